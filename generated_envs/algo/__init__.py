@@ -1,0 +1,1 @@
+"""Algorithm environments: carry out a method on data that is costly to see."""

@@ -1,0 +1,89 @@
+"""ShortestPath: search a graph that shows only where you look.
+
+The budget covers every town that is no farther from the start than the target is, so Dijkstra's search fits it
+however it breaks ties. It never covers the whole map.
+"""
+
+import re
+from collections.abc import Generator
+from itertools import pairwise
+from random import Random
+
+from gymverse_envs import Levels, Outcome, Task, command
+from gymverse_envs.toolkit import cheapest_first, labels
+
+
+class ShortestPath(Task):
+    """Towns are joined by one-way roads, each with a toll of at least 1. Find a route with the lowest total toll.
+    You see a town's roads only by expanding it, and the budget is too small to expand every town. A route may use
+    only roads that you have seen. You may give a route only once.
+    """
+
+    levels = Levels(
+        towns=(6, 8, 10, 13, 16, 20, 25, 32, 40, 50),
+        roads=(2, 2, 2, 3, 3, 3, 3, 4, 4, 4),
+        hops=(2, 3, 3, 4, 4, 5, 6, 7, 8, 10),
+        top_toll=(5, 40),
+        turns=(8, 10, 12, 16, 19, 24, 29, 37, 46, 56),
+    )
+
+    def generate(self, rng: Random) -> None:
+        targets: list[tuple[int, list[str], int]] = []
+        while not targets:
+            towns = labels(rng, self.level.towns)
+            self.start = towns[0]
+            self.roads = {town: self.random_roads(rng, towns, index) for index, town in enumerate(towns)}
+            routes = list(cheapest_first(self.start, lambda town: self.roads[town].items()))
+            for toll, route in routes:
+                nearer = sum(other <= toll for other, _ in routes) - 1
+                if len(route) > self.level.hops and nearer <= len(routes) - 3:
+                    targets.append((toll, route, nearer))
+        self.lowest_toll, route, self.budget = rng.choice(targets)
+        self.target = route[-1]
+        self.worth_expanding = [route[-1] for toll, route in routes if toll < self.lowest_toll]
+        self.expanded: set[str] = set()
+        self.seen = sorted((self.start, self.target))
+
+    def random_roads(self, rng: Random, towns: list[str], index: int) -> dict[str, int]:
+        """Roads join towns that are near in a hidden order, which makes routes long."""
+        nearby = towns[max(0, index - 2) : index] + towns[index + 1 : index + self.level.roads + 3]
+        ends = rng.sample(nearby, min(len(nearby), self.level.roads))
+        return {end: rng.randint(1, self.level.top_toll) for end in sorted(ends)}
+
+    def goal(self) -> str:
+        return f"Travel from {self.start} to {self.target}."
+
+    @command("expand {town}", cost=1, town="seen")
+    def expand(self, town: str) -> Outcome:
+        """See the roads out of a town that you have heard of."""
+        self.expanded.add(town)
+        self.seen = sorted({*self.seen, *self.roads[town]})
+        roads = ", ".join(f"to {end} for {toll}" for end, toll in self.roads[town].items())
+        progress = len(self.expanded.intersection(self.worth_expanding)) / len(self.worth_expanding)
+        return Outcome(f"Roads from {town}: {roads}.", progress)
+
+    @command("route {towns}", towns="seen")
+    def route(self, towns: list[str]) -> Outcome:
+        """Give the towns of your route in order, with the first and the last."""
+        if (towns[0], towns[-1]) != (self.start, self.target):
+            return Outcome.refused(f"A route starts at {self.start} and ends at {self.target}.")
+        for here, there in pairwise(towns):
+            if here not in self.expanded or there not in self.roads[here]:
+                return Outcome.refused(
+                    f"You have seen no road from {here} to {there}. Use roads that expand has shown."
+                )
+        toll = sum(self.roads[here][there] for here, there in pairwise(towns))
+        if toll == self.lowest_toll:
+            return Outcome.won(f"No route costs less than your {toll}. You win.")
+        return Outcome.lost(f"Your route costs {toll}, and another costs less. You lose.")
+
+
+def solve(opening: str) -> Generator[str, str, None]:
+    start, target = re.findall(r"Travel from (\w+) to (\w+)", opening)[0]
+    roads: dict[str, list[tuple[str, int]]] = {}
+    for _, route in cheapest_first(start, roads.__getitem__):
+        if route[-1] == target:
+            yield f"route {' '.join(route)}"
+            return
+        reply = yield f"expand {route[-1]}"
+        roads[route[-1]] = [(end, int(toll)) for end, toll in re.findall(r"to (\w+) for (\d+)", reply)]

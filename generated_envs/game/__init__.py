@@ -1,0 +1,1 @@
+"""Game environments: win under fixed rules."""

@@ -1,0 +1,1 @@
+"""Logic environments: gather facts and deduce."""

@@ -1,0 +1,1 @@
+"""Tool environments: operate a system and leave it in the right state."""

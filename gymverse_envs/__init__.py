@@ -1,0 +1,38 @@
+"""Gymnasium text environments for language-model agents. Importing this package registers their ids."""
+
+from gymverse_envs.agents.episodes import Episode, Step, read_episodes
+from gymverse_envs.agents.evaluation import evaluate
+from gymverse_envs.agents.prompt import Prompt, Situation
+from gymverse_envs.agents.report import Report, Score
+from gymverse_envs.core.arguments import Verbatim
+from gymverse_envs.core.commands import command
+from gymverse_envs.core.env import TaskEnv
+from gymverse_envs.core.errors import UsageError
+from gymverse_envs.core.levels import Levels
+from gymverse_envs.core.outcome import Outcome
+from gymverse_envs.core.registry import list_envs
+from gymverse_envs.core.registry import register_all as _register_all
+from gymverse_envs.core.solving import solver
+from gymverse_envs.core.task import Task
+
+__all__ = [
+    "Episode",
+    "Levels",
+    "Outcome",
+    "Prompt",
+    "Report",
+    "Score",
+    "Situation",
+    "Step",
+    "Task",
+    "TaskEnv",
+    "UsageError",
+    "Verbatim",
+    "command",
+    "evaluate",
+    "list_envs",
+    "read_episodes",
+    "solver",
+]
+
+_register_all()

@@ -1,0 +1,3 @@
+from gymverse_envs.cli.main import main
+
+raise SystemExit(main())

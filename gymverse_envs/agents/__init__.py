@@ -1,0 +1,1 @@
+"""Prompts, players, rollouts, evaluation and episode files."""

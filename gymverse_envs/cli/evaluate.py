@@ -1,0 +1,49 @@
+"""`gymverse eval`."""
+
+import json
+import sys
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+
+from gymverse_envs.agents.evaluation import evaluate
+from gymverse_envs.agents.references import load_reference
+from gymverse_envs.cli.options import Parser, read_levels
+
+
+def run(argv: Sequence[str]) -> int:
+    """Measure an agent's success per environment and level.
+
+    The exit status is 1 if an episode was lost to an error. Run the command again to play those anew.
+    """
+    parser = Parser(
+        "eval",
+        "\n".join(line.strip() for line in (run.__doc__ or "").splitlines()),
+        "GymVerse/Logic-v0 --agent random --episodes 50 --complexity 1,5,10 --out runs/random",
+    )
+    add = parser.add_argument
+    add("envs", metavar="ENV", nargs="+", help="an id, module:callable or path/to/file.py:callable")
+    add("--agent", default="solver", help="solver (default), random, hf:MODEL, vllm:MODEL or openai:MODEL")
+    add("--episodes", type=int, default=20, help="for each ENV and level (default: 20)")
+    add("--complexity", metavar="LEVELS", help="such as 3, 1,5,10 or 1-4 (default: the environment's own)")
+    add("--out", metavar="DIR", help="where to write episodes.jsonl, and to resume from")
+    add("--seed", type=int, default=0, help="picks the instances (default: 0)")
+    parser.add_env_args()
+    add("--max-turns", type=int, help="end every episode after this many turns at the latest")
+    add("--raw-replies", action="store_true", help="hand the environment the whole reply, tags and all")
+    add("--base-url", metavar="URL", help="the endpoint of openai:MODEL")
+    add("--temperature", type=float, help="default: 0.6 for hf: and vllm:, the endpoint's own for openai:")
+    add("--max-tokens", type=int, default=512, help="the most tokens in one reply (default: 512)")
+    add("--history", type=int, help="past observation-action pairs in a prompt (default: as trained, else all)")
+    add("--prompt", metavar="FILE.py:CLASS", help="your own subclass or instance of Prompt")
+    add("--concurrency", type=int, help="episodes played at once (default: depends on the agent)")
+    add("--json", action="store_true", help="print JSON")
+    args = vars(parser.read(argv))
+
+    as_json = args.pop("json")
+    with redirect_stdout(sys.stderr):  # environments and engines may print
+        args["env_args"] = dict(args.pop("env_arg"))
+        args["complexity"] = None if args["complexity"] is None else read_levels(args["complexity"])
+        args["prompt"] = args["prompt"] and load_reference(args["prompt"])
+        report = evaluate(**args, progress=True)
+    print(json.dumps(report.to_dict(), indent=2) if as_json else report)
+    return 1 if report.overall.errors else 0

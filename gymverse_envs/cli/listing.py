@@ -1,0 +1,41 @@
+"""`gymverse list`."""
+
+import json
+from collections.abc import Sequence
+
+from gymverse_envs.agents.report import table
+from gymverse_envs.cli.options import Parser
+from gymverse_envs.core.packs import DOMAINS, SPLITS, installed
+from gymverse_envs.core.registry import MIXTURES, list_envs
+
+
+def run(argv: Sequence[str]) -> int:
+    """Show the installed environments and the mixtures."""
+    parser = Parser("list", run.__doc__, "--domain logic")
+    parser.add_argument("--domain", type=str.lower, choices=DOMAINS)
+    parser.add_argument("--split", type=str.lower, choices=(*SPLITS, "all"))
+    parser.add_argument("--json", action="store_true", help="print JSON")
+    args = parser.read(argv)
+
+    listings = [installed()[env_id] for env_id in list_envs(args.domain, args.split, namespace=None)]
+    envs = [
+        {"id": item.env_id, "domain": item.domain, "split": item.split, "summary": _summary(item.load().__doc__)}
+        for item in listings
+    ]
+    mixtures = [
+        {"id": env_id, **scope, "members": list_envs(**scope)}
+        for env_id, scope in MIXTURES.items()
+        if args.domain in (None, scope["domain"]) and args.split in (None, "all", scope["split"])
+    ]
+    if args.json:
+        print(json.dumps({"environments": envs, "mixtures": mixtures}, indent=2))
+        return 0
+    print(table([("environment", "domain", "split", "task"), *(tuple(env.values()) for env in envs)]))
+    if mixtures:
+        members = [(mixture["id"], str(len(mixture["members"]) or "none yet")) for mixture in mixtures]
+        print(f"\n{table([('mixture', 'members'), *members])}")
+    return 0
+
+
+def _summary(rules: str | None) -> str:
+    return " ".join((rules or "").split()).split(". ")[0].removesuffix(".") + "."

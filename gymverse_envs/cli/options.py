@@ -1,0 +1,67 @@
+"""Argument parsing that the subcommands share."""
+
+import argparse
+import json
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any, NoReturn
+
+from gymverse_envs.core.errors import UsageError, suggestion
+from gymverse_envs.core.levels import check_level
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, name: str, description: str | None, example: str) -> None:
+        super().__init__(
+            prog=f"gymverse {name}",
+            description=description,
+            epilog=f"example:\n  gymverse {name} {example}",
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            allow_abbrev=False,
+        )
+
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message}. See `{self.prog} --help`.")
+
+    def add_env_args(self) -> None:
+        self.add_argument(
+            "--env-arg",
+            metavar="KEY=VALUE",
+            type=_key_and_value,
+            action="append",
+            default=[],
+            help="an argument for the environment, such as feedback=terse; repeat for more",
+        )
+
+    def read(self, argv: Sequence[str]) -> argparse.Namespace:
+        known = [option for action in self._actions for option in action.option_strings]
+        refuse_unknown_options(argv, known, self.prog)
+        return self.parse_intermixed_args(argv)
+
+
+def refuse_unknown_options(argv: Sequence[str], known: Iterable[str], prog: str) -> None:
+    known = set(known)
+    for option in (word.partition("=")[0] for word in argv if word.startswith("--")):
+        if option not in known:
+            raise UsageError(f"Unknown option {option}.{suggestion(option, sorted(known))} See `{prog} --help`.")
+
+
+def read_levels(text: str) -> list[int]:
+    """Levels as people type them: 3, or 1,5,10, or 1-4."""
+    levels: list[int] = []
+    for part in filter(None, re.split(r"[\s,;]+", text)):
+        if not (match := re.fullmatch(r"(-?[0-9]{1,9})(?:-([0-9]{1,9}))?", part)):
+            raise UsageError(f"complexity must be levels from 1 to 10, written as 3 or 1,5,10 or 1-4; not {text!r}.")
+        first, last = sorted(check_level(int(end)) for end in (match[1], match[2] or match[1]))
+        levels += range(first, last + 1)
+    return levels
+
+
+def _key_and_value(text: str) -> tuple[str, Any]:
+    key, equals, value = (part.strip() for part in text.partition("="))
+    if not (key and equals):
+        raise argparse.ArgumentTypeError(f"write {text!r} as KEY=VALUE")
+    try:
+        return key, json.loads({"true": "true", "false": "false", "none": "null"}.get(value.lower(), value))
+    except ValueError:
+        return key, value

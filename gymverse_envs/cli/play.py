@@ -1,0 +1,43 @@
+"""`gymverse play`."""
+
+import secrets
+from collections.abc import Sequence
+from contextlib import closing
+
+from gymverse_envs.agents.game import Game, Reply
+from gymverse_envs.agents.sources import load_entries
+from gymverse_envs.cli.options import Parser
+from gymverse_envs.core.errors import check_count
+from gymverse_envs.core.levels import check_level
+from gymverse_envs.core.registry import draw_member
+
+
+def run(argv: Sequence[str]) -> int:
+    """Play one episode in the terminal."""
+    parser = Parser("play", run.__doc__, "GymVerse/Mastermind-v0 --complexity 3")
+    parser.add_argument("env", metavar="ENV", help="an id, module:callable or path/to/file.py:callable")
+    parser.add_argument("--complexity", type=int, help="the level, from 1 to 10")
+    parser.add_argument("--seed", type=int, help="which instance to play (default: any)")
+    parser.add_env_args()
+    args = parser.read(argv)
+    level = None if args.complexity is None else check_level(args.complexity)
+    seed = secrets.randbelow(10**6) if args.seed is None else check_count("seed", args.seed, least=0)
+
+    (sources,) = load_entries(args.env, dict(args.env_arg))
+    with closing(draw_member(sources, seed)) as source:
+        game = Game(source, seed, source.complexity and (level or source.complexity))
+        episode = game.episode
+        print(f"{episode.env_id}, seed {seed}. Ctrl-D quits.\n\n{episode.final_observation}")
+        while not game.over:
+            try:
+                game.take(Reply(input("> ")))
+            except EOFError:
+                print()
+                return 0
+            print("" if episode.error else episode.final_observation)
+    if episode.error:
+        print(f"The environment failed. {episode.error}")
+        return 1
+    verdict = "Won" if episode.success else "Out of turns" if episode.truncated else "Lost"
+    print(f"{verdict}. Turns: {len(episode.steps)}. Reward: {episode.total_reward:g}.")
+    return 0

@@ -1,0 +1,1 @@
+"""What every environment shares: episode mechanics, commands, levels and spaces."""

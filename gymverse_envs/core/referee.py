@@ -1,0 +1,69 @@
+"""Stands between a reply and a task: reads the command, checks its arguments and its cost, and runs it."""
+
+from random import Random
+from typing import Any
+
+from gymverse_envs.core.commands import Command, spell_all
+from gymverse_envs.core.outcome import Outcome
+from gymverse_envs.core.replies import MAX_REPLY_CHARACTERS, read_reply
+from gymverse_envs.core.task import Task
+
+
+class Referee:
+    def __init__(self, task: Task) -> None:
+        self.task = task
+        self._commands = task._commands
+        if not self._commands or not task._rules:
+            raise TypeError(f"{type(task).__name__} needs a docstring with its rules and at least one @command.")
+        help_lines = [f"- {declared.help}" for declared in self._commands]
+        self.instructions = "\n".join([task._rules, "Commands, one per turn:", *help_lines, task.goal()])
+
+    def first_observation(self) -> str:
+        opening = self.task.opening()
+        if any(declared.cost for declared in self._commands):
+            opening = self._with_budget(opening)
+        return f"{self.instructions}\n\n{opening}".rstrip()
+
+    def play(self, reply: object) -> tuple[str, Outcome]:
+        """Return the command in its canonical spelling, or "" if none was found, and what came of it."""
+        if not isinstance(reply, str) or len(reply) > MAX_REPLY_CHARACTERS:
+            return "", Outcome.refused(f"A reply must be text of at most {MAX_REPLY_CHARACTERS:,} characters.")
+        action = read_reply(reply, self.task.tags)
+        named = [declared for declared in self._commands if declared.is_named_by(action)]
+        for declared in named:
+            if (values := declared.read(action)) is not None:
+                return self._run(declared, values)
+        usage = "; ".join(declared.usage for declared in named or self._commands)
+        return "", Outcome.refused(f"{'Wrong form' if named else 'No command found'}. Use: {usage}")
+
+    def _run(self, declared: Command, values: dict[str, Any]) -> tuple[str, Outcome]:
+        complaint = "" if declared.cost <= self.task.budget else self._over_budget()
+        for name, argument in declared.arguments.items():
+            values[name], problem = argument.resolve(self.task, values[name])
+            complaint = complaint or problem
+        action = declared.spell(values)
+        if complaint:
+            return action, Outcome.refused(complaint)
+        outcome: Outcome = getattr(self.task, declared.name)(**values)
+        if declared.cost and outcome.kind != "refused":
+            self.task.budget -= declared.cost
+            if outcome.kind == "played":
+                outcome = Outcome(self._with_budget(outcome.text), outcome.progress)
+        return action, outcome
+
+    def admissible_actions(self) -> tuple[str, ...]:
+        return spell_all(self._affordable(), self.task)
+
+    def sample_action(self, rng: Random) -> str:
+        usable = [declared for declared in self._affordable() if declared.has_choices_left(self.task)]
+        return rng.choice(usable or self._commands).sample(self.task, rng)
+
+    def _affordable(self) -> list[Command]:
+        return [declared for declared in self._commands if declared.cost <= self.task.budget]
+
+    def _over_budget(self) -> str:
+        usage = "; ".join(declared.usage for declared in self._affordable())
+        return "The budget does not cover that." + (f" Use: {usage}" if usage else "")
+
+    def _with_budget(self, text: str) -> str:
+        return f"{text}\nBudget: {self.task.budget}.".lstrip()

@@ -1,0 +1,43 @@
+"""Solvers as players: text in, text out."""
+
+import sys
+from collections.abc import Callable, Generator
+
+from gymverse_envs.core.errors import UsageError
+from gymverse_envs.core.packs import installed
+from gymverse_envs.core.registry import MIXTURES, unknown_id
+from gymverse_envs.core.task import Task
+
+Solve = Callable[[str], Generator[str, str, None]]
+
+
+def solver(env_id: str) -> Callable[[str], str]:
+    """A player for one episode of an environment. Call it with each observation to get the next command."""
+    if env_id in MIXTURES:
+        raise UsageError(f'{env_id} is a mixture. Pass the id of the member in play: solver(info["env_id"]).')
+    if env_id not in installed():
+        raise unknown_id(env_id)
+    solve = find_solve(installed()[env_id].load())
+    if solve is None:
+        raise UsageError(f"{env_id} has no solver. Its module needs a function named solve.")
+    return SolverRun(solve)
+
+
+def find_solve(task: type[Task]) -> Solve | None:
+    """A task's solver is the `solve` beside it."""
+    return getattr(sys.modules[task.__module__], "solve", None)
+
+
+class SolverRun:
+    def __init__(self, solve: Solve) -> None:
+        self._solve = solve
+        self._moves: Generator[str, str, None] | None = None
+
+    def __call__(self, observation: str) -> str:
+        try:
+            if self._moves is None:
+                self._moves = self._solve(observation)
+                return next(self._moves)
+            return self._moves.send(observation)
+        except StopIteration:
+            raise RuntimeError("The solver has no move left. Make a new one for each episode.") from None
