@@ -1,0 +1,74 @@
+"""`gymverse train`, also `python -m envrl_trl.train`. Heavy imports wait until the extra is known to be there."""
+
+import json
+import sys
+import warnings
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+from typing import Any
+
+from envrl_trl.planning import RolloutError
+from gymverse_envs.agents.references import load_reference
+from gymverse_envs.cli.main import guarded
+from gymverse_envs.core.errors import require_extra
+
+
+def run(argv: Sequence[str]) -> int:
+    """Train a language model on environments."""
+    require_extra("train", "Training", "torch", "trl", "peft", "matplotlib")
+    from envrl_trl.command_line import read_options
+
+    script, model, args = read_options(argv)
+    try:
+        with redirect_stdout(sys.stderr), warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            summary = _train(script, model, args)
+    except RolloutError as error:
+        print(f"gymverse: {error}", file=sys.stderr)
+        return 1
+    print(json.dumps(summary.to_dict(), indent=2) if script.json else summary)
+    return 0
+
+
+def _train(script: Any, model: Any, args: Any) -> Any:
+    from transformers import PrinterCallback, ProgressCallback
+    from trl import get_peft_config, get_quantization_config
+
+    from envrl_trl.output_folder import OutputFolder
+    from envrl_trl.summary import Progress, Summary
+    from envrl_trl.trainer import EnvRLTrainer
+
+    OutputFolder(args.output_dir, args.overwrite_output_dir).check(
+        args.resume_from_checkpoint, model.model_name_or_path
+    )
+    prompt = script.prompt and load_reference(script.prompt)
+    quantization = get_quantization_config(model)
+    trainer = EnvRLTrainer(
+        model.model_name_or_path,
+        script.envs,
+        args,
+        eval_envs=script.eval_envs,
+        prompt=prompt() if isinstance(prompt, type) else prompt,
+        callbacks=[Progress()],
+        peft_config=get_peft_config(model),
+        quantization_config=quantization,
+    )
+    trainer.remove_callback(PrinterCallback)
+    trainer.remove_callback(ProgressCallback)
+    trainer.train()
+    if model.use_peft and quantization is None:  # a plain model is what vLLM and other tools load
+        trainer.model = trainer.model.merge_and_unload()
+    trainer.model.config.use_cache = True
+    trainer.save_model()
+    trainer.save_state()
+    summary = Summary(args.output_dir, trainer._run.evaluations, trainer.state.log_history)
+    summary.save()
+    return summary
+
+
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    print(f"warning: {message}", file=sys.stderr)
+
+
+if __name__ == "__main__":
+    sys.exit(guarded(run, sys.argv[1:]))

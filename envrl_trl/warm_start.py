@@ -1,0 +1,71 @@
+"""Imitate the solvers before RL, for models too small to stumble on a win."""
+
+import math
+from collections.abc import Callable, Sequence
+from random import Random
+from typing import Any
+
+from tqdm.auto import tqdm
+
+from envrl_trl.encoding import Encoder
+from envrl_trl.learner import Learner
+from envrl_trl.planning import RolloutError, Rota
+from envrl_trl.rows import supervised_row
+from envrl_trl.run_state import RunState
+from gymverse_envs import UsageError
+from gymverse_envs.agents.game import Game
+from gymverse_envs.agents.players import SolverPlayer, has_solver
+from gymverse_envs.agents.rollouts import play_out
+from gymverse_envs.agents.sources import Source
+
+_LOSS = "warm_start"
+
+
+def teachers(sources: Sequence[Source]) -> list[Source]:
+    found = [source for source in sources if has_solver(source)]
+    if not found:
+        raise UsageError("A warm start imitates solvers, and none of envs has one. Set warm_start_episodes to 0.")
+    return found
+
+
+def demonstrations(sources: Sequence[Source], state: RunState, rng: Random, number: int) -> list[Game]:
+    names = Rota({source.name: source.weight for source in teachers(sources)}).deal(number, len(sources))
+    rng.shuffle(names)
+    games = list(play_out((Game(*trial) for trial in state.trials(names, rng)), SolverPlayer(), 1))
+    won = [game for game in games if game.episode.success]
+    if not won:
+        cause = games[0].episode.error or "It ran out of turns or lost."
+        raise RolloutError(f"The solver won no episode of the warm start. In {games[0].episode.name}: {cause}")
+    state.see([game.episode for game in won])
+    return won
+
+
+def imitate(
+    games: Sequence[Game], encoder: Encoder, learner: Learner, optimizer: Any, step: Callable[[], None], args: Any
+) -> list[float]:
+    """Return each batch's loss. The run's optimiser does the work, and is left as it was found."""
+    size = args.warm_start_batch_size
+    batches = math.ceil(len(games) / size)
+    own_rates = [group["lr"] for group in optimizer.param_groups]
+    losses = []
+    for index in (bar := tqdm(range(batches), desc="Warm start", unit="batch", disable=args.disable_tqdm)):
+        rows = [
+            row
+            for game in games[index * size : (index + 1) * size]
+            for situation, turn in zip(game.situations, game.episode.steps, strict=False)
+            if (row := supervised_row(encoder, _LOSS, situation, None, encoder.prompt.reply(turn.action)))
+        ]
+        if rows:
+            for group in optimizer.param_groups:
+                group["lr"] = args.warm_start_learning_rate * (1 - index / batches)
+            losses.append(learner.backward(rows, len(rows), {_LOSS: 1.0}))
+            step()
+            bar.set_postfix(loss=f"{losses[-1]:.3f}", refresh=False)
+    for group, rate in zip(optimizer.param_groups, own_rates, strict=True):
+        group["lr"] = rate
+    optimizer.state.clear()
+    if not losses:
+        raise UsageError(
+            f"No prompt of the warm start fits in {encoder.max_prompt_tokens} tokens. Raise max_prompt_tokens."
+        )
+    return losses
