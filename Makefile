@@ -19,7 +19,7 @@ train: install
 	$(BIN)/gymverse train --config recipes/quickstart.yaml $(ARGS)
 
 test: install
-	$(BIN)/python -m pytest --numprocesses 2 --dist loadgroup $(ARGS)
+	$(BIN)/python -m pytest --numprocesses 2 $(ARGS)
 
 lint: install
 	$(BIN)/ruff check .

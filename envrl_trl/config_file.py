@@ -46,6 +46,8 @@ def read_config(path: str, actions: Mapping[str, argparse.Action]) -> tuple[dict
 
 def _converted(action: argparse.Action, node: yaml.Node, value: Any) -> Any:
     if value is None:
+        if action.default is not None:
+            raise ValueError("give it a value, or leave the line out.")
         return None
     if action.nargs == "+":
         items = zip(node.value, value, strict=True) if isinstance(value, list) else [(node, value)]

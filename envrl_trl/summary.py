@@ -84,6 +84,12 @@ class Summary:
             self._draw(axes, name, "training", marker=".")
             self._draw(axes, f"eval_{name}", "evaluation", marker="o", linestyle="none")
             axes.set_ylim(-0.03, 1.03)
+            at_start = [
+                logs.get(f"eval_{name}") for logs in self.history if "eval_runtime" in logs and not logs["step"]
+            ]
+            for evaluation, value in zip(self.evaluations, at_start, strict=False):
+                if value is not None:
+                    axes.annotate(_STAGES[evaluation.stage], (0, value), (8, -3), textcoords="offset points")
         for name in _head_losses(self.history):
             self._draw(heads, name, name.removeprefix("dynamics/"), marker=".")
         for name in dict.fromkeys(name for logs in self.history for name in logs if name.endswith("/complexity")):

@@ -118,8 +118,8 @@ class EnvRLTrainer(GRPOTrainer):
 
     def get_train_dataloader(self) -> DataLoader:
         """One empty batch for each rollout: the environments supply the data."""
-        batches: Any = [{}] * self.args.num_rollouts
-        return DataLoader(batches, batch_size=None)
+        rollouts: Any = range(self.args.num_rollouts)
+        return DataLoader(rollouts, collate_fn=lambda _: {})
 
     def training_step(self, model: Any, inputs: Any, num_items_in_batch: Any = None) -> Tensor:
         """Play one rollout and learn from it. The loop that calls this applies the last update's gradient."""

@@ -12,11 +12,14 @@ from gymverse_envs.core.task import Task
 class Referee:
     def __init__(self, task: Task) -> None:
         self.task = task
-        self._commands = task._commands
         if not self._commands or not task._rules:
             raise TypeError(f"{type(task).__name__} needs a docstring with its rules and at least one @command.")
         help_lines = [f"- {declared.help}" for declared in self._commands]
         self.instructions = "\n".join([task._rules, "Commands, one per turn:", *help_lines, task.goal()])
+
+    @property
+    def _commands(self) -> tuple[Command, ...]:
+        return self.task._commands  # left on the class, since a command may hold a lambda, which cannot be pickled
 
     def first_observation(self) -> str:
         opening = self.task.opening()

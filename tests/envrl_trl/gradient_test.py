@@ -1,0 +1,125 @@
+"""Every update of a real run has the gradient of the plain reference."""
+
+import copy
+import math
+
+import pytest
+import torch
+from peft import LoraConfig, get_peft_model
+from transformers import AutoModelForCausalLM
+
+from envrl_trl import trainer as trainer_module
+from tests.envrl_trl import reference
+from tests.envrl_trl.tiny import Watcher, logged, make_model, make_tokenizer
+from tests.toy_envs import Walk
+
+ENVS = [Walk, {"id": Walk, "name": "halls", "kwargs": {"word": "hall"}}]
+LORA = {"r": 4, "target_modules": ["q_proj", "v_proj", "down_proj"], "task_type": "CAUSAL_LM", "lora_dropout": 0.5}
+
+
+@pytest.fixture
+def compare(build, monkeypatch):
+    def spy(name):
+        results, real = [], getattr(trainer_module, name)
+        monkeypatch.setattr(trainer_module, name, lambda *a, **k: results.append(real(*a, **k)) or results[-1])
+        return results
+
+    def compare(plain, **options):
+        """`plain` is a model like the trainer's that no trainer has touched."""
+        plans, rows = spy("plan_updates"), spy("rollout_rows")
+        usual = {"updates_per_rollout": 2, "max_grad_norm": 0, "learning_rate": 5e-3, "temperature": 0.7}
+        trainer = build(ENVS, **usual | options)
+        watcher, args = Watcher(trainer), trainer.args
+        trainer.train()
+
+        def policy(weights):
+            model = copy.deepcopy(plain).eval()
+            assert not model.load_state_dict(weights, strict=False).unexpected_keys
+            return model
+
+        updates = [steps for plan in plans for steps in plan]
+        assert len(updates) >= 4
+        for steps, (rollout, weights, gradient) in zip(updates, watcher.updates, strict=True):
+            games = watcher.rollouts[rollout]
+            episodes = [game.episode for game in games]
+            sampled_with = next(weights for number, weights, _ in watcher.updates if number == rollout)
+            models = [policy(weights), policy(sampled_with), policy(watcher.updates[0][1])]
+            replies = [
+                (games[index].replies[turn], reference.advantage(episodes, episodes[index], turn, args))
+                for index, turn in steps
+            ]
+            loss = reference.policy_loss(models, replies, args)
+            decay = (1 + math.cos(math.pi * rollout / args.num_rollouts)) / 2
+            for name, coef in (("sp", args.sp_coef), ("id", args.id_coef)):
+                own = [row for step in steps for row in rows[rollout].by_step[step] if getattr(row, "loss", "") == name]
+                assert bool(own) == bool(coef)
+                loss = loss + coef * decay * reference.head_loss(models[0], own)
+            loss.backward()
+            expected = {name: weight.grad for name, weight in models[0].named_parameters() if weight.grad is not None}
+            assert gradient.keys() == expected.keys()
+            ours, theirs = (torch.cat([found[name].flatten() for name in expected]) for found in (gradient, expected))
+            assert (ours - theirs).norm() < 1e-5 * theirs.norm()
+        return trainer
+
+    return compare
+
+
+@pytest.fixture
+def plain(tiny):
+    return AutoModelForCausalLM.from_pretrained(tiny)
+
+
+@pytest.mark.parametrize("packed", [True, False])
+@pytest.mark.parametrize("coef", [0.3, 0.0])
+@pytest.mark.parametrize("advantage", ["grpo", "gigpo", "perpo"])
+def test_each_advantage(compare, plain, advantage, coef, packed):
+    trainer = compare(plain, advantage=advantage, sp_coef=coef, id_coef=coef / 2, pack_prefixes=packed)
+    assert max(logged(trainer, "clip_ratio/region_mean")) > 0, "the updates are large enough to reach the clip"
+    assert (logged(trainer, "tokens/computed") < logged(trainer, "tokens/rows")) == packed
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        *({"max_tokens_per_pass": limit} for limit in (1, 200, 333, 100_000)),
+        {"beta": 0.5},
+        {"beta": 0.5, "use_bias_correction_kl": False, "pack_prefixes": False},
+        {"num_iterations": 2, "epsilon": 0.1, "epsilon_high": 0.3, "delta": 1.35},
+        {"updates_per_rollout": 4, "steps_per_update": 7},
+        {"mask_truncated_completions": True, "max_completion_length": 40, "max_turns": 2},
+        {"gradient_checkpointing": True},
+        {"sp_coef": 0.0},
+        *(
+            {"loss_type": kind, "max_completion_length": 30, "beta": 0.1}
+            for kind in ("grpo", "dr_grpo", "bnpo", "sapo")
+        ),
+        {"loss_type": "cispo", "epsilon_high": 1.1},
+    ],
+    ids=str,
+)
+def test_each_option(compare, plain, options):
+    compare(plain, **{"max_tokens_per_pass": 500} | options)
+
+
+@pytest.mark.parametrize("options", [{}, {"pack_prefixes": False}, {"gradient_checkpointing": True}], ids=str)
+def test_lora_with_kl(compare, plain, options):
+    trainer = compare(get_peft_model(plain, LoraConfig(**LORA)), peft_config=LoraConfig(**LORA), beta=0.5, **options)
+    assert logged(trainer, "kl")[-1] > 0
+
+
+@pytest.mark.parametrize(
+    ("kind", "changes", "packs"),
+    [
+        ("qwen2", {"tie_word_embeddings": True, "attention_dropout": 0.5}, True),
+        ("qwen3", {"head_dim": 16}, True),
+        ("llama", {"attn_implementation": "eager"}, True),
+        ("gpt2", {}, True),
+        ("mistral", {"sliding_window": 16}, False),
+        ("bloom", {}, False),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:This model trains row by row")
+def test_other_architectures(compare, kind, changes, packs):
+    model = make_model(kind, **changes)
+    trainer = compare(copy.deepcopy(model), model=model, processing_class=make_tokenizer(), beta=0.1)
+    assert (logged(trainer, "tokens/computed") < logged(trainer, "tokens/rows")) == packs

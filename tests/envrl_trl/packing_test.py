@@ -1,0 +1,69 @@
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from envrl_trl.packing import pack
+from envrl_trl.passes import Row, ancestors, plan_passes
+from envrl_trl.sampling import ModelSampler
+from tests.envrl_trl.tiny import make_model, row_log_probs
+
+SEQUENCES = st.lists(st.lists(st.integers(0, 2), min_size=1, max_size=7).map(tuple), min_size=1, max_size=12)
+PROMPTS = [(1, 5, 6, 7, 8), (1, 5, 6), (9,), (1, 5, 6), (1, 5, 20, 21, 22, 23, 24, 25, 26, 27), (1, 5, 6, 7, 9)]
+
+
+@given(SEQUENCES, st.integers(0, 40))
+def test_each_token_sees_exactly_its_own_row(sequences, limit):
+    trees = pack(sequences, list(map(len, sequences)), limit)
+    assert sorted(index for tree in trees for index in tree.members) == list(range(len(sequences)))
+    for tree in trees:
+        own = [sequences[index] for index in tree.members]
+        assert len(tree.tokens) == len({sequence[:end] for sequence in own for end in range(1, len(sequence) + 1)})
+        assert len(tree.tokens) <= limit or len(own) == 1
+        mask = ancestors(torch.tensor(tree.ends), torch.arange(len(tree.ends)))
+        for sequence, path in zip(own, tree.tails, strict=True):
+            for position, node in enumerate(path):
+                assert (tree.tokens[node], tree.positions[node]) == (sequence[position], position)
+                assert mask[node].nonzero()[:, 0].tolist() == path[: position + 1]
+
+
+def test_rows_at_different_temperatures_can_share_a_node():
+    model = make_model()
+    rows = [Row((1, 5), (6, 7), 0.5), Row((1, 5), (6, 8)), Row((1,), (5, 6), 2.0)]
+    (one,) = plan_passes(rows, 100)
+    log_probs, entropies = one.run(model, model, entropy=True)
+    expected = [row_log_probs(model, row.prompt, row.target, row.temperature) for row in one.rows]
+    torch.testing.assert_close(log_probs, torch.cat(expected))
+    logits = model(torch.tensor([[1]])).logits[0, 0]
+    torch.testing.assert_close(entropies[0], torch.distributions.Categorical(logits=logits / 2).entropy())
+
+
+def sampler(model, **options):
+    usual = {"stop_ids": range(0, 99, 6), "max_tokens": 6, "temperature": 0, "tokens_per_pass": 4, "seed": 0}
+    return ModelSampler(model=model.eval(), **usual | options)
+
+
+@pytest.mark.parametrize("tokens_per_pass", [1, 4, 100])
+@pytest.mark.parametrize(("kind", "changes"), [("llama", {}), ("gpt2", {}), ("mistral", {"sliding_window": 3})])
+def test_greedy_replies_are_those_of_each_prompt_alone(kind, changes, tokens_per_pass):
+    model = make_model(kind, **changes, initializer_range=0.3)
+    model.generation_config.repetition_penalty = 0.2
+    completions = sampler(model, tokens_per_pass=tokens_per_pass)(PROMPTS)
+    for prompt, completion in zip(PROMPTS, completions, strict=True):
+        expected = []
+        while len(expected) < 6 and (not expected or expected[-1] % 6):
+            expected.append(model(torch.tensor([[*prompt, *expected]])).logits[0, -1].argmax().item())
+        assert completion.ids == tuple(expected)
+    assert len({len(completion.ids) for completion in completions}) > 1
+
+
+@pytest.mark.parametrize(("kind", "changes"), [("llama", {}), ("mistral", {"sliding_window": 3})])
+def test_samples_follow_the_whole_distribution_and_the_seed(kind, changes):
+    model = make_model(kind, **changes)
+    model.generation_config.update(do_sample=True, top_k=2, min_p=0.9)
+    options = {"temperature": 0.5, "max_tokens": 1, "tokens_per_pass": 1000}
+    drawn, again, other = (sampler(model, **options, seed=seed)([(1, 5)] * 4000) for seed in (0, 0, 1))
+    assert drawn == again != other
+    shares = torch.tensor([completion.ids[0] for completion in drawn]).bincount(minlength=99) / len(drawn)
+    expected = (model(torch.tensor([[1, 5]])).logits[0, -1] / 0.5).softmax(-1)
+    assert (shares - expected).abs().sum() < 0.15

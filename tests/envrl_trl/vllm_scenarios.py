@@ -1,0 +1,86 @@
+"""Run by vllm_test.py as: python -m tests.envrl_trl.vllm_scenarios NAME FOLDER."""
+
+import json
+import sys
+from functools import partialmethod
+from pathlib import Path
+
+import torch
+from peft import LoraConfig
+from vllm import LLM
+from vllm.model_executor.layers import utils
+
+from envrl_trl import EnvRLConfig, EnvRLTrainer
+from gymverse_envs import evaluate
+from tests.envrl_trl.tiny import Watcher, logged, save_model
+from tests.toy_envs import Walk
+
+
+def keep_weights_plain(layer, *_, **__):
+    """The CPU back end would repack linear weights, after which they cannot be updated."""
+    layer.cpu_linear = torch.nn.functional.linear
+
+
+def train(name, model, folder):
+    args = EnvRLConfig(
+        output_dir=str(folder / "run"),
+        use_vllm=True,
+        num_rollouts=3,
+        episodes_per_rollout=8,
+        num_generations=4,
+        max_prompt_tokens=400,
+        max_completion_length=8,
+        learning_rate=1e-2,
+        temperature=0.8,
+        eval_episodes=4,
+        eval_temperature=0.0,
+        save_strategy="no",
+        disable_tqdm=True,
+    )
+    lora = LoraConfig(r=4, target_modules="all-linear", task_type="CAUSAL_LM") if name == "lora" else None
+    trainer = EnvRLTrainer(model, [Walk], args, eval_envs=[Walk], peft_config=lora)
+    engine, watcher = trainer.vllm_generation, Watcher(trainer)
+    events, temperatures, cached = [], [], []
+    sync, generate = engine.sync_weights, engine.llm.generate
+
+    def watched_generate(prompts, sampling_params, **options):
+        events.append(len(prompts))
+        temperatures.append(sampling_params.temperature)
+        outputs = generate(prompts, sampling_params=sampling_params, **options)
+        cached.extend(output.num_cached_tokens for output in outputs)
+        return outputs
+
+    engine.sync_weights = lambda: events.append("sync") or name == "stale" or sync()
+    engine.llm.generate = watched_generate
+    if name == "sleep":  # a CPU engine cannot sleep, so these two calls are only recorded
+        engine.enable_sleep_mode = engine._llm_weights_sleeping = True
+        engine.llm.sleep = lambda level: events.append("sleep")
+        engine.llm.wake_up = lambda tags: events.append(f"wake {tags[0]}")
+    trainer.train()
+    lengths = [[len(game.replies) for game in games] for games in watcher.rollouts]
+    return {
+        "gaps": logged(trainer, "sampling/sampling_logp_difference/mean"),
+        "events": events,
+        "temperatures": list(dict.fromkeys(temperatures)),
+        "live_episodes": [[sum(length > turn for length in some) for turn in range(max(some))] for some in lengths],
+        "prefix_caching": engine.llm.llm_engine.vllm_config.cache_config.enable_prefix_caching,
+        "cached_tokens": sum(cached),
+    }
+
+
+def replies(agent):
+    report = evaluate(Walk, agent, episodes=4, temperature=0, max_tokens=6)
+    return [step.response for episode in report.episodes for step in episode.steps]
+
+
+if __name__ == "__main__":
+    name, folder = sys.argv[1], Path(sys.argv[2])
+    utils.dispatch_cpu_unquantized_gemm = keep_weights_plain
+    if name != "bfloat16":  # vLLM's own choice for a float32 model, whose rounding would hide a small fault
+        LLM.__init__ = partialmethod(LLM.__init__, dtype="float32")
+    model = save_model(folder / "model", hidden_size=128)  # vLLM's CPU attention needs a head size such as 64
+    if name == "agents":
+        result = {kind: replies(f"{kind}:{model}") for kind in ("hf", "vllm")}
+    else:
+        result = train(name, model, folder)
+    (folder / "result.json").write_text(json.dumps(result))

@@ -1,0 +1,71 @@
+"""Training and evaluation on a real vLLM engine: `make test-vllm`.
+
+An engine cannot be shut down and started again in one process, so each scenario runs in its own.
+"""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+pytestmark = pytest.mark.vllm
+
+SETTINGS = {
+    "TORCH_COMPILE_DISABLE": "1",
+    "VLLM_CPU_KVCACHE_SPACE": "1",
+    "VLLM_CPU_OMP_THREADS_BIND": "nobind",
+    "VLLM_ENABLE_V1_MULTIPROCESSING": "0",
+    "VLLM_HOST_IP": "127.0.0.1",
+    "MASTER_ADDR": "127.0.0.1",
+    "GLOO_SOCKET_IFNAME": "lo",
+}
+
+
+def scenario(name, folder):
+    subprocess.run(
+        [sys.executable, "-m", "tests.envrl_trl.vllm_scenarios", name, folder], env=os.environ | SETTINGS, check=True
+    )
+    return json.loads(Path(folder, "result.json").read_text())
+
+
+def assert_sampler_follows_trainer(result, tolerance=1e-4):
+    """A gap is one rollout's mean difference between the sampler's and the trainer's log-probs."""
+    assert len(result["gaps"]) == 3
+    assert max(result["gaps"]) < tolerance
+
+
+@pytest.mark.parametrize(("name", "tolerance"), [("full", 1e-4), ("lora", 1e-4), ("bfloat16", 0.05)])
+def test_the_engine_samples_from_the_current_weights(name, tolerance, tmp_path):
+    result = scenario(name, tmp_path)
+    assert_sampler_follows_trainer(result, tolerance)
+    assert result["prefix_caching"]
+    assert result["cached_tokens"] > 0
+    # Three rollouts and the last evaluation: one sync each, then one call a turn for all live episodes.
+    sessions = " ".join(map(str, result["events"])).split("sync")[1:]
+    assert [list(map(int, session.split())) for session in sessions[:3]] == result["live_episodes"]
+    assert len(sessions) == 4
+    assert result["temperatures"] == [0.8, 0.0]
+
+
+def test_that_check_fails_without_the_sync(tmp_path):
+    result = scenario("stale", tmp_path)
+    assert result["gaps"][0] < 1e-4
+    assert min(result["gaps"][1:]) > 0.1
+    with pytest.raises(AssertionError):
+        assert_sampler_follows_trainer(result)
+
+
+def test_in_sleep_mode_the_engine_stays_awake_for_a_whole_rollout(tmp_path):
+    result = scenario("sleep", tmp_path)
+    assert_sampler_follows_trainer(result)
+    first = ["sync", "wake weights", "wake kv_cache", *result["live_episodes"][0], "sleep"]
+    assert result["events"][: len(first) + 1] == [*first, "sync"]
+
+
+def test_the_vllm_agent_replies_as_the_hf_agent_does(tmp_path):
+    result = scenario("agents", tmp_path)
+    assert len(result["vllm"]) >= 8
+    assert result["vllm"] == result["hf"]
