@@ -1,12 +1,13 @@
 """The trainer's options."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, fields
+from typing import Any, Self
 
 import torch
 from trl import GRPOConfig
 
 from envrl_trl.config_checks import check_options, refuse_unsupported
+from gymverse_envs.core.errors import suggestion
 
 _EVAL_STEPS = 10
 
@@ -81,6 +82,12 @@ class EnvRLConfig(GRPOConfig):
     vllm_importance_sampling_mode: str = _option(
         "token_truncate", "token_truncate, token_mask, sequence_truncate or sequence_mask."
     )
+
+    def __new__(cls, *_: Any, **options: Any) -> Self:
+        known = [item.name for item in fields(cls)]
+        for name in options.keys() - known:
+            raise TypeError(f"{cls.__name__} has no option {name}.{suggestion(name, known)}")
+        return super().__new__(cls)
 
     def __post_init__(self) -> None:
         refuse_unsupported(self)

@@ -5,7 +5,7 @@ from bisect import bisect_left
 from dataclasses import replace
 from typing import Any
 
-from transformers import AutoTokenizer
+from transformers import AutoConfig, AutoTokenizer
 
 from envrl_trl.packing import Tokens
 from envrl_trl.trl_bridge import end_of_turn_id
@@ -20,6 +20,16 @@ def load_tokenizer(model: str, **options: Any) -> Any:
     except Exception as error:
         raise UsageError(
             f"No tokenizer can be loaded from {model!r}. Name a model's folder or its id on the Hugging Face Hub. "
+            + describe(error)[:200]
+        ) from error
+
+
+def load_config(model: str, **options: Any) -> Any:
+    try:
+        return AutoConfig.from_pretrained(model, **options)
+    except (OSError, ValueError) as error:
+        raise UsageError(
+            f"No model can be loaded from {model!r}. If it holds only an adapter, merge that into its base model. "
             + describe(error)[:200]
         ) from error
 

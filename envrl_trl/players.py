@@ -43,16 +43,15 @@ def hf_player(name: str, options: PlayerOptions) -> Player:
 
 def vllm_player(name: str, options: PlayerOptions) -> Player:
     require_extra("vllm", "The vllm: agent", "vllm", "trl")
-    from transformers import AutoConfig
     from vllm import LLM, SamplingParams
 
-    from envrl_trl.encoding import Encoder, context_length, load_tokenizer
+    from envrl_trl.encoding import Encoder, context_length, load_config, load_tokenizer
     from envrl_trl.model_player import ModelPlayer
     from envrl_trl.packing import Tokens
     from envrl_trl.sampling import Completion
 
     tokenizer = load_tokenizer(name)
-    context = context_length(AutoConfig.from_pretrained(name))
+    context = context_length(load_config(name))
     encoder = Encoder(tokenizer, options.prompt, context, options.max_tokens)
     longest = encoder.max_prompt_tokens + options.max_tokens if context or options.prompt.max_prompt_tokens else None
     engine = LLM(model=name, max_model_len=longest, enable_prefix_caching=True, seed=options.seed)

@@ -4,13 +4,11 @@ import copy
 from collections.abc import Sequence
 from typing import Any
 
-from transformers import AutoConfig
-
 from envrl_trl.config import EnvRLConfig
-from envrl_trl.encoding import context_length, load_tokenizer, require_chat_template
+from envrl_trl.encoding import context_length, load_config, load_tokenizer, require_chat_template
 from envrl_trl.heads import DynamicsHead, InverseDynamicsHead, StatePredictionHead
 from gymverse_envs import Prompt, UsageError
-from gymverse_envs.core.errors import describe, require_extra
+from gymverse_envs.core.errors import require_extra
 
 
 def own_copy(args: Any, has_eval_envs: bool) -> EnvRLConfig:
@@ -37,15 +35,14 @@ def tokenizer_and_context(model: Any, processing_class: Any, args: EnvRLConfig) 
     if not isinstance(model, str) and args.model_init_kwargs:
         raise UsageError("model_init_kwargs has no effect on a model that is already loaded. Leave it out.")
     name = model if isinstance(model, str) else model.name_or_path
+    if not name and args.use_vllm and args.vllm_mode == "colocate":
+        raise UsageError("vLLM starts from a model's files, and this model has none. Save it, and pass the folder.")
     if not name and processing_class is None:
         raise UsageError("This model has no name to find its tokenizer by. Pass the tokenizer as processing_class.")
     tokenizer = load_tokenizer(name, **options) if processing_class is None else processing_class
     tokenizer = getattr(tokenizer, "tokenizer", tokenizer)
     require_chat_template(tokenizer)
-    try:
-        config = AutoConfig.from_pretrained(model, **options) if isinstance(model, str) else model.config
-    except (OSError, ValueError) as error:
-        raise UsageError(f"No model can be loaded from {model!r}. {describe(error)[:300]}") from error
+    config = load_config(model, **options) if isinstance(model, str) else model.config
     limits = [context_length(config), args.vllm_max_model_length if args.use_vllm else None]
     return tokenizer, min(filter(None, limits), default=None)
 

@@ -186,6 +186,11 @@ class EnvRLTrainer(GRPOTrainer):
                 save_file(self._reference, folder / REFERENCE_FILE)
         super().save_model(str(folder), _internal_call)
 
+    def create_model_card(self, *args: Any, **options: Any) -> None:
+        """TRL writes a card at every checkpoint. A README.md that is already there may be the user's own."""
+        if not Path(self.args.output_dir, "README.md").exists():
+            super().create_model_card(*args, **options)
+
     def _restore(self, checkpoint: Path) -> None:
         self._run.load(checkpoint)
         self.args.eval_on_start = False

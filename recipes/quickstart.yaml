@@ -7,7 +7,7 @@ warm_start_episodes: 120
 warm_start_batch_size: 4
 warm_start_learning_rate: 3e-4
 
-num_rollouts: 4
+num_rollouts: 6
 episodes_per_rollout: 8
 num_generations: 4
 updates_per_rollout: 1

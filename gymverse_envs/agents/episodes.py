@@ -6,7 +6,8 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field, fields
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
+from types import GenericAlias
+from typing import Any, Self, get_origin
 
 from gymverse_envs.core.errors import UsageError, describe
 
@@ -83,7 +84,14 @@ def _stored(record: Step | Episode) -> dict[str, Any]:
 
 
 def _known(kind: type, record: dict[str, Any]) -> dict[str, Any]:
-    return {item.name: record[item.name] for item in fields(kind) if item.name in record}
+    values = {}
+    for item in fields(kind):
+        if item.name in record:
+            value = values[item.name] = record[item.name]
+            expected: Any = get_origin(item.type) if isinstance(item.type, GenericAlias) else item.type
+            if not (isinstance(value, expected) or (type(value) is int and isinstance(0.0, expected))):
+                raise ValueError(f"{item.name} cannot be {value!r:.40}")
+    return values
 
 
 def as_lines(episodes: Iterable[Episode]) -> str:
@@ -106,10 +114,15 @@ def _read_file(path: Path) -> list[Episode]:
         try:
             episodes.append(Episode.from_dict(json.loads(line)))
         except (ValueError, KeyError, TypeError) as error:
-            unparsed = isinstance(error, json.JSONDecodeError | UnicodeDecodeError)
-            if not (unparsed and number == lines[-1][0] and line.lstrip().startswith(b"{")):
+            if not (number == lines[-1][0] and _is_cut_off(line, error)):
                 raise UsageError(
                     f"Line {number} of {path} is not an episode in JSON Lines and UTF-8. {describe(error)}"
                 ) from None
             warnings.warn(f"The last line of {path} is cut off, and was skipped.", stacklevel=3)
     return episodes
+
+
+def _is_cut_off(line: bytes, error: Exception) -> bool:
+    unfinished = isinstance(error, json.JSONDecodeError) and error.msg != "Extra data"
+    split_character = isinstance(error, UnicodeDecodeError) and error.end == len(error.object)
+    return line.lstrip().startswith(b"{") and (unfinished or split_character)

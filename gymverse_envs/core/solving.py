@@ -3,6 +3,8 @@
 import sys
 from collections.abc import Callable, Generator
 
+import gymnasium as gym
+
 from gymverse_envs.core.errors import UsageError
 from gymverse_envs.core.packs import installed
 from gymverse_envs.core.registry import MIXTURES, unknown_id
@@ -15,11 +17,11 @@ def solver(env_id: str) -> Callable[[str], str]:
     """A player for one episode of an environment. Call it with each observation to get the next command."""
     if env_id in MIXTURES:
         raise UsageError(f'{env_id} is a mixture. Pass the id of the member in play: solver(info["env_id"]).')
-    if env_id not in installed():
+    if env_id not in gym.registry:
         raise unknown_id(env_id)
-    solve = find_solve(installed()[env_id].load())
+    solve = find_solve(installed()[env_id].load()) if env_id in installed() else None
     if solve is None:
-        raise UsageError(f"{env_id} has no solver. Its module needs a function named solve.")
+        raise UsageError(f"{env_id} has no solver, which is a function named solve beside a Task in a pack.")
     return SolverRun(solve)
 
 

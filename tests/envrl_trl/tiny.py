@@ -6,7 +6,10 @@ import torch
 from tokenizers import Tokenizer, decoders, models
 from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedTokenizerFast, TrainerCallback
 
-TEMPLATE = "{% for m in messages %}<|start|>{{ m.content }}<|end|>{% endfor %}{% if add_generation_prompt %}<|start|>>{% endif %}"
+TEMPLATE = (
+    "{% for m in messages %}<|start|>{{ m.content }}<|end|>{% endfor %}"
+    "{% if add_generation_prompt %}<|start|>>{% endif %}"
+)
 
 
 def make_tokenizer(template=TEMPLATE, words=()):

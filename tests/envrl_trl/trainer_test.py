@@ -28,8 +28,13 @@ def test_true_subclasses_whose_config_can_be_copied():
     assert (config.num_generations, config.lr_scheduler_type, config.learning_rate) == (1, "constant", 1e-6)
 
 
+def test_a_misspelt_option_gets_a_suggestion():
+    with pytest.raises(TypeError, match="Did you mean num_rollouts"):
+        EnvRLConfig(num_rollout=3)
+
+
 def test_no_inherited_option_is_silently_ignored():
-    assert HONOURED <= {item.name for item in dataclasses.fields(GRPOConfig)}
+    assert {item.name for item in dataclasses.fields(GRPOConfig)} >= HONOURED
     for name, default in unsupported_options().items():
         other = not default if isinstance(default, bool) else default + 1 if isinstance(default, int | float) else "x"
         with pytest.raises(UsageError, match=f"does not support {name}="):
@@ -179,6 +184,18 @@ def test_another_run_is_never_overwritten_unasked(build, tmp_path):
 
     build(num_rollouts=1, overwrite_output_dir=True).train()
     assert {path.name for path in contents()} == {"notes.txt", "README.md", "rollout-000000.jsonl"}
+
+
+def test_the_users_own_readme_stays(build, tmp_path):
+    (tmp_path / "README.md").write_text("mine")
+    build(num_rollouts=1, save_strategy="steps", output_dir=str(tmp_path)).train()
+    assert (tmp_path / "README.md").read_text() == "mine"
+
+
+def test_evaluation_works_without_training_and_changes_nothing(build):
+    trainer = build(partial(Ladder, 1), eval_complexity=[1, 2])
+    assert trainer.evaluate(metric_key_prefix="test")["test_success_rate"] == 0.5
+    assert not any(Path(trainer.args.output_dir).iterdir())
 
 
 def test_the_best_checkpoint_goes_by_success(build):

@@ -56,6 +56,9 @@ def test_a_cut_last_line_is_skipped_with_a_warning(tmp_path, kept):
         (f"{LINE[:40]}\n{LINE}", "Line 1 of"),
         (LINE.replace('"format": 1', '"format": 2'), "upgrade GymVerse"),
         (f'{LINE}\n{{"format": 1}}', "Line 2 of"),
+        (f"{LINE}\n{LINE},", "Line 2 of"),
+        (LINE.replace("1.0", '"1.0"'), "reward cannot be '1.0'"),
+        (LINE.replace('"success": true', '"success": "false"'), "success cannot be 'false'"),
         ("name,score", "not an episode"),
     ],
 )

@@ -1,0 +1,79 @@
+"""The docs' examples run. Only the model and the sizes of a training run are replaced."""
+
+import dataclasses
+import io
+import re
+import runpy
+import shlex
+import sys
+from pathlib import Path
+
+import pytest
+from trl import GRPOConfig
+
+import envrl_trl
+from envrl_trl import EnvRLConfig
+from envrl_trl.config_checks import HONOURED
+from gymverse_envs import list_envs
+from gymverse_envs.cli.main import main
+from tests.envrl_trl.tiny import save_model
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+MODELS = re.compile(r"Qwen/Qwen2\.5-1\.5B-Instruct|HuggingFaceTB/SmolLM2-135M-Instruct|(?<=hf:)runs/quickstart")
+SMALL = {
+    "num_rollouts": 1,
+    "episodes_per_rollout": 2,
+    "num_generations": 2,
+    "max_completion_length": 2,
+    "max_turns": 2,
+    "eval_episodes": 1,
+    "use_vllm": False,
+}
+EXTRA_FLAGS = {
+    "train": [f"--{name}={value}" for name, value in SMALL.items()],
+    "eval": ["--max-tokens=2", "--episodes=2"],
+}
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+
+
+@pytest.fixture
+def shrink(tmp_path, monkeypatch):
+    model = save_model(tmp_path / "tiny")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(envrl_trl, "EnvRLConfig", lambda **options: EnvRLConfig(**options | SMALL), raising=False)
+    monkeypatch.setattr(sys, "stdin", io.StringIO())
+    return lambda text: MODELS.sub(model, text)
+
+
+@pytest.mark.parametrize("page", [*PAGES, *sorted(ROOT.glob("examples/*.py"))], ids=lambda page: page.name)
+def test_the_examples_run(page, shrink):
+    code = page.read_text() if page.suffix == ".py" else "\n".join(blocks(page, "python"))
+    Path("page.py").write_text(shrink(code))
+    runpy.run_path("page.py", run_name="__main__")
+    for block in blocks(page, "yaml"):
+        Path("run.yaml").write_text(shrink(block))
+    for line in shrink("".join(blocks(page, "sh"))).replace("\\\n", "").splitlines():
+        program, *argv = shlex.split(line, comments=True) or [""]
+        # The agents that need a server or an engine are run by their own tests.
+        if program.endswith("gymverse") and not re.search("openai:|vllm:", line):
+            assert main([*argv, *EXTRA_FLAGS.get(argv[0], [])]) == 0, line
+
+
+def test_every_option_and_environment_is_documented():
+    own = {item.name for item in dataclasses.fields(EnvRLConfig)} - {
+        item.name for item in dataclasses.fields(GRPOConfig)
+    }
+    options = (ROOT / "docs/options.md").read_text()
+    assert [name for name in sorted(own | HONOURED) if f"`{name}`" not in options] == []
+    environments = (ROOT / "docs/environments.md").read_text()
+    assert [env_id for env_id in list_envs() if f"`{env_id}`" not in environments] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\(([^):#]+)[)#]", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []

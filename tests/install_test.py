@@ -1,0 +1,58 @@
+"""The package works once installed, away from the checkout."""
+
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+import venv
+from pathlib import Path
+
+import pytest
+
+from tests.docs_test import ROOT, SMALL, blocks
+from tests.envrl_trl.tiny import save_model
+
+NOT_SOURCE = shutil.ignore_patterns(".*", "*.egg-info", "__pycache__", "build", "dist", "runs")
+
+
+@pytest.mark.parametrize("way", ["wheel", "git"])
+def test_an_installed_copy_plays_and_trains(tmp_path, way):
+    def run(*command):
+        variables = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+        result = subprocess.run(command, cwd=tmp_path, env=variables, text=True, capture_output=True)
+        assert result.returncode == 0, result.stderr
+        return result.stdout
+
+    source = shutil.copytree(ROOT, tmp_path / "source", ignore=NOT_SOURCE)
+    if way == "wheel":
+        run(sys.executable, "-m", "build", "--outdir", tmp_path, source)  # by way of the source archive
+        (target,) = tmp_path.glob("*.whl")
+    else:
+        git = ["git", "-C", source, "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+        for command in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "Test"]):
+            run(*git, *command)
+        target = f"git+{source.as_uri()}"
+    venv.create(tmp_path / "env", with_pip=True)
+    python, gymverse = (tmp_path / "env/bin" / name for name in ("python", "gymverse"))
+    run(python, "-m", "pip", "install", "--no-deps", "verifiers")
+    (packages,) = tmp_path.glob("env/lib/*/site-packages")
+    theirs = {path: path.read_bytes() for path in packages.glob("verifiers/**/*.py")}
+    run(python, "-m", "pip", "install", "--constraint", ROOT / "constraints.txt", target)
+    shutil.rmtree(source)
+
+    run(python, "-c", blocks(ROOT / "README.md", "python")[0])
+    found = run(python, "-c", "from importlib.util import find_spec as f; print(f('torch'), f('verifiers').origin)")
+    assert found.split() == ["None", str(packages / "verifiers/__init__.py")]
+    assert {path: path.read_bytes() for path in packages.glob("verifiers/**/*.py")} == theirs
+    assert (packages / "generated_envs/logic/horn_proof_test.py").is_file()
+    refused = subprocess.run([gymverse, "train"], text=True, capture_output=True)
+    assert (refused.returncode, refused.stderr.count("\n")) == (2, 1)
+    assert ".[train]" in refused.stderr
+
+    # Borrow the training libraries. A path named in a .pth file comes last, and its own .pth files are not read.
+    (packages / "libraries.pth").write_text(sysconfig.get_path("purelib"))
+    assert Path(run(python, "-c", "import envrl_trl; print(envrl_trl.__file__)")).is_relative_to(packages)
+    sizes = [f"--{name}={value}" for name, value in SMALL.items()]
+    model = save_model(tmp_path / "tiny")
+    assert "after RL" in run(gymverse, "train", "--model", model, "--envs", "GymVerse/Logic-v0", *sizes)
