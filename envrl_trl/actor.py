@@ -100,9 +100,7 @@ class Actor:
         if game.success_is_inferred:
             self._warn_once(("success", name), inferred_success_note(name))
         if error:
-            self._warn_once(
-                ("error", name), f"{name} lost an episode to {error} The metric episodes/errors counts them."
-            )
+            self._warn_once(("error", name), f"{name} lost an episode, as counted in episodes/errors. {error}")
         if game.overflowed:
             self._warn_once(
                 ("overflow", name),

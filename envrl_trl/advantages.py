@@ -25,6 +25,8 @@ class AdvantageRule:
 
     def __call__(self, episodes: Sequence[Episode]) -> list[list[float]]:
         """One advantage for each step of each episode."""
+        if not episodes:
+            return []
         penalties = [self.invalid_action_penalty * (not step.valid) for episode in episodes for step in episode.steps]
         if callable(self.advantage):
             values = _minus(_checked(self.advantage(list(episodes)), episodes), penalties)

@@ -10,7 +10,7 @@ from typing import Any
 from envrl_trl.planning import RolloutError
 from gymverse_envs.agents.references import load_reference
 from gymverse_envs.cli.main import guarded
-from gymverse_envs.core.errors import require_extra
+from gymverse_envs.core.errors import UsageError, describe, require_extra
 
 
 def run(argv: Sequence[str]) -> int:
@@ -42,17 +42,22 @@ def _train(script: Any, model: Any, args: Any) -> Any:
         args.resume_from_checkpoint, model.model_name_or_path
     )
     prompt = script.prompt and load_reference(script.prompt)
-    quantization = get_quantization_config(model)
-    trainer = EnvRLTrainer(
-        model.model_name_or_path,
-        script.envs,
-        args,
-        eval_envs=script.eval_envs,
-        prompt=prompt() if isinstance(prompt, type) else prompt,
-        callbacks=[Progress()],
-        peft_config=get_peft_config(model),
-        quantization_config=quantization,
-    )
+    try:
+        quantization = get_quantization_config(model)
+        trainer = EnvRLTrainer(
+            model.model_name_or_path,
+            script.envs,
+            args,
+            eval_envs=script.eval_envs,
+            prompt=prompt() if isinstance(prompt, type) else prompt,
+            callbacks=[Progress()],
+            peft_config=get_peft_config(model),
+            quantization_config=quantization,
+        )
+    except UsageError:
+        raise
+    except (ValueError, ImportError, OSError) as error:  # how the libraries report a setting that cannot work
+        raise UsageError(f"The trainer cannot be set up. {describe(error)}") from error
     trainer.remove_callback(PrinterCallback)
     trainer.remove_callback(ProgressCallback)
     trainer.train()

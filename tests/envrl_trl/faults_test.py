@@ -166,6 +166,6 @@ def test_an_environment_that_raises_loses_its_episodes_and_the_run_goes_on(build
 @pytest.mark.filterwarnings("ignore::UserWarning")
 def test_a_run_that_cannot_learn_stops_and_says_why(build):
     with pytest.raises(RolloutError, match=r"Every episode of rollout 0 failed.*the disk is on fire"):
-        build(partial(Fragile, always=True)).train()
+        build(partial(Fragile, always=True), advantage=lambda episodes: episodes[0]).train()
     with pytest.raises(RolloutError, match="Raise max_prompt_tokens"):
         build(Plain, max_prompt_tokens=5, overwrite_output_dir=True).train()

@@ -113,6 +113,12 @@ def test_a_run_ends_with_a_table_a_plot_and_a_plain_model(tiny, tmp_path, capsys
     ]
 
 
+def test_a_setting_that_a_library_refuses_gives_no_traceback(tiny, tmp_path, capsys):
+    argv = f"train --model {tiny} --envs GymVerse/Logic-v0 --output_dir {tmp_path} --use_peft --lora_target_modules qq"
+    assert main(argv.split()) == 2
+    assert "qq" in capsys.readouterr().err.splitlines()[-1]
+
+
 def test_accelerate_launches_the_module_and_a_failed_run_says_why(tiny, tmp_path):
     entry = json.dumps({"id": "tests.toy_envs:Fragile", "kwargs": {"always": True}})
     launch = [Path(sys.executable).with_name("accelerate"), "launch", "--num_processes", "1", "-m", "envrl_trl.train"]
