@@ -52,8 +52,7 @@ class Actor:
 
         bar = tqdm(total=len(trials), desc=label, unit="episode", leave=False, disable=args.disable_tqdm)
         with bar, self._sampler(temperature, rng.getrandbits(63)) as sampler:
-            concurrency = max(args.episodes_per_rollout, args.eval_episodes)
-            for game in play_out(started(), ModelPlayer(self._encoder, sampler), concurrency):
+            for game in play_out(started(), ModelPlayer(self._encoder, sampler), args.generation_batch_size):
                 bar.update()
                 self._report(game)
         return games

@@ -51,15 +51,15 @@ def _converted(action: argparse.Action, node: yaml.Node, value: Any) -> Any:
         return None
     if action.nargs == "+":
         items = zip(node.value, value, strict=True) if isinstance(value, list) else [(node, value)]
-        return [_scalar(action, *item) if isinstance(item[0], yaml.ScalarNode) else item[1] for item in items]
+        return [_scalar(action, part) if isinstance(part, yaml.ScalarNode) else item for part, item in items]
     if isinstance(node, yaml.ScalarNode):
-        return _scalar(action, node, value)
+        return _scalar(action, node)
     if action.type in (int, float) or action.nargs == "?":
         raise ValueError("it takes a single value.")
     return json.loads(json.dumps(value))
 
 
-def _scalar(action: argparse.Action, node: yaml.Node, value: Any) -> Any:
+def _scalar(action: argparse.Action, node: yaml.ScalarNode) -> Any:
     """The text is converted as typed, since YAML reads `no` as false and `1e-6` as text."""
     converted = action.type(node.value) if callable(action.type) else node.value
     if action.choices is not None and converted not in action.choices:

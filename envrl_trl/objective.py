@@ -22,21 +22,23 @@ class Objective:
         self._args, self._means, self._steps, self._coefs = args, means, steps, coefs
         self._tokens: Counter[str | None] = Counter()
         for row in rows:
-            self._tokens[row.loss if isinstance(row, SupervisedRow) else None] += len(row.target)
+            self._tokens[_loss_name(row)] += len(row.target)
 
     def share(self, rows: Sequence[Row], log_probs: Tensor, entropies: Tensor) -> Tensor:
         """The part of the loss that comes from these rows. The tensors run over their targets, end to end."""
         places: dict[str | None, list[int]] = {name: [] for name in self._tokens}
         start = 0
         for row in rows:
-            places[row.loss if isinstance(row, SupervisedRow) else None] += range(start, start + len(row.target))
+            places[_loss_name(row)] += range(start, start + len(row.target))
             start += len(row.target)
         loss = log_probs.new_zeros(())
         for name, chosen in places.items():
-            if chosen and name is None:
+            if not chosen:
+                continue
+            if name is None:
                 self._record("entropy", entropies[chosen])
                 loss = loss + self._policy_loss([row for row in rows if isinstance(row, PolicyRow)], log_probs[chosen])
-            elif chosen and name is not None:
+            else:
                 self._record(f"dynamics/{name}_loss", -log_probs[chosen])
                 loss = loss - self._coefs[name] * log_probs[chosen].sum() / self._tokens[name]
         return loss
@@ -96,3 +98,8 @@ class Objective:
 
     def _record(self, name: str, values: Tensor) -> None:
         self._means.add(name, values.detach().sum().item(), len(values))
+
+
+def _loss_name(row: Row) -> str | None:
+    """None stands for the policy loss."""
+    return row.loss if isinstance(row, SupervisedRow) else None

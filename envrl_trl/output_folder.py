@@ -20,6 +20,7 @@ REFERENCE_FILE = "reference.safetensors"
 SUMMARY_FILE = "summary.json"
 PLOT_FILE = "training.png"
 
+_ROLLOUT_FILES = "episodes/rollout-*.jsonl"
 _MODEL_FILES = (
     "model*.safetensors",
     "model.safetensors.index.json",
@@ -27,7 +28,7 @@ _MODEL_FILES = (
     "adapter_config.json",
 )
 _RUN_FILES = (
-    *("checkpoint-[0-9]*", "episodes/rollout-*.jsonl", "evaluations/*.jsonl", "trainer_state.json"),
+    *("checkpoint-[0-9]*", _ROLLOUT_FILES, "evaluations/*.jsonl", "trainer_state.json"),
     *(PROMPT_FILE, SUMMARY_FILE, PLOT_FILE, *_MODEL_FILES),
 )
 
@@ -50,7 +51,7 @@ class OutputFolder:
                     f"{self.path} has checkpoints after {checkpoint.name}. "
                     "Choose another output_dir, or set overwrite_output_dir to delete them."
                 )
-            replayed = [path for path in self.path.glob("episodes/rollout-*.jsonl") if _number(path) >= done]
+            replayed = [path for path in self.path.glob(_ROLLOUT_FILES) if _number(path) >= done]
             repeated = [path for path in self.path.glob("evaluations/rl-*.jsonl") if _number(path) > done]
             return checkpoint, later + replayed + repeated
         earlier = [path for pattern in _RUN_FILES for path in self.path.glob(pattern)]
@@ -71,9 +72,8 @@ class OutputFolder:
 
     def log_rollout(self, rollout: int, episodes: Sequence[Episode], keep: int | None) -> None:
         write_whole(self.path / "episodes" / f"rollout-{rollout:06}.jsonl", as_lines(episodes))
-        for path in self.path.glob("episodes/rollout-*.jsonl"):
-            if keep is not None and _number(path) <= rollout - keep:
-                path.unlink()
+        if keep is not None:
+            self.delete([path for path in self.path.glob(_ROLLOUT_FILES) if _number(path) <= rollout - keep])
 
     def log_evaluation(self, stage: str, rollouts: int, episodes: Sequence[Episode]) -> None:
         write_whole(self.path / "evaluations" / f"{stage.replace(' ', '-')}-{rollouts:06}.jsonl", as_lines(episodes))

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import torch
@@ -57,7 +58,12 @@ def inner_model(model: Any) -> Any:
 
 
 def forward_takes(model: Any, name: str) -> bool:
-    return name in inspect.signature(type(inner_model(model)).forward).parameters
+    return name in _forward_parameters(inner_model(model).__class__)
+
+
+@cache  # the sampler asks at every token
+def _forward_parameters(model_class: Any) -> frozenset[str]:
+    return frozenset(inspect.signature(model_class.forward).parameters)
 
 
 def logits_at(model: Any, forward: Callable[..., Any], nodes: Tensor, **inputs: Any) -> Tensor:

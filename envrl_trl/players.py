@@ -34,7 +34,7 @@ def hf_player(name: str, options: PlayerOptions) -> Player:
         model=model,
         stop_ids=_stop_ids(encoder.end_of_turn, tokenizer.eos_token_id, model.generation_config.eos_token_id),
         max_tokens=options.max_tokens,
-        temperature=_TEMPERATURE if options.temperature is None else options.temperature,
+        temperature=_temperature(options),
         tokens_per_pass=_TOKENS_PER_PASS,
         seed=options.seed,
     )
@@ -56,7 +56,7 @@ def vllm_player(name: str, options: PlayerOptions) -> Player:
     longest = encoder.max_prompt_tokens + options.max_tokens if context or options.prompt.max_prompt_tokens else None
     engine = LLM(model=name, max_model_len=longest, enable_prefix_caching=True, seed=options.seed)
     settings = SamplingParams(
-        temperature=_TEMPERATURE if options.temperature is None else options.temperature,
+        temperature=_temperature(options),
         max_tokens=options.max_tokens,
         stop_token_ids=[encoder.end_of_turn],
     )
@@ -66,6 +66,10 @@ def vllm_player(name: str, options: PlayerOptions) -> Player:
         return [Completion(tuple(output.outputs[0].token_ids)) for output in outputs]
 
     return ModelPlayer(encoder, sample, concurrency=256)
+
+
+def _temperature(options: PlayerOptions) -> float:
+    return _TEMPERATURE if options.temperature is None else options.temperature
 
 
 def _stop_ids(*given: Any) -> set[int]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from envrl_trl.config import EnvRLConfig
-from envrl_trl.encoding import context_length, load_config, load_tokenizer, require_chat_template
+from envrl_trl.encoding import context_length, load_config, load_tokenizer
 from envrl_trl.heads import DynamicsHead, InverseDynamicsHead, StatePredictionHead
 from gymverse_envs import Prompt, UsageError
 from gymverse_envs.core.errors import require_extra
@@ -22,7 +22,7 @@ def own_copy(args: Any, has_eval_envs: bool) -> EnvRLConfig:
     args = copy.copy(args)
     args._settle_evaluation(has_eval_envs)
     args.max_steps = args.num_rollouts
-    # TRL sizes vLLM's batch as the product of these two.
+    # This many episodes are played at once. TRL sizes vLLM's batch as the product of the first two.
     args.per_device_train_batch_size = 1
     args.steps_per_generation = args.generation_batch_size = max(args.episodes_per_rollout, args.eval_episodes)
     if callable(args.advantage):  # the options are pickled into checkpoints and sent to loggers
@@ -41,7 +41,6 @@ def tokenizer_and_context(model: Any, processing_class: Any, args: EnvRLConfig) 
         raise UsageError("This model has no name to find its tokenizer by. Pass the tokenizer as processing_class.")
     tokenizer = load_tokenizer(name, **options) if processing_class is None else processing_class
     tokenizer = getattr(tokenizer, "tokenizer", tokenizer)
-    require_chat_template(tokenizer)
     config = load_config(model, **options) if isinstance(model, str) else model.config
     limits = [context_length(config), args.vllm_max_model_length if args.use_vllm else None]
     return tokenizer, min(filter(None, limits), default=None)

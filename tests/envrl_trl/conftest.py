@@ -1,6 +1,7 @@
 import pytest
 
 from envrl_trl import EnvRLConfig, EnvRLTrainer
+from envrl_trl import trainer as trainer_module
 from tests.envrl_trl.tiny import save_model
 from tests.toy_envs import Walk
 
@@ -34,3 +35,15 @@ def build(tiny, tmp_path):
         )
 
     return build
+
+
+@pytest.fixture
+def spy(monkeypatch):
+    """Collect the results of a function that the trainer's module calls."""
+
+    def spy(name):
+        results, real = [], getattr(trainer_module, name)
+        monkeypatch.setattr(trainer_module, name, lambda *a, **k: results.append(real(*a, **k)) or results[-1])
+        return results
+
+    return spy

@@ -7,19 +7,17 @@ import pytest
 import torch
 
 from envrl_trl import RolloutError
-from envrl_trl import trainer as trainer_module
 from gymverse_envs import Prompt, Situation, read_episodes
 from tests.envrl_trl.tiny import TEMPLATE, Watcher, logged, make_model, make_tokenizer, row_log_probs
 from tests.toy_envs import Fragile, Plain, Walk
 
 
 @pytest.fixture
-def run(build, monkeypatch):
+def run(build, spy):
     """Train for one rollout. Return the trainer, its games, and the rows of each step."""
 
     def run(*args, **options):
-        made, real = [], trainer_module.rollout_rows
-        monkeypatch.setattr(trainer_module, "rollout_rows", lambda *a, **k: made.append(real(*a, **k)) or made[-1])
+        made = spy("rollout_rows")
         trainer = build(*args, **{"num_rollouts": 1, "learning_rate": 0.0} | options)
         watcher = Watcher(trainer)
         trainer.train()

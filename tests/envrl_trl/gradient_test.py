@@ -8,7 +8,6 @@ import torch
 from peft import LoraConfig, get_peft_model
 from transformers import AutoModelForCausalLM
 
-from envrl_trl import trainer as trainer_module
 from tests.envrl_trl import reference
 from tests.envrl_trl.tiny import Watcher, logged, make_model, make_tokenizer
 from tests.toy_envs import Walk
@@ -18,12 +17,7 @@ LORA = {"r": 4, "target_modules": ["q_proj", "v_proj", "down_proj"], "task_type"
 
 
 @pytest.fixture
-def compare(build, monkeypatch):
-    def spy(name):
-        results, real = [], getattr(trainer_module, name)
-        monkeypatch.setattr(trainer_module, name, lambda *a, **k: results.append(real(*a, **k)) or results[-1])
-        return results
-
+def compare(build, spy):
     def compare(plain, **options):
         """`plain` is a model like the trainer's that no trainer has touched."""
         plans, rows = spy("plan_updates"), spy("rollout_rows")
