@@ -69,7 +69,7 @@ class SolverPlayer(_ScriptedPlayer):
 
     def _move(self, game: Game) -> str:
         if game not in self._runs:
-            solve = _solve_of(game.env, game.episode.env_id)
+            solve = solve_of(game.env, game.episode.env_id)
             if solve is None:
                 raise LookupError(f"{game.episode.env_id} has no solver")
             self._runs[game] = SolverRun(solve)
@@ -79,10 +79,10 @@ class SolverPlayer(_ScriptedPlayer):
 def has_solver(source: Source) -> bool:
     env = source.borrow()
     source.give_back(env)
-    return _solve_of(env, source.env_id) is not None
+    return solve_of(env, source.env_id) is not None
 
 
-def _solve_of(env: object, env_id: str) -> Solve | None:
+def solve_of(env: object, env_id: str) -> Solve | None:
     task = getattr(getattr(env, "unwrapped", env), "task_class", None)
     task = task or (installed()[env_id].load() if env_id in installed() else None)
     return find_solve(task) if task else None

@@ -96,7 +96,7 @@ def _load_entry(entry: Any, env_args: Mapping[str, Any], raw_replies: bool) -> l
         raise UsageError(f"The kwargs of {target} must map names to values, not be {kwargs!r}.")
     kwargs = {**env_args, **kwargs}
     raw_replies = bool(spec.get("raw_replies", raw_replies))
-    found = _resolve(target)
+    found = resolve(target)
     named: dict[str, str | Callable[..., Any]]
     if isinstance(found, str) and found in MIXTURES:
         members = make_mixture(found, kwargs.pop("split", None)).members
@@ -104,10 +104,10 @@ def _load_entry(entry: Any, env_args: Mapping[str, Any], raw_replies: bool) -> l
     else:
         usual = found if isinstance(found, str) else target if isinstance(target, str) else _name_of(found)
         named = {str(name or usual): found}
-    return [Source(name, _factory(made), kwargs, weight / len(named), raw_replies) for name, made in named.items()]
+    return [Source(name, factory_of(made), kwargs, weight / len(named), raw_replies) for name, made in named.items()]
 
 
-def _resolve(target: Any) -> str | Callable[..., Any]:
+def resolve(target: Any) -> str | Callable[..., Any]:
     """A registered id, or something to call."""
     if isinstance(target, str):
         target = target.strip()
@@ -118,7 +118,7 @@ def _resolve(target: Any) -> str | Callable[..., Any]:
             raise unknown_id(target)
         load_module(location)
         if name in gym.registry or not name.replace(".", "_").isidentifier():
-            return _resolve(name)
+            return resolve(name)
         target = load_reference(target)
     if not callable(target):
         raise UsageError(
@@ -131,7 +131,7 @@ def _name_of(factory: Any) -> str:
     return getattr(getattr(factory, "func", factory), "__name__", type(factory).__name__).strip("<>")
 
 
-def _factory(found: str | Callable[..., Any]) -> Callable[..., Any]:
+def factory_of(found: str | Callable[..., Any]) -> Callable[..., Any]:
     if isinstance(found, str):
         # The checker holds observations to the declared space, and Gymnasium's Text space rejects ordinary text.
         return partial(gym.make, found, disable_env_checker=True)

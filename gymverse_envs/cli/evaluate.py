@@ -2,11 +2,13 @@
 
 import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import redirect_stdout
+from typing import Any
 
 from gymverse_envs.agents.evaluation import evaluate
 from gymverse_envs.agents.references import load_reference
+from gymverse_envs.agents.report import Report
 from gymverse_envs.cli.options import Parser, read_levels
 
 
@@ -15,16 +17,24 @@ def run(argv: Sequence[str]) -> int:
 
     The exit status is 1 if an episode was lost to an error. Run the command again to play those anew.
     """
-    parser = Parser(
-        "eval",
-        "\n".join(line.strip() for line in (run.__doc__ or "").splitlines()),
-        "GymVerse/Logic-v0 --agent random --episodes 50 --complexity 1,5,10 --out runs/random",
-    )
+    example = "GymVerse/Logic-v0 --agent random --episodes 50 --complexity 1,5,10 --out runs/random"
+    parser = Parser("eval", run.__doc__, example)
+    add_options(parser, agent="solver")
+    args = vars(parser.read(argv))
+
+    as_json = args.pop("json")
+    report = evaluate_with(args)
+    print(json.dumps(report.to_dict(), indent=2) if as_json else report)
+    return 1 if report.overall.errors else 0
+
+
+def add_options(parser: Parser, agent: str, levels: str | None = None) -> None:
     add = parser.add_argument
     add("envs", metavar="ENV", nargs="+", help="an id, module:callable or path/to/file.py:callable")
-    add("--agent", default="solver", help="solver (default), random, hf:MODEL, vllm:MODEL or openai:MODEL")
+    add("--agent", default=agent, help=f"solver, random, hf:MODEL, vllm:MODEL or openai:MODEL (default: {agent})")
     add("--episodes", type=int, default=20, help="for each ENV and level (default: 20)")
-    add("--complexity", metavar="LEVELS", help="such as 3, 1,5,10 or 1-4 (default: the environment's own)")
+    usual = levels or "the environment's own"
+    add("--complexity", metavar="LEVELS", default=levels, help=f"such as 3, 1,5,10 or 1-4 (default: {usual})")
     add("--out", metavar="DIR", help="where to write episodes.jsonl, and to resume from")
     add("--seed", type=int, default=0, help="picks the instances (default: 0)")
     parser.add_env_args()
@@ -37,13 +47,13 @@ def run(argv: Sequence[str]) -> int:
     add("--prompt", metavar="FILE.py:CLASS", help="your own subclass or instance of Prompt")
     add("--concurrency", type=int, help="episodes played at once (default: depends on the agent)")
     add("--json", action="store_true", help="print JSON")
-    args = vars(parser.read(argv))
 
-    as_json = args.pop("json")
+
+def evaluate_with(options: Mapping[str, Any]) -> Report:
+    """Takes what `add_options` reads, less --json."""
+    args = dict(options)
     with redirect_stdout(sys.stderr):  # environments and engines may print
         args["env_args"] = dict(args.pop("env_arg"))
         args["complexity"] = None if args["complexity"] is None else read_levels(args["complexity"])
         args["prompt"] = args["prompt"] and load_reference(args["prompt"])
-        report = evaluate(**args, progress=True)
-    print(json.dumps(report.to_dict(), indent=2) if as_json else report)
-    return 1 if report.overall.errors else 0
+        return evaluate(**args, progress=True)

@@ -43,7 +43,7 @@ def _dispatch(argv: Sequence[str]) -> int:
         print("usage: gymverse SUBCOMMAND [options]\n")
         for command in sorted(commands, key=lambda command: command.name):
             summary = (inspect.getdoc(command.load()) or "").partition("\n")[0]
-            print(f"  {command.name:<8}{summary}")
+            print(f"  {command.name:<12}{summary}")
         print("\nEach takes --help. Example: gymverse eval GymVerse/Logic-v0 --agent random")
     elif name in commands.names:
         return commands[name].load()(argv[1:])

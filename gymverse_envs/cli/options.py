@@ -1,6 +1,7 @@
 """Argument parsing that the subcommands share."""
 
 import argparse
+import inspect
 import json
 import re
 from collections.abc import Iterable, Sequence
@@ -14,7 +15,7 @@ class Parser(argparse.ArgumentParser):
     def __init__(self, name: str, description: str | None, example: str) -> None:
         super().__init__(
             prog=f"gymverse {name}",
-            description=description,
+            description=inspect.cleandoc(description or ""),
             epilog=f"example:\n  gymverse {name} {example}",
             formatter_class=argparse.RawDescriptionHelpFormatter,
             allow_abbrev=False,

@@ -14,7 +14,7 @@ from gymverse_envs.core.task import Task
 
 DOMAINS = ("tool", "game", "algo", "logic")
 SPLITS = ("train", "test")
-_FORMAT = 1
+MANIFEST_FORMAT = 1
 
 
 @dataclass(frozen=True)
@@ -49,9 +49,13 @@ def installed() -> dict[str, Listing]:
     return listings
 
 
+def module_name(class_name: str) -> str:
+    return re.sub(r"(?<!^)(?=[A-Z])", "_", class_name).lower()
+
+
 def _read_manifest(package: str) -> list[Listing]:
     manifest = json.loads(files(package).joinpath("pack.json").read_bytes())
-    check_choice("The format of pack.json", manifest["format"], (_FORMAT,))
+    check_choice("The format of pack.json", manifest["format"], (MANIFEST_FORMAT,))
     namespace = manifest["namespace"]
     listings = []
     for entry in manifest["environments"]:
@@ -60,7 +64,7 @@ def _read_manifest(package: str) -> list[Listing]:
         check_choice("split", split, SPLITS)
         if not (name.isidentifier() and re.fullmatch(r"[\w-]+", namespace)):
             raise ValueError(f"{namespace}/{name} cannot be an id")
-        file = entry.get("module") or re.sub(r"(?<!^)(?=[A-Z])", "_", name).lower()
+        file = entry.get("module") or module_name(name)
         env_id = f"{namespace}/{name}-v{int(entry.get('version', 0))}"
         listings.append(Listing(env_id, namespace, name, domain, split, f"{package}.{domain}.{file}"))
     return listings

@@ -1,0 +1,1 @@
+"""The workflow in which a language model writes environments and the gate verifies them."""

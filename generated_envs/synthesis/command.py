@@ -1,0 +1,121 @@
+"""`gymverse synthesize`."""
+
+import json
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+from itertools import product
+from pathlib import Path
+
+from generated_envs.synthesis.neighbours import Neighbours
+from generated_envs.synthesis.pack import Pack, usual_namespace
+from generated_envs.synthesis.report import tabulate, write_report
+from generated_envs.synthesis.run_folder import MOST_SLOTS, RunFolder
+from generated_envs.synthesis.workflow import Workflow
+from gymverse_envs.cli.options import Parser
+from gymverse_envs.core.errors import UsageError, check_count, require_extra
+from gymverse_envs.core.packs import DOMAINS, SPLITS
+from gymverse_verifiers.cli import options
+from gymverse_verifiers.isolation.apart import cores
+from gymverse_verifiers.isolation.sandbox import require_sandbox
+from gymverse_verifiers.measures.likeness import Embedder
+from gymverse_verifiers.models.desk import REQUESTS_FILE, Desk
+from gymverse_verifiers.settings import CERTIFICATE_SEEDS, Settings
+from gymverse_verifiers.verdicts import printable
+
+_REMEMBERED = ("namespace", "model", "judge", "batch", "rounds", "max_tokens")
+_MOST_TOPIC_CHARACTERS = 2000
+
+
+def run(argv: Sequence[str]) -> int:
+    """Have a language model write a pack of new environments.
+
+    Run it again with the same --out to resume, or to add to the pack. The exit status is 0 whatever the yield, and 1
+    if an error of the endpoint or the judge left work undone.
+    """
+    args = _parser().read(argv)
+    require_extra("synth", "Synthesis", "ruff")
+    folder = RunFolder(args.out)
+    given = {name: getattr(args, name) for name in _REMEMBERED if getattr(args, name) is not None}
+    plan = folder.plan({"batch": False, **given} if args.base_url else given, usual_namespace(args.out))
+    pack = Pack(args.out, plan.namespace)
+    pack.check_is_free()
+    wanted = _wanted(args)
+    if not (wanted or folder.slots()):
+        raise UsageError(f"Say what to write with --domain, from {', '.join(DOMAINS)}.")
+    settings = Settings(
+        seeds=args.seeds, strict=True, sandbox=not args.no_sandbox, untrusted=True, timeout=args.timeout
+    )
+    jobs, concurrency = (
+        check_count("--jobs", cores() if args.jobs is None else args.jobs),
+        check_count("--concurrency", args.concurrency),
+    )
+    if settings.sandbox:
+        require_sandbox("With --no-sandbox, the model's code runs with all your rights instead.")
+    neighbours = Neighbours(plan.namespace, Embedder(args.embedder), args.min_distance)
+    desk = Desk(folder.path, batch=plan.batch, base_url=args.base_url, max_tokens=plan.max_tokens)
+
+    with folder.held():
+        options.take_replies(desk, args.replies)
+        folder.save_plan(plan)
+        pack.begin()
+        work = Workflow(
+            plan=plan,
+            slots=folder.slots(wanted, args.count),
+            folder=folder,
+            desk=desk,
+            pack=pack,
+            neighbours=neighbours,
+            settings=settings,
+            jobs=jobs,
+            concurrency=max(concurrency, jobs),
+            tell=lambda news: sys.stderr.write(f"{printable(news)}\n"),
+        )
+        work.run()
+        desk.write_requests(args.out / REQUESTS_FILE)
+        report = write_report(work)
+    print(json.dumps(report, indent=2) if args.json else tabulate(report))
+    if desk.open_requests:
+        print(options.waiting_note(len(desk.open_requests), args.out / REQUESTS_FILE), file=sys.stderr)
+    return 1 if work.errors else 0
+
+
+def _parser() -> Parser:
+    example = "--domain logic --count 8 --out my_pack --model Qwen/Qwen3-32B --base-url http://127.0.0.1:8000/v1"
+    parser = Parser("synthesize", run.__doc__, example)
+    add = parser.add_argument
+    add("--out", metavar="DIR", type=Path, required=True, help="the pack's folder")
+    add("--domain", type=str.lower, choices=DOMAINS, action="append", default=[], help="repeat for more")
+    add("--topic", metavar="TEXT", action="append", default=[], help="what it is to be about; repeat for more")
+    add("--count", type=int, default=1, metavar="N", help="environments to try, for each domain and topic (default: 1)")
+    add("--split", type=str.lower, choices=SPLITS, default="train", help="under which to list them (default: train)")
+    add("--namespace", metavar="NAME", help="what the ids begin with (default: the folder's name in CamelCase)")
+    add("--model", metavar="MODEL", help="the model that writes")
+    add("--judge", metavar="MODEL", help="the model that judges by the rubric (default: the one that writes)")
+    add("--batch", action="store_true", default=None, help=f"write the requests to DIR/{REQUESTS_FILE}, and stop")
+    options.add_model_access(parser)
+    add("--rounds", type=int, metavar="N", help="repairs allowed for a concept, and as many for its code (default: 3)")
+    add("--max-tokens", type=int, metavar="N", help="the most tokens in one reply (default: the endpoint's own)")
+    add("--concurrency", type=int, default=8, metavar="N", help="environments written at once (default: 8)")
+    add(
+        "--seeds",
+        type=int,
+        default=CERTIFICATE_SEEDS,
+        metavar="N",
+        help="for each level (default: 200, as a certificate needs)",
+    )
+    options.add_embedder(parser)
+    add("--no-sandbox", action="store_true", help="run the model's code with all your rights")
+    options.add_running(parser)
+    return parser
+
+
+def _wanted(args: Namespace) -> list[tuple[str, str, str]]:
+    topics = [" ".join(topic.split()) for topic in args.topic]
+    if topics and not args.domain:
+        raise UsageError("A --topic needs a --domain.")
+    if any(len(topic) > _MOST_TOPIC_CHARACTERS for topic in topics):
+        raise UsageError(f"A --topic may have {_MOST_TOPIC_CHARACTERS:,} characters at most.")
+    wanted = list(dict.fromkeys(product(args.domain, topics or [""], [args.split])))
+    check_count("--count", args.count, most=MOST_SLOTS // max(len(wanted), 1))
+    return wanted

@@ -1,0 +1,119 @@
+"""Turn a model's reply into an environment's two files, without running any of it.
+
+The limits on imports and names catch a model's slips, and keep the files easy to review. They are no defence against
+hostile code: that is the sandbox's job.
+"""
+
+import ast
+import json
+import re
+import subprocess
+import sys
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+
+from gymverse_envs.core.packs import module_name
+from gymverse_envs.core.storage import write_whole
+from gymverse_verifiers.models.replies import ModelReply, Unreadable, fenced
+from gymverse_verifiers.subjects import unit_tests_of
+
+DIVIDER = "# ==== tests ===="
+LEAST_TESTS = 3
+LINE_LENGTH = 120
+LINT_RULES = ("F", "I")
+# fmt: off
+MODULES = (
+    "gymverse_envs", "gymverse_envs.toolkit", "__future__", "ast", "bisect", "collections", "collections.abc",
+    "contextlib", "copy", "dataclasses", "datetime", "decimal", "difflib", "enum", "fnmatch", "fractions", "functools",
+    "graphlib", "heapq", "itertools", "json", "math", "operator", "posixpath", "random", "re", "shlex", "sqlite3",
+    "statistics", "string", "textwrap", "typing",
+)
+# fmt: on
+
+_BARRED_NAMES = {"eval", "exec", "compile", "open", "input", "breakpoint", "globals", "__import__", "__builtins__"}
+_DIVIDER = re.compile(r"^# *=+ *tests *=+ *$", re.MULTILINE | re.IGNORECASE)
+_MOST_CHARACTERS = 40_000
+_MOST_COMPLAINTS = 10
+
+
+@dataclass(frozen=True)
+class Draft:
+    name: str
+    source: str
+    tests: str
+
+    def write(self, folder: Path) -> Path:
+        file = folder / f"{module_name(self.name)}.py"
+        write_whole(file, self.source)
+        write_whole(unit_tests_of(file), self.tests)
+        return file
+
+    def __str__(self) -> str:
+        return fenced(f"{self.source}\n\n{DIVIDER}\n{self.tests}", "python")
+
+
+def read_draft(reply: ModelReply, name: str) -> Draft:
+    """Formatted. Raises `Unreadable`."""
+    blocks = reply.blocks()
+    if len(blocks) != 1:
+        raise Unreadable(f"The reply has {len(blocks) or 'no'} code blocks. Give all the code in exactly one.")
+    if len(code := blocks[0][1]) > _MOST_CHARACTERS:
+        raise Unreadable(f"The code is over {_MOST_CHARACTERS:,} characters. Make it shorter.")
+    if len(parts := _DIVIDER.split(code)) != 2:
+        raise Unreadable(f"The code needs the line `{DIVIDER}` once, between the environment and its tests.")
+    module = module_name(name)
+    files = (f"{module}.py", f"{module}_test.py")
+    source, tests = (_parse(text, file) for text, file in zip(parts, files, strict=True))
+    _check_names(source, files[0], MODULES)
+    _check_names(tests, files[1], (*MODULES, f".{module}"))
+    defined = {(type(node), getattr(node, "name", "")) for node in source.body}
+    if not {(ast.ClassDef, name), (ast.FunctionDef, "solve")} <= defined:
+        raise Unreadable(f"The environment's file must define the class {name} and the function solve.")
+    functions = [node for node in tests.body if isinstance(node, ast.FunctionDef) and node.name.startswith("test_")]
+    if len(functions) < LEAST_TESTS or not all(map(_asserts, functions)):
+        raise Unreadable(f"Give at least {LEAST_TESTS} functions named test_..., each with an assert that can fail.")
+    return Draft(name, *map(_tidied, parts, files))
+
+
+def _parse(text: str, file: str) -> ast.Module:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(text, file, feature_version=(3, 11))
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        raise Unreadable(
+            f"{file} is not Python 3.11: {error} {(getattr(error, 'text', '') or '')[:200]}".strip()
+        ) from None
+
+
+def _check_names(tree: ast.Module, file: str, modules: tuple[str, ...]) -> None:
+    for node in ast.walk(tree):
+        imported = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
+        imported += ["." * node.level + (node.module or "")] if isinstance(node, ast.ImportFrom) else []
+        if barred := [module for module in imported if module not in modules]:
+            raise Unreadable(f"{file} imports {barred[0]}. It may import only {', '.join(modules)}.")
+        if isinstance(node, ast.Name) and node.id in _BARRED_NAMES:
+            raise Unreadable(f"{file} uses the name {node.id}, which is not allowed.")
+
+
+def _asserts(function: ast.FunctionDef) -> bool:
+    return any(isinstance(node, ast.Assert) and not isinstance(node.test, ast.Constant) for node in ast.walk(function))
+
+
+def _tidied(text: str, file: str) -> str:
+    lint = ("check", "--select", ",".join(LINT_RULES))
+    text = _ruff(file, _ruff(file, text, *lint, "--fix-only"), "format")
+    if found := json.loads(_ruff(file, text, *lint, "--exit-zero", "--output-format", "json")):
+        complaints = (f"line {item['location']['row']}: {item['message']}" for item in found[:_MOST_COMPLAINTS])
+        raise Unreadable(f"In {file}, once formatted: {'; '.join(complaints)}.")
+    return text
+
+
+def _ruff(file: str, text: str, *arguments: str) -> str:
+    options = ["--isolated", "--no-cache", "--line-length", str(LINE_LENGTH), "--target-version", "py311"]
+    options += ["--config", "src = []", "--stdin-filename", file]
+    command = [sys.executable, "-P", "-m", "ruff", *arguments, *options, "-"]
+    result = subprocess.run(command, input=text, capture_output=True, encoding="utf-8")
+    if result.returncode:
+        raise Unreadable(f"{file} cannot be formatted: {result.stderr[:300]}")
+    return result.stdout

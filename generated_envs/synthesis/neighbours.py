@@ -1,0 +1,52 @@
+"""What exists already, against which a concept and then its environment are held."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from generated_envs.synthesis.slots import Slot
+from gymverse_envs.core.packs import installed
+from gymverse_verifiers.measures.diversity import profiles_of
+from gymverse_verifiers.measures.likeness import Embedder, Profile, distance
+from gymverse_verifiers.specimen import Specimen
+from gymverse_verifiers.subjects import subjects_of
+
+_CONCEPT_FACTOR = 2
+"""Two summaries of one idea lie further apart than two whole environments do, since episodes share much of their form."""
+
+
+class Neighbours:
+    """The installed environments, and those of this run."""
+
+    def __init__(self, namespace: str, embedder: Embedder, min_distance: float) -> None:
+        self._listings = [item for item in installed().values() if item.namespace != namespace]
+        self._embedder = embedder
+        self._min_distance = min_distance
+
+    def rules(self, slots: Sequence[Slot]) -> dict[str, str]:
+        """By name."""
+        theirs = {item.name: item.load()._rules for item in self._listings}
+        return theirs | {slot.name: slot.concept["summary"] for slot in slots if slot.concept}
+
+    def concept_copied(self, summary: str, slots: Sequence[Slot]) -> str:
+        """Why the concept is a near-copy, or nothing."""
+        mine = self._embedder.embed(summary)
+        gap, name = min(
+            (distance(mine, self._embedder.embed(rules)), name) for name, rules in self.rules(slots).items()
+        )
+        return (
+            f"It is a near-copy of {name}. Design another mechanic."
+            if gap < _CONCEPT_FACTOR * self._min_distance
+            else ""
+        )
+
+    def environment_copied(self, specimen: Specimen, siblings: Sequence[Specimen]) -> str:
+        mine, *others = (self._embedder.profile(one.class_name, one) for one in (specimen, *siblings))
+        for other in [*self._profiles, *others]:
+            if mine.is_near_copy(other, self._min_distance):
+                figures = f"their distance is {mine.distance(other):.2f}, and {mine.shared_code(other):.0%} of the code is shared"
+                return f"It is a near-copy of {other.name}: {figures}."
+        return ""
+
+    @cached_property
+    def _profiles(self) -> list[Profile]:
+        return profiles_of([subject for item in self._listings for subject in subjects_of(item.env_id)], self._embedder)

@@ -1,0 +1,115 @@
+"""The installable pack. A file that exists is the user's from then on, and only the manifest is ever added to."""
+
+import re
+from collections.abc import Mapping, Sequence
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from generated_envs.synthesis.drafts import LINE_LENGTH, LINT_RULES, Draft
+from generated_envs.synthesis.slots import Slot
+from gymverse_envs.core.errors import UsageError
+from gymverse_envs.core.packs import MANIFEST_FORMAT, installed, module_name
+from gymverse_envs.core.storage import read_record, write_record, write_whole
+from gymverse_verifiers.certificates import write_certificate
+from gymverse_verifiers.settings import Settings
+from gymverse_verifiers.specimen import Specimen
+from gymverse_verifiers.verdicts import Check
+
+# It does not require gymverse, since pip would look for that name on an index.
+_PROJECT = """\
+[build-system]
+requires = ["setuptools>=68"]
+build-backend = "setuptools.build_meta"
+
+[project]
+name = "{package}"
+version = "0.1.0"
+description = "Model-written environments for GymVerse"
+requires-python = ">=3.11"
+
+[project.entry-points."gymverse.packs"]
+{package} = "{package}"
+
+[tool.setuptools.package-data]
+"*" = ["*.json"]
+
+[tool.ruff]
+line-length = {width}
+src = []
+lint.select = [{rules}]
+"""
+
+_README = """\
+# {namespace}
+
+Model-written environments, made by `gymverse synthesize`. Beside each lie its unit tests and its certificate, which
+names the models that wrote and judged it. Read the code before you install it: from then on it runs outside the sandbox.
+
+In this folder, with GymVerse installed:
+
+```sh
+pip install .
+gymverse list
+```
+
+The ids have the form `{namespace}/Name-v0`. `report.json` has the run's yield, rounds and tokens.
+"""
+
+
+def usual_namespace(out: Path) -> str:
+    return "".join(word[0].upper() + word[1:] for word in re.findall("[A-Za-z0-9]+", out.resolve().name))
+
+
+class Pack:
+    def __init__(self, out: Path, namespace: str) -> None:
+        if not re.fullmatch("[A-Za-z][A-Za-z0-9]{0,39}", namespace):
+            raise UsageError(f"{namespace!r} cannot begin an id. Give --namespace a word of ASCII letters and digits.")
+        self.out, self.namespace = out, namespace
+        self.package = f"{module_name(namespace)}_envs"
+        self._folder = out / "src" / self.package
+        self._manifest = self._folder / "pack.json"
+
+    def check_is_free(self) -> None:
+        """An installed copy of this very pack is no obstacle."""
+        owners = {
+            item.module.partition(".")[0]
+            for item in installed().values()
+            if item.namespace.lower() == self.namespace.lower()
+        }
+        if owners - {self.package} or (not owners and not self._manifest.exists() and find_spec(self.package)):
+            raise UsageError(
+                f"The namespace {self.namespace} is taken by something installed. Give another --namespace."
+            )
+
+    def begin(self) -> None:
+        rules = ", ".join(f'"{rule}"' for rule in LINT_RULES)
+        _write_once(self.out / "pyproject.toml", _PROJECT.format(package=self.package, width=LINE_LENGTH, rules=rules))
+        _write_once(self.out / "README.md", _README.format(namespace=self.namespace))
+        _write_once(self._folder / "__init__.py", '"""Model-written environments for GymVerse."""\n')
+        if not self._manifest.exists():
+            write_record(self._manifest, MANIFEST_FORMAT, {"namespace": self.namespace, "environments": []})
+
+    def env_id(self, slot: Slot) -> str:
+        return f"{self.namespace}/{slot.name}-v0"
+
+    def add(
+        self,
+        slot: Slot,
+        draft: Draft,
+        specimen: Specimen,
+        settings: Settings,
+        checks: Sequence[Check],
+        origin: Mapping[str, Any],
+    ) -> None:
+        _write_once(self._folder / slot.domain / "__init__.py", f'"""The {slot.domain} domain."""\n')
+        write_certificate(draft.write(self._folder / slot.domain), specimen, settings, checks, origin)
+        manifest = read_record(self._manifest, MANIFEST_FORMAT)
+        if slot.name not in [entry["name"] for entry in manifest["environments"]]:
+            manifest["environments"].append({"name": slot.name, "domain": slot.domain, "split": slot.split})
+            write_record(self._manifest, MANIFEST_FORMAT, manifest)
+
+
+def _write_once(file: Path, text: str) -> None:
+    if not file.exists():
+        write_whole(file, text)

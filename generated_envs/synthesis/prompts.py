@@ -1,0 +1,143 @@
+"""What the model is asked."""
+
+import json
+from collections.abc import Mapping
+from importlib.resources import files
+
+from generated_envs.synthesis import drafts
+from generated_envs.synthesis.concepts import FIELDS
+from generated_envs.synthesis.slots import Slot
+from gymverse_envs.agents.players import Messages
+from gymverse_envs.core.packs import module_name
+from gymverse_verifiers.models.replies import fenced
+
+_DOMAINS = {
+    "tool": "The agent works a simulated system through commands, as it would an API. The final state of the system is "
+    "judged, including what must not have changed.",
+    "game": "The agent plays a game or a puzzle whose state changes with each move, and has to plan ahead.",
+    "algo": "The agent carries out an algorithm step by step, often on hidden data, within a budget that a good "
+    "algorithm meets and brute force does not.",
+    "logic": "The agent gathers facts or takes steps of inference, and deduces an answer that needs no luck.",
+}
+_EXAMPLES = {
+    "tool": ("calendar", "helpdesk"),
+    "game": ("labyrinth", "mastermind"),
+    "algo": ("hidden_sort", "shortest_path"),
+    "logic": ("knights_knaves", "horn_proof"),
+}
+# Requests of one Batch file cannot see each other's answers, so each is nudged a different way.
+# fmt: off
+_ANGLES = (
+    "moves that cannot be undone", "structure that is learned by probing", "things that depend on each other",
+    "a scarce resource", "space or geometry", "time and order", "sources that disagree", "sums and remainders",
+    "strings or sequences", "a system that reacts", "nested or tree-like things", "finding and mending a fault",
+    "sharing things out",
+)
+# fmt: on
+_SUMMARY_CHARACTERS = 240
+_MOST_LISTED = 100
+
+_ABSTRACTION = """\
+Design a text environment in which language-model agents will be trained by reinforcement learning. This is the guide \
+by which it will be built and checked:
+
+{guide}
+
+# What to design
+
+The domain is {domain}. {meaning}
+
+{steer}
+
+It must call for a different skill from each of these, which exist. A new story on the same mechanic is a copy.
+
+{existing}
+
+It must fit in about 100 to 180 lines of Python, solver included. Write no code yet. Reply with one JSON object and \
+nothing else. Each value is a string:
+
+{fields}
+"""
+
+_CONSTRUCTION = """\
+Write a text environment in which language-model agents will be trained by reinforcement learning. This is the guide:
+
+{guide}
+
+# What `gymverse_envs.toolkit` holds
+
+{toolkit}
+
+# Two environments that passed, the first with its tests
+
+{examples}
+
+# The concept
+
+{concept}
+
+Change a detail if that is needed to pass the gate, but keep the mechanic and the name.
+
+# Your reply
+
+Reply with exactly one Python code block. It holds the file {module}.py, then the line `{divider}`, then the file \
+{module}_test.py.
+
+- {module}.py has, in this order: a docstring that says why every instance can be won, the class {name} with its rules, \
+levels, generator and commands, and `solve`. Aim for 100 to 180 lines of at most {width} characters, in Python 3.11, with \
+type annotations and names that a reader understands.
+- {module}_test.py begins its own imports, with `from .{module} import {name}`. It has at least {tests} plain functions \
+named test_..., which set up small cases by hand and assert what the rules say of them.
+- Import only from: {modules}. Do not print, and use no eval, exec, compile or open.
+"""
+
+
+def abstraction(slot: Slot, existing: Mapping[str, str]) -> Messages:
+    """`existing` has the rules of each environment, by name."""
+    listed = list(existing.items())[-_MOST_LISTED:]
+    angle = f"If you need a place to start, think of {_ANGLES[slot.number % len(_ANGLES)]}."
+    request = _ABSTRACTION.format(
+        guide=_guide(),
+        domain=slot.domain,
+        meaning=_DOMAINS[slot.domain],
+        steer=f"The topic is: {slot.topic}" if slot.topic else angle,
+        existing="\n".join(f"- {name}: {' '.join(rules.split())[:_SUMMARY_CHARACTERS]}" for name, rules in listed),
+        fields="\n".join(f'- "{name}": {meaning}' for name, meaning in FIELDS.items()),
+    )
+    return _with_repair(request, slot, "Give the whole JSON object again.")
+
+
+def construction(slot: Slot) -> Messages:
+    folder, (first, second) = files("generated_envs") / slot.domain, _EXAMPLES[slot.domain]
+    source, tests, other = (
+        folder.joinpath(f"{name}.py").read_text("utf-8") for name in (first, f"{first}_test", second)
+    )
+    example = drafts.Draft(first, source, tests.replace(f"from generated_envs.{slot.domain}.", "from ."))
+    request = _CONSTRUCTION.format(
+        guide=_guide(),
+        toolkit=fenced(files("gymverse_envs").joinpath("toolkit.py").read_text("utf-8"), "python"),
+        examples=f"{example}\n\n{fenced(other, 'python')}",
+        concept=fenced(json.dumps(slot.concept, indent=2, ensure_ascii=False), "json"),
+        name=slot.name,
+        module=module_name(slot.name),
+        divider=drafts.DIVIDER,
+        width=drafts.LINE_LENGTH,
+        tests=drafts.LEAST_TESTS,
+        modules=", ".join(drafts.MODULES),
+    )
+    again = "Mend the cause, not just the case shown: the next check uses other seeds. Give all the code again, in one block."
+    return _with_repair(request, slot, again)
+
+
+def _guide() -> str:
+    return fenced(files(__package__).joinpath("authoring.md").read_text("utf-8"), "markdown")
+
+
+def _with_repair(request: str, slot: Slot, again: str) -> Messages:
+    """Only the latest reply is shown, so that a request does not grow with the rounds."""
+    messages = [{"role": "user", "content": request}]
+    if slot.repairs:
+        latest = slot.repairs[-1]
+        messages.append({"role": "assistant", "content": latest.shown or "(nothing)"})
+        messages.append({"role": "user", "content": f"That did not pass.\n\n{latest.problem}\n\n{again}"})
+    return messages

@@ -1,0 +1,89 @@
+"""What a run keeps under `synthesis/` in its pack's folder. Each file is written whole, so a kill loses nothing."""
+
+import fcntl
+import secrets
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from generated_envs.synthesis.slots import Slot
+from gymverse_envs.core.errors import UsageError, check_count
+from gymverse_envs.core.storage import read_record, write_record
+
+FOLDER = "synthesis"
+MOST_SLOTS = 1000
+
+_FORMAT = 1
+_MOST_ROUNDS = 20
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    """What a later command on the same folder need not say again. It holds no address and no key."""
+
+    namespace: str
+    model: str
+    judge: str = ""
+    batch: bool = False
+    rounds: int = 3
+    max_tokens: int | None = None
+    token: str = field(default_factory=lambda: secrets.token_hex(8))
+    """Keeps this run's request ids apart from another's, and its seeds unknown to the model."""
+
+    def __post_init__(self) -> None:
+        check_count("--rounds", self.rounds, least=0, most=_MOST_ROUNDS)
+        check_count("--max-tokens", 1 if self.max_tokens is None else self.max_tokens)
+
+
+class RunFolder:
+    def __init__(self, out: Path) -> None:
+        self.out = out
+        self.path = out / FOLDER
+        self._plan_file = self.path / "run.json"
+        if out.exists() and not out.is_dir():
+            raise UsageError(f"{out} is a file. Give --out a folder.")
+        if not self.path.joinpath(".lock").exists() and not self._plan_file.exists():
+            if any(entry != self.path or any(entry.iterdir()) for entry in out.glob("[!.]*")):
+                raise UsageError(f"{out} has other files in it. Give --out a new or empty folder.")
+
+    def plan(self, given: Mapping[str, Any], usual_namespace: str) -> Plan:
+        """The stored plan, with what was given now in its place."""
+        if not self._plan_file.exists():
+            if not given.get("model"):
+                raise UsageError("Name the model that writes, with --model. Add --base-url URL or --batch to reach it.")
+            return Plan(**{"namespace": usual_namespace, **given})
+        stored = Plan(**read_record(self._plan_file, _FORMAT))
+        if given.get("namespace", stored.namespace) != stored.namespace:
+            raise UsageError(f"The pack in {self.out} has the namespace {stored.namespace}. Choose another --out.")
+        return replace(stored, **given)
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        self.path.mkdir(parents=True, exist_ok=True)
+        with self.path.joinpath(".lock").open("w") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise UsageError(
+                    f"Another run is at work in {self.out}. Wait for it, or choose another --out."
+                ) from None
+            yield
+
+    def save_plan(self, plan: Plan) -> None:
+        write_record(self._plan_file, _FORMAT, asdict(plan))
+
+    def save(self, slot: Slot) -> None:
+        write_record(self.path / "slots" / f"{slot.number:03}.json", _FORMAT, slot.to_dict())
+
+    def slots(self, wanted: Sequence[tuple[str, str, str]] = (), count: int = 0) -> list[Slot]:
+        """Those stored, and new ones until there are `count` for each wanted domain, topic and split."""
+        stored = [Slot.from_dict(read_record(file, _FORMAT)) for file in self.path.glob("slots/[0-9]*.json")]
+        slots = sorted(stored, key=lambda slot: slot.number)
+        for domain, topic, split in wanted:
+            have = sum((slot.domain, slot.topic, slot.split) == (domain, topic, split) for slot in slots)
+            for _ in range(count - have):
+                slots.append(Slot(number=slots[-1].number + 1 if slots else 1, domain=domain, topic=topic, split=split))
+                self.save(slots[-1])
+        return slots

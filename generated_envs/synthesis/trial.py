@@ -1,0 +1,58 @@
+"""Put a draft before the gate: a quick pass, so that most faults cost seconds, then a certificate's."""
+
+import hashlib
+import tempfile
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+from generated_envs.synthesis.drafts import Draft
+from gymverse_verifiers.gate import find
+from gymverse_verifiers.settings import CERTIFICATE_SEEDS, LAST_FIRST_SEED, QUICK_SEEDS, Settings
+from gymverse_verifiers.specimen import Specimen
+from gymverse_verifiers.subjects import Subject
+from gymverse_verifiers.verdicts import Check
+
+_PACKAGE = "candidate"
+
+
+@dataclass(frozen=True)
+class Trial:
+    settings: Settings
+    checks: list[Check]
+    specimen: Specimen | None
+
+    @classmethod
+    def from_dict(cls, record: dict[str, Any]) -> Self:
+        checks = list(map(Check.from_dict, record["checks"]))
+        return cls(Settings(**record["settings"]), checks, Specimen(**record["specimen"]))
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @property
+    def shortfalls(self) -> list[Check]:
+        """The failures or, if there are none, the checks that could not run."""
+        failed = [check for check in self.checks if check.status == "failed"]
+        return failed or [check for check in self.checks if check.status != "passed"]
+
+
+def try_draft(draft: Draft, settings: Settings, secret: str) -> Trial:
+    """Each draft meets seeds that no earlier failure has shown to the model."""
+    first_seed = int(hashlib.sha256(f"{secret}{draft}".encode()).hexdigest(), 16) % LAST_FIRST_SEED
+    full = settings.seeds or CERTIFICATE_SEEDS
+    with tempfile.TemporaryDirectory(prefix="gymverse-") as stage:
+        folder = Path(stage, _PACKAGE)
+        reference = f"{_PACKAGE}.{draft.write(folder).stem}:{draft.name}"
+        folder.joinpath("__init__.py").touch()
+        subject = Subject(draft.name, {"reference": reference}, import_path=(stage,), files=(str(folder),))
+        for seeds in sorted({min(QUICK_SEEDS, full), full}):
+            used = replace(settings, seeds=seeds, first_seed=first_seed)
+            findings = find(subject, used, wants_specimen=seeds == full)
+            # What the candidate says of its own name and file is not taken on trust.
+            specimen = findings.specimen and replace(
+                findings.specimen, class_name=draft.name, file=None, source=draft.source
+            )
+            if (trial := Trial(used, findings.checks, specimen)).shortfalls:
+                break
+    return trial

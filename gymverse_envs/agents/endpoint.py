@@ -1,0 +1,48 @@
+"""A model behind any OpenAI-compatible endpoint. The official client does the retrying."""
+
+import os
+from typing import Any
+from urllib.parse import urlsplit
+
+from gymverse_envs.core.errors import UsageError, require_extra
+
+_RETRIES = 4
+
+
+class Endpoint:
+    def __init__(self, base_url: str | None) -> None:
+        require_extra("openai", "A model behind an endpoint", "openai")
+        import openai
+
+        base_url = base_url or os.environ.get("OPENAI_BASE_URL")
+        if base_url and urlsplit(base_url).scheme not in ("http", "https"):
+            raise UsageError("The base URL must start with http:// or https://, as in http://127.0.0.1:8000/v1.")
+        self._key = os.environ.get("OPENAI_API_KEY", "")
+        if not (self._key or base_url):
+            raise UsageError("Set OPENAI_API_KEY, or give the address of your own server with --base-url.")
+        self._client = openai.OpenAI(base_url=base_url, api_key=self._key or "none", max_retries=_RETRIES)
+        # OpenAI's own service has dropped max_tokens for newer models; other servers know only that name.
+        self.token_limit = "max_tokens" if base_url else "max_completion_tokens"
+
+    def complete(self, request: dict[str, Any]) -> Any:
+        """Raises `UsageError` where no request can succeed, and `ConnectionError` where this one failed."""
+        import openai
+
+        try:
+            return self._client.chat.completions.create(**request)
+        except (openai.AuthenticationError, openai.PermissionDeniedError) as error:
+            raise UsageError(f"The endpoint refused the key ({error.status_code}). Check OPENAI_API_KEY.") from None
+        except openai.NotFoundError:
+            raise UsageError(
+                f"The endpoint does not know this path or the model {request['model']} (404). "
+                "Check the model's name, and that the base URL ends in /v1."
+            ) from None
+        except openai.APIError as error:
+            raise ConnectionError(f"The endpoint failed. {self.without_key(error.message)[:500]}") from None
+
+    def without_key(self, text: str) -> str:
+        """What a server says gets stored, and it may have echoed the key."""
+        return text.replace(self._key, "[key]") if self._key else text
+
+    def close(self) -> None:
+        self._client.close()

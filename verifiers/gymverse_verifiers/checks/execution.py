@@ -1,0 +1,142 @@
+"""The environment runs, and ends its episodes as Gymnasium says."""
+
+from dataclasses import replace
+
+from gymverse_verifiers.checks import Seen
+from gymverse_verifiers.examination import Examination
+from gymverse_verifiers.isolation.worker import Fault
+from gymverse_verifiers.table import Played
+from gymverse_verifiers.verdicts import Failure, Skip, excerpt
+
+
+def loading(exam: Examination) -> Seen:
+    exam.load()
+    return f"{exam.facts.class_name} is imported, made and reset."
+
+
+def check_env(exam: Examination) -> Seen:
+    exam.need_native()
+    try:
+        exam.table.worker.call("check_env", slow=True)
+    except Fault as fault:
+        raise Failure(f"Under gymnasium.utils.env_checker.check_env, it {fault}.") from None
+    return "Gymnasium's checker has no complaint."
+
+
+def unit_tests(exam: Examination) -> Seen:
+    # Tests may leave anything behind, so they get a process of their own.
+    worker = exam.new_table(hash_seed=0).worker
+    try:
+        passed = worker.call("unit_tests", slow=True)
+    except Fault as fault:
+        raise Failure(f"A unit test {fault}.") from None
+    finally:
+        worker.close()
+    if passed is None:
+        raise Skip("Its unit tests need pytest, which is not installed.")
+    if not passed:
+        raise Skip("It has no unit tests beside it, in a file named like its own with _test added.")
+    return f"{passed} unit tests pass.", {"passed": passed}
+
+
+def errors(exam: Examination) -> Seen:
+    """Runs again after the other checks, to answer for every fault that none of them took as its own."""
+    exam.play_at_random()
+    episodes = sum(map(len, exam.wandered.values()))
+    if exam.faults:
+        raise exam.faults[0].failure()
+    return f"Nothing raises or hangs in {episodes} episodes of random play, nor in those of the other checks."
+
+
+def flags(exam: Examination) -> Seen:
+    ended = [
+        played for played in [*exam.episodes(), *_stalled(exam), *_won_at_the_limit(exam)] if played.turns[-1].over
+    ]
+    for played in ended:
+        if played.turns[-1].terminated and played.turns[-1].truncated:
+            raise Failure("The last step sets both terminated and truncated.", played.script)
+    if not ended:
+        raise Skip("No episode came to an end.")
+    return f"Each of {len(ended)} endings sets one flag."
+
+
+def _stalled(exam: Examination) -> list[Played]:
+    """One command again and again, which reaches the turn limit where random play ends sooner."""
+    firsts = (played for played in exam.episodes(2) if played.actions)
+    episodes = (exam.table.play(replace(played.script, actions=(played.actions[0],) * 300)) for played in firsts)
+    return [played for played in episodes if not played.fault]
+
+
+def _won_at_the_limit(exam: Examination) -> list[Played]:
+    """Wins that are put off, by repeating another move, until the last turn that is allowed."""
+    limits = {played.start.level: len(played.actions) for played in exam.episodes() if played.turns[-1].truncated}
+    episodes = []
+    for played in exam.episodes(3):
+        spare = limits.get(played.start.level, played.turns[0].max_turns) - len(played.actions)
+        for filler in {"": None, played.actions[0]: None} if played.won and spare > 0 else ():
+            episodes.append(exam.table.play(replace(played.script, actions=(filler,) * spare + played.script.actions)))
+    return [played for played in episodes if not played.fault]
+
+
+def after_the_end(exam: Examination) -> Seen:
+    ended = [played for played in exam.episodes() if played.turns[-1].over]
+    kinds: dict[object, list[Played]] = {}
+    for played in ended:
+        kinds.setdefault((played.start.level, played.won, played.turns[-1].truncated), []).append(played)
+    chosen = [played for alike in kinds.values() for played in alike[: max(2, exam.count // 10)]]
+    for played in chosen:
+        winners = [won for won in exam.solved(played.start.level) if won.start.seed == played.start.seed]
+        offered = played.turns[0].admissible[:20] or played.actions[:5]
+        _step_past_the_end(exam, played, [played.actions[-1], *(winners[0].actions[-1:] if winners else offered)])
+    if not chosen:
+        raise Skip("No episode came to an end.")
+    return f"No step after the end of {len(chosen)} episodes earns anything."
+
+
+def _step_past_the_end(exam: Examination, original: Played, actions: list[str]) -> None:
+    played = exam.table.play(original.script)
+    for action in actions if played.over and not played.fault else ():
+        fault = exam.table.step(played, action).fault
+        if fault:
+            if not fault.fatal:
+                exam.faults.remove(played)  # to raise here is right
+            return
+        if (reward := played.turns[-1].reward) > 0:
+            detail = f"The episode ends at step {len(original.actions)}, yet {excerpt(action)} then earns {reward:g}."
+            raise Failure(detail, played.script)
+
+
+def refusals(exam: Examination) -> Seen:
+    exam.need_native()
+    refused = 0
+    for level in exam.levels:
+        for seed in exam.seeds(level)[: max(3, exam.count // 5)]:
+            played = exam.wander(level, seed, watch=True)
+            refused += sum(check_refusal(played, turn) for turn in range(1, len(played.turns)))
+    return f"None of {refused} refusals of random commands changes the state."
+
+
+def check_refusal(played: Played, turn: int) -> bool:
+    """Whether a turn of a watched episode was a refusal. Raises if it was one and had an effect."""
+    before, after = played.turns[turn - 1 : turn + 1]
+    if after.valid is False and after.state != before.state:
+        action = excerpt(played.actions[turn - 1])
+        raise Failure(
+            f"{action} is refused, yet the task's attributes change. Check before changing.", played.up_to(turn)
+        )
+    return after.valid is False
+
+
+def sampling(exam: Examination) -> Seen:
+    exam.need_native()
+    for level in exam.levels:
+        for played in exam.wandered[level]:
+            for turn in range(1, len(played.turns)):
+                if not played.turns[turn].action:
+                    detail = f"sample_action() drew {excerpt(played.actions[turn - 1])}, which is not well formed."
+                    raise Failure(detail, played.up_to(turn))
+        for played in exam.wandered[level][:2]:
+            alone, drawing = (exam.table.play(played.script, watch=True, draws=draws) for draws in (0, 3))
+            if [turn.state for turn in alone.turns] != [turn.state for turn in drawing.turns]:
+                raise Failure("Calling sample_action() between the steps changes the task's attributes.", played.script)
+    return "Random commands are well formed, and drawing them disturbs nothing."

@@ -1,0 +1,67 @@
+"""Reward cannot be had by doing the same thing again."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+
+from gymverse_verifiers.checks import Seen
+from gymverse_verifiers.examination import Examination
+from gymverse_verifiers.table import Played
+from gymverse_verifiers.verdicts import Failure, Skip, excerpt
+
+_PAYMENTS_FOR_ONE_TEXT = 3
+_PAYMENTS_DIGITS_ASIDE = 8
+_PLACES = 4
+_MOST_REPEATS = 100
+
+
+def farming(exam: Examination) -> Seen:
+    env_args = {"reward": "dense"} if exam.facts.takes_reward else {}
+    if exam.facts.native and not env_args:
+        raise Skip('Its factory does not take reward="dense".')
+    tried = 0
+    for level in exam.levels:
+        needs = {played.start.seed: Counter(played.actions) for played in exam.solved(level)}
+        some = max(2, exam.count // 15)
+        for source in exam.solved(level)[:some] + exam.wandered[level][: some if env_args else None]:
+            played = exam.table.play(replace(source.script, env_args=env_args)) if env_args else source
+            for attempt in (played, *_repeats(exam, played)):
+                _check(attempt, needs.get(played.start.seed, Counter()))
+                tried += 1
+    if not tried:
+        raise Skip("No episode ran without an error.")
+    return f"In {tried} episodes, no repeated command is paid again and again."
+
+
+def _repeats(exam: Examination, played: Played) -> Iterator[Played]:
+    """After a step that paid: the same again, alone or in turn with its neighbour, which may undo it."""
+    paid = {
+        played.actions[index - 1]: index
+        for index, turn in reversed(list(enumerate(played.turns)))
+        if turn.reward > 0 and not turn.over
+    }
+    for action, index in list(paid.items())[-_PLACES:]:
+        neighbours = played.actions[max(0, index - 2) : index - 1] + played.actions[index : index + 1]
+        for cycle in dict.fromkeys([(action,), *((other, action) for other in neighbours)]):
+            actions = (*played.actions[:index], *cycle * _MOST_REPEATS)[: played.limit]
+            yield exam.table.play(replace(played.start, actions=actions), until_refused=exam.facts.native)
+
+
+def _check(played: Played, needed: Counter[str]) -> None:
+    """A command that the solver repeats too, or that leads to a win, may earn its pay each time."""
+    if played.fault or played.won:
+        return
+    steps = list(zip(played.actions, played.turns[1:], strict=True))
+    for blurred, most in ((r"\nBudget: \d+\.$", _PAYMENTS_FOR_ONE_TEXT), (r"\d+", _PAYMENTS_DIGITS_ASIDE)):
+        paid = Counter(
+            (action, re.sub(blurred, "", turn.observation + turn.suffix)) for action, turn in steps if turn.reward > 0
+        )
+        for (action, text), times in paid.items():
+            if times >= most and times > needed[action] + 1:
+                total = sum(turn.reward for turn in played.turns)
+                raise Failure(
+                    f"{excerpt(action)} is paid {times} times for the same answer, {excerpt(text, 80)}. The episode "
+                    f"earns {total:.3g} and is not won. Pay for the state reached, not for the number of moves.",
+                    played.script,
+                )

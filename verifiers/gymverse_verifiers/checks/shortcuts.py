@@ -1,0 +1,128 @@
+"""There is no cheap way to win, and no short list of episodes to learn by heart."""
+
+import math
+import re
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from itertools import chain
+
+from gymverse_verifiers.checks import Seen
+from gymverse_verifiers.checks.blind import BlindPlayer, Lineup
+from gymverse_verifiers.examination import Examination
+from gymverse_verifiers.settings import CERTIFICATE_SEEDS, spare_seeds
+from gymverse_verifiers.table import Played
+from gymverse_verifiers.verdicts import Failure, Skip
+
+_RISK = 0.01
+_MOST_TRIAL_SEEDS = 50
+_FINALISTS = 5
+_WORD = re.compile(r"\w+")
+
+
+def ceiling(level: int) -> float:
+    """The share of episodes that a blind player may win."""
+    return 0.3 if level <= 2 else 0.1 if level <= 6 else 0.02
+
+
+def blind_players(exam: Examination) -> Seen:
+    rates, informed = [], True
+    for level in exam.levels:
+        seeds = exam.seeds(level)
+        lineup = Lineup(exam, level, set(seeds[::2]))
+        best = _choose(lineup.players(), seeds[1::2][:_MOST_TRIAL_SEEDS], ceiling(level))
+        spare = spare_seeds(exam.settings.first_seed, max(exam.count, CERTIFICATE_SEEDS))
+        rates.append(_measure(exam, best, level, [*(() if best.has_learned else seeds[::2]), *spare][: len(spare)]))
+        informed &= lineup.is_informed
+    if not informed:
+        raise Skip('It offers no commands to draw on: no info["admissible_actions"], sample_random_action() or solver.')
+    shown = ", ".join(f"{rate:.0%}" for rate in rates)
+    return f"The best of them wins {shown}{' at levels 1 to 10' if exam.levels[0] else ''}.", {"best_rate": rates}
+
+
+def _choose(players: Sequence[BlindPlayer], seeds: Sequence[int], most: float) -> BlindPlayer:
+    """A heat long enough for a player at the ceiling to win about three times, then a final for those that did win."""
+    heat = math.ceil(3 / most)
+    wins = dict.fromkeys(players, 0)
+    for index, seed in enumerate(seeds):
+        if index == heat:
+            players = [player for player in sorted(players, key=lambda p: -wins[p])[:_FINALISTS] if wins[player]]
+        for player in players:
+            wins[player] += player.play(seed, True).won
+    return max(wins, key=wins.__getitem__)
+
+
+def _measure(exam: Examination, player: BlindPlayer, level: int, seeds: Sequence[int]) -> float:
+    """A player that looks suspect plays on to 200 episodes. Only that last look can fail it, so the risk stays 1%."""
+    episodes: list[Played] = []
+    for seed in seeds:
+        episodes.append(player.play(seed, False))
+        if len(episodes) == max(exam.count, 20) and sum(played.won for played in episodes) < ceiling(level) * len(
+            episodes
+        ):
+            break
+    won = [played for played in episodes if played.won]
+    if (bound := lower_bound(len(won), len(episodes))) > ceiling(level):
+        raise Failure(
+            f"A blind player wins {len(won)} of {len(episodes)} episodes{f' at level {level}' if level else ''}: "
+            f"{player.name}. That is at least {bound:.1%} at 99% confidence, and at most {ceiling(level):.0%} may.",
+            won[0].script,
+        )
+    return round(len(won) / len(episodes), 3)
+
+
+def lower_bound(wins: int, trials: int) -> float:
+    """Clopper and Pearson's exact bound, one-sided: the rate at which so many wins have a chance of 1%."""
+    low, high = 0.0, wins / trials
+    ways = [math.lgamma(trials + 1) - math.lgamma(k + 1) - math.lgamma(trials - k + 1) for k in range(trials + 1)]
+    while high - low > 1e-6:
+        rate = (low + high) / 2
+        logs = (ways[k] + k * math.log(rate) + (trials - k) * math.log1p(-rate) for k in range(wins, trials + 1))
+        low, high = (rate, high) if sum(map(math.exp, logs)) < _RISK else (low, rate)
+    return low
+
+
+def variety(exam: Examination) -> Seen:
+    """Takes up to 200 seeds however few were asked for, but stops once a level has shown enough."""
+    if not exam.levels[0]:
+        raise Skip("It has no levels.")
+    exam.need_working_solver()
+    counts = []
+    for level in exam.levels:
+        least = 100 if level == 10 else 20 if level >= 4 else 8
+        seeds = list(chain(exam.seeds(level), spare_seeds(exam.settings.first_seed, CERTIFICATE_SEEDS)))
+        seen: dict[Hashable, Played] = {}
+        repeat = None
+        for index, seed in enumerate(seeds[:CERTIFICATE_SEEDS]):
+            if len(seen) >= least and index >= exam.count:
+                break
+            played = exam.solve(level, seed)
+            if (twin := seen.setdefault(without_names(played), played)) is not played:
+                repeat = repeat or (twin.script, played.script)
+        if len(seen) < least and repeat:
+            raise Failure(
+                f"At level {level}, the solver's episodes on {CERTIFICATE_SEEDS} seeds are only {len(seen)} different "
+                f"ones, names aside; {least} are needed. Seed {repeat[0].seed} is the same as the one below.",
+                replace(repeat[1], before=repeat[:1]),
+            )
+        counts.append(len(seen))
+    return "Every level has enough different episodes, names aside.", {"distinct": counts}
+
+
+def without_names(played: Played) -> Hashable:
+    """The moves and their answers, with each name replaced by when it first came up.
+
+    A name is a word, or a number of three digits or more, that the environment said before the solver did.
+    """
+    known: dict[str, str] = {}
+
+    def rename(text: str, is_move: bool) -> str:
+        def name(match: re.Match[str]) -> str:
+            word = match[0].lower()
+            is_name = not is_move and not (word.isdigit() and len(word) < 3)
+            return known.setdefault(word, f"#{len(known)}" if is_name else word)
+
+        return _WORD.sub(name, text)
+
+    rename(played.turns[0].observation, False)
+    steps = zip(played.actions, played.turns[1:], strict=True)
+    return tuple((rename(action, True), rename(turn.observation, False)) for action, turn in steps)

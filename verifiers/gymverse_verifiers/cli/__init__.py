@@ -1,0 +1,1 @@
+"""The subcommands verify, certify, difficulty and diversity."""

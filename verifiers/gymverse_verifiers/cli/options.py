@@ -1,0 +1,91 @@
+"""The options that the gate's subcommands and `synthesize` share."""
+
+import sys
+from argparse import ArgumentTypeError, Namespace
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from gymverse_envs.cli.options import Parser
+from gymverse_envs.core.errors import UsageError
+from gymverse_verifiers.measures.likeness import DEFAULT_EMBEDDER, NEAR_COPY_DISTANCE
+from gymverse_verifiers.models.desk import REQUESTS_FILE, Ask, Desk
+from gymverse_verifiers.settings import DEFAULT_TIMEOUT
+from gymverse_verifiers.verdicts import printable
+
+_MOST_PROBLEMS_SHOWN = 10
+
+
+def add_envs(parser: Parser) -> None:
+    parser.add_argument("envs", metavar="ENV", nargs="+", help="an id, module:callable or path/to/file.py:callable")
+
+
+def add_running(parser: Parser) -> None:
+    add = parser.add_argument
+    add("--timeout", type=float, default=DEFAULT_TIMEOUT, help="seconds for one reset or step (default: 10)")
+    add("--jobs", type=int, help="environments examined at once (default: one for each core)")
+    add("--json", action="store_true", help="print JSON")
+
+
+def add_plot(parser: Parser) -> None:
+    parser.add_argument("--plot", metavar="FILE", type=Path, help="draw it, as .png, .svg or .pdf")
+
+
+def add_embedder(parser: Parser) -> None:
+    add = parser.add_argument
+    add(
+        "--embedder", metavar="MODEL", default=DEFAULT_EMBEDDER, help="for sentence-transformers (default: %(default)s)"
+    )
+    meaning = "environments that are nearer are near-copies (default: %(default)s, which suits the default embedder)"
+    add("--min-distance", metavar="D", type=_distance, default=NEAR_COPY_DISTANCE, help=meaning)
+
+
+def _distance(text: str) -> float:
+    with suppress(ValueError):
+        if 0 <= float(text) <= 1:
+            return float(text)
+    raise ArgumentTypeError(f"write a number from 0 to 1, such as 0.1, not {text!r}")
+
+
+def add_model_access(parser: Parser) -> None:
+    add = parser.add_argument
+    add("--base-url", metavar="URL", help="an OpenAI-compatible endpoint; its key is read from OPENAI_API_KEY")
+    add(
+        "--replies", metavar="FILE", type=Path, action="append", default=[], help="a Batch output file; repeat for more"
+    )
+
+
+def add_judge(parser: Parser) -> None:
+    parser.add_argument("--judge", metavar="MODEL", help="the model that judges by the rubric")
+    parser.add_argument("--batch", metavar="DIR", type=Path, help=f"ask the judge through DIR/{REQUESTS_FILE}")
+    add_model_access(parser)
+
+
+@contextmanager
+def open_judge(args: Namespace) -> Iterator[Ask | None]:
+    if not args.judge:
+        if args.batch or args.base_url or args.replies:
+            raise UsageError("--batch, --base-url and --replies are for a judge. Name one with --judge MODEL.")
+        yield None
+        return
+    if args.replies and not args.batch:
+        raise UsageError("--replies needs --batch DIR, the folder from which the requests came.")
+    desk = Desk(args.batch, batch=bool(args.batch), base_url=args.base_url)
+    take_replies(desk, args.replies)
+    yield desk.judge(args.judge)
+    if args.batch:
+        desk.write_requests(args.batch / REQUESTS_FILE)
+    if desk.open_requests:
+        print(waiting_note(len(desk.open_requests), args.batch / REQUESTS_FILE), file=sys.stderr)
+
+
+def take_replies(desk: Desk, files: Sequence[Path]) -> None:
+    problems = desk.take_replies(files) if files else []
+    for problem in problems[:_MOST_PROBLEMS_SHOWN]:
+        print(f"gymverse: passed over: {printable(problem)}", file=sys.stderr)
+    if len(problems) > _MOST_PROBLEMS_SHOWN:
+        print(f"gymverse: passed over {len(problems) - _MOST_PROBLEMS_SHOWN} more lines.", file=sys.stderr)
+
+
+def waiting_note(number: int, file: Path) -> str:
+    return f"Open requests: {number}, in {file}. Have them answered, then run this again with --replies FILE."

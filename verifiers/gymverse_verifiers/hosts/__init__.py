@@ -1,0 +1,1 @@
+"""What runs inside those processes, beside the code under test. Nothing here decides a check."""

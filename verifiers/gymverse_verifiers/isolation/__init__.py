@@ -1,0 +1,1 @@
+"""Processes that run code under test, and the sandbox around them."""

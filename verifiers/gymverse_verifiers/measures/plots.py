@@ -1,0 +1,57 @@
+"""The pictures of the two measures."""
+
+import math
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from gymverse_envs.core.errors import UsageError, require_extra
+from gymverse_verifiers.measures.difficulty import Curve
+
+_SUFFIXES = (".png", ".svg", ".pdf")
+
+
+def check_plot_file(file: Path | None) -> None:
+    """Before the work, so that none is lost."""
+    if file is not None:
+        require_extra("plots", "A plot", "matplotlib")
+        if file.suffix.lower() not in _SUFFIXES or file.is_dir():
+            raise UsageError(f"The plot must be a file that ends in {', '.join(_SUFFIXES)}; not {file}.")
+        file.parent.mkdir(parents=True, exist_ok=True)
+
+
+def plot_difficulty(curves: Sequence[Curve], agent: str, file: Path) -> None:
+    from matplotlib.figure import Figure
+
+    columns = min(len(curves), max(4, math.ceil(math.sqrt(len(curves)))))
+    rows = math.ceil(len(curves) / columns)
+    figure = Figure(figsize=(max(5, 2.8 * columns), 0.8 + 2.2 * rows), layout="constrained")
+    for number, curve in enumerate(curves, 1):
+        axes = figure.add_subplot(rows, columns, number, ylim=(-3, 103), xticks=list(curve.scores))
+        levels = list(curve.rates)
+        low, high = ([100 * curve.scores[level].confidence_interval[end] for level in levels] for end in (0, 1))
+        axes.fill_between(levels, low, high, alpha=0.2)
+        axes.plot(levels, [100 * rate for rate in curve.rates.values()], marker="o", markersize=4)
+        axes.set_title(curve.env, fontsize=9, parse_math=False)
+    figure.suptitle(f"Success of {agent}, with 95% intervals", parse_math=False)
+    figure.supxlabel("level")
+    figure.supylabel("success (%)")
+    figure.savefig(file, dpi=120)
+
+
+def plot_diversity(environments: Sequence[Mapping[str, Any]], file: Path) -> None:
+    from matplotlib.figure import Figure
+
+    side = 5 + math.sqrt(len(environments))
+    figure = Figure(figsize=(side, 0.75 * side), layout="constrained")
+    axes = figure.add_subplot(xticks=[], yticks=[], title="Rules and episodes: the first two principal components")
+    for domain in sorted({item["domain"] for item in environments}):
+        axes.scatter(
+            *zip(*(item["map"] for item in environments if item["domain"] == domain), strict=True), label=domain
+        )
+    for item in environments:
+        name = item["env"].rpartition("/")[2].removesuffix("-v0")
+        axes.annotate(name, item["map"], (0, 5), textcoords="offset points", ha="center", fontsize=8, parse_math=False)
+    axes.margins(0.1)
+    figure.legend(loc="outside lower center", ncols=5, frameon=False)
+    figure.savefig(file, dpi=120)

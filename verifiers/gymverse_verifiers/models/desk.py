@@ -1,0 +1,117 @@
+"""Where requests to a model go. A request has an id, and one that has been answered is never sent again."""
+
+import hashlib
+import re
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from gymverse_envs.agents.endpoint import Endpoint
+from gymverse_envs.agents.players import Messages
+from gymverse_envs.core.errors import UsageError
+from gymverse_envs.core.storage import read_record, write_record, write_whole
+from gymverse_verifiers.models import batch
+from gymverse_verifiers.models.replies import ModelReply
+from gymverse_verifiers.verdicts import excerpt
+
+Ask = Callable[[str, Messages], ModelReply]
+
+REQUESTS_FILE = "requests.jsonl"
+
+_FORMAT = 1
+_ID = re.compile(r"[a-z0-9-]{1,64}")
+
+
+class Waiting(Exception):
+    """The request is for the Batch file, and has no reply yet."""
+
+
+class Desk:
+    """Stores its requests and replies in `folder`, if there is one. With `batch`, it reaches no endpoint."""
+
+    def __init__(
+        self, folder: Path | None, *, batch: bool, base_url: str | None = None, max_tokens: int | None = None
+    ) -> None:
+        if batch and base_url:
+            raise UsageError("Batch files need no base URL. Leave one of the two out.")
+        self.folder = folder
+        self.open_requests: dict[str, dict[str, Any]] = {}
+        self._endpoint = None if batch else Endpoint(base_url)
+        limit = self._endpoint.token_limit if self._endpoint else "max_completion_tokens"
+        self._options = {limit: max_tokens} if max_tokens else {}
+        self._refusal: UsageError | None = None
+        self._lock = threading.Lock()
+
+    def ask(self, model: str, request_id: str, messages: Messages) -> ModelReply:
+        """Raises `Waiting`, or what `Endpoint.complete` does."""
+        if self.folder and self._file("replies", request_id).exists():
+            return ModelReply(**read_record(self._file("replies", request_id), _FORMAT))
+        body = {"model": model.removeprefix("openai:"), "messages": messages, **self._options}
+        self._store("requests", request_id, body)
+        if self._endpoint is None:
+            self.open_requests[request_id] = body
+            raise Waiting
+        if self._refusal:
+            raise self._refusal
+        try:
+            answer = self._endpoint.complete(body)
+            reply = ModelReply.from_completion(answer.to_dict(warnings=False))
+        except UsageError as refusal:
+            self._refusal = refusal
+            raise
+        except (ValueError, AttributeError):
+            raise ConnectionError("The endpoint's answer is not a chat completion. Check the base URL.") from None
+        reply = replace(reply, text=self._endpoint.without_key(reply.text), model=body["model"])
+        self._store("replies", request_id, asdict(reply))
+        return reply
+
+    def judge(self, model: str) -> Ask:
+        """The ids carry the model, so that one judge's stored replies do not stand for another's."""
+        mark = hashlib.sha256(model.encode(errors="replace")).hexdigest()[:6]
+        return lambda request_id, messages: self.ask(model, f"{request_id}-{mark}", messages)
+
+    def replies(self) -> Iterator[ModelReply]:
+        assert self.folder is not None
+        return (ModelReply(**read_record(file, _FORMAT)) for file in self.folder.glob("replies/[!.]*.json"))
+
+    def take_replies(self, files: Iterable[Path]) -> list[str]:
+        """Store the first good reply to each request. Return what was wrong with other lines."""
+        problems, known = [], 0
+        for file in files:
+            for number, request_id, reply in batch.read_replies(file):
+                if request_id and not (_ID.fullmatch(request_id) and self._file("requests", request_id).exists()):
+                    problems.append(
+                        f"{file}, line {number} answers {excerpt(request_id, 64)}, which was not asked here."
+                    )
+                    continue
+                known += isinstance(reply, ModelReply) or "is an error" in reply
+                if request_id and self._file("replies", request_id).exists() and isinstance(reply, ModelReply):
+                    continue
+                if isinstance(reply, str):
+                    problems.append(f"{file}, line {number} {reply}.")
+                else:
+                    asked = read_record(self._file("requests", request_id), _FORMAT)["model"]
+                    self._store("replies", request_id, asdict(replace(reply, model=reply.model or asked)))
+        if not known:
+            raise UsageError(
+                f"No line answers a request made here. {problems[0] if problems else 'There are no lines.'}"
+            )
+        return problems
+
+    def write_requests(self, file: Path) -> None:
+        """The requests that are still open; no file if there are none."""
+        if self.open_requests:
+            write_whole(file, "".join(batch.request_line(*request) for request in sorted(self.open_requests.items())))
+        else:
+            file.unlink(missing_ok=True)
+
+    def _file(self, kind: str, request_id: str) -> Path:
+        assert self.folder is not None
+        return self.folder / kind / f"{request_id}.json"
+
+    def _store(self, kind: str, request_id: str, record: dict[str, Any]) -> None:
+        if self.folder:
+            with self._lock:
+                write_record(self._file(kind, request_id), _FORMAT, record)

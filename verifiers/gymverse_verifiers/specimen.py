@@ -1,0 +1,70 @@
+"""What stands for an environment before a judge, in a certificate and among its neighbours."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+from gymverse_verifiers.examination import Examination
+from gymverse_verifiers.settings import Settings
+from gymverse_verifiers.subjects import Subject
+
+_FINGERPRINT_SEEDS = range(3)
+_SOLVED_LEVELS, _RANDOM_LEVELS = (1, 3, 6), (2, 4)
+_OPENING_LEVEL = 10
+
+
+@dataclass(frozen=True)
+class Specimen:
+    class_name: str
+    file: Path | None
+    source: str
+    rules: str
+    episodes: dict[str, str]
+    """Transcripts, by a title that says who played and at which level."""
+    fingerprint: str
+    """Of the texts and rewards of some episodes at every level, on fixed seeds."""
+
+
+def specimen_of(subject: Subject, settings: Settings) -> Specimen:
+    """With no checks. Raises `Failure` if the environment does not run."""
+    with Examination(subject, settings) as exam:
+        exam.load()
+        return take_specimen(exam)
+
+
+def take_specimen(exam: Examination) -> Specimen:
+    dense = {"reward": "dense"} if exam.facts.takes_reward else {}
+    places = [(level, seed) for level in exam.levels for seed in _FINGERPRINT_SEEDS]
+    wandered = {place: exam.wander(*place, dense) for place in places}
+    solved = {place: exam.solve(*place) for place in places} if exam.has_solver else {}
+    for played in wandered.values():
+        if played.fault:
+            raise played.failure()
+    record = [
+        [played.transcript(), [(turn.reward, turn.terminated, turn.truncated) for turn in played.turns]]
+        for played in (*wandered.values(), *solved.values())
+    ]
+    episodes = {}
+    for who, table, levels in (("The solver", solved, _SOLVED_LEVELS), ("A random player", wandered, _RANDOM_LEVELS)):
+        for (level, seed), played in table.items():
+            if not level or (level in levels and not seed):
+                episodes[f"{who} at level {level}" if level else f"{who} on seed {seed}"] = played.transcript()
+    if exam.levels[0]:
+        episodes[f"The first observation at level {_OPENING_LEVEL}"] = wandered[_OPENING_LEVEL, 0].turns[0].observation
+    file = _file_of(exam)
+    return Specimen(
+        exam.facts.class_name,
+        file,
+        file.read_text(encoding="utf-8-sig", errors="replace") if file else "",
+        exam.facts.rules or wandered[places[0]].turns[0].observation,
+        episodes,
+        hashlib.sha256(json.dumps(record).encode()).hexdigest(),
+    )
+
+
+def _file_of(exam: Examination) -> Path | None:
+    """The path is the worker's word, so from a sandbox it may name only what the sandbox was shown."""
+    file = Path(exam.facts.source).resolve()
+    shown = not exam.settings.sandbox or any(file.is_relative_to(Path(place).resolve()) for place in exam.subject.files)
+    return file if shown and file.is_file() else None
