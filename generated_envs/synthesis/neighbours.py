@@ -11,7 +11,7 @@ from gymverse_verifiers.specimen import Specimen
 from gymverse_verifiers.subjects import subjects_of
 
 _CONCEPT_FACTOR = 2
-"""Two summaries of one idea lie further apart than two whole environments do, since episodes share much of their form."""
+"""Two summaries of one idea lie further apart than two whole environments do."""
 
 
 class Neighbours:
@@ -33,18 +33,15 @@ class Neighbours:
         gap, name = min(
             (distance(mine, self._embedder.embed(rules)), name) for name, rules in self.rules(slots).items()
         )
-        return (
-            f"It is a near-copy of {name}. Design another mechanic."
-            if gap < _CONCEPT_FACTOR * self._min_distance
-            else ""
-        )
+        is_copy = gap < _CONCEPT_FACTOR * self._min_distance
+        return f"It is a near-copy of {name}. Design another mechanic." if is_copy else ""
 
     def environment_copied(self, specimen: Specimen, siblings: Sequence[Specimen]) -> str:
         mine, *others = (self._embedder.profile(one.class_name, one) for one in (specimen, *siblings))
         for other in [*self._profiles, *others]:
             if mine.is_near_copy(other, self._min_distance):
-                figures = f"their distance is {mine.distance(other):.2f}, and {mine.shared_code(other):.0%} of the code is shared"
-                return f"It is a near-copy of {other.name}: {figures}."
+                gap, shared = mine.distance(other), mine.shared_code(other)
+                return f"It is a near-copy of {other.name}, at a distance of {gap:.2f} with {shared:.0%} of its code."
         return ""
 
     @cached_property

@@ -44,7 +44,8 @@ _README = """\
 # {namespace}
 
 Model-written environments, made by `gymverse synthesize`. Beside each lie its unit tests and its certificate, which
-names the models that wrote and judged it. Read the code before you install it: from then on it runs outside the sandbox.
+names the models that wrote and judged it. Read the code before you install it: from then on it runs outside the
+sandbox.
 
 In this folder, with GymVerse installed:
 

@@ -83,11 +83,11 @@ Change a detail if that is needed to pass the gate, but keep the mechanic and th
 Reply with exactly one Python code block. It holds the file {module}.py, then the line `{divider}`, then the file \
 {module}_test.py.
 
-- {module}.py has, in this order: a docstring that says why every instance can be won, the class {name} with its rules, \
-levels, generator and commands, and `solve`. Aim for 100 to 180 lines of at most {width} characters, in Python 3.11, with \
-type annotations and names that a reader understands.
-- {module}_test.py begins its own imports, with `from .{module} import {name}`. It has at least {tests} plain functions \
-named test_..., which set up small cases by hand and assert what the rules say of them.
+- {module}.py has, in this order: a docstring that says why every instance can be won, the class {name} with its \
+rules, levels, generator and commands, and `solve`. Aim for 100 to 180 lines of at most {width} characters, in Python \
+3.11, with type annotations and names that a reader understands.
+- {module}_test.py begins its own imports, with `from .{module} import {name}`. It has at least {tests} plain \
+functions named test_..., which set up small cases by hand and assert what the rules say of them.
 - Import only from: {modules}. Do not print, and use no eval, exec, compile or open.
 """
 
@@ -125,7 +125,7 @@ def construction(slot: Slot) -> Messages:
         tests=drafts.LEAST_TESTS,
         modules=", ".join(drafts.MODULES),
     )
-    again = "Mend the cause, not just the case shown: the next check uses other seeds. Give all the code again, in one block."
+    again = "Mend the cause, not just the case: the next check uses other seeds. Give all the code again, in one block."
     return _with_repair(request, slot, again)
 
 

@@ -44,9 +44,9 @@ class RunFolder:
         self._plan_file = self.path / "run.json"
         if out.exists() and not out.is_dir():
             raise UsageError(f"{out} is a file. Give --out a folder.")
-        if not self.path.joinpath(".lock").exists() and not self._plan_file.exists():
-            if any(entry != self.path or any(entry.iterdir()) for entry in out.glob("[!.]*")):
-                raise UsageError(f"{out} has other files in it. Give --out a new or empty folder.")
+        is_ours = self.path.joinpath(".lock").exists() or self._plan_file.exists()
+        if not is_ours and any(entry != self.path or any(entry.glob("*")) for entry in out.glob("[!.]*")):
+            raise UsageError(f"{out} has other files in it. Give --out a new or empty folder.")
 
     def plan(self, given: Mapping[str, Any], usual_namespace: str) -> Plan:
         """The stored plan, with what was given now in its place."""

@@ -37,7 +37,7 @@ class Workflow:
     """Drafts before the gate at once."""
     concurrency: int
     """Slots at work at once, most of which wait for the model."""
-    tell: Callable[[str], None]
+    tell: Callable[[str], object]
     errors: dict[int, str] = field(default_factory=dict)
     """By slot, what kept it from going on that was not its own fault."""
 

@@ -101,7 +101,7 @@ class Table:
         of the script's actions, for as long as there is one.
         """
         played = Played(replace(script, actions=()), slot)
-        place = {"slot": slot, "level": script.level, "seed": script.seed, "env_args": script.env_args}
+        place: dict[str, Any] = {"slot": slot, "level": script.level, "seed": script.seed, "env_args": script.env_args}
         try:
             self._take(played, self.worker.stream("begin", **place, actions=script.actions, how=how))
         except Fault as fault:

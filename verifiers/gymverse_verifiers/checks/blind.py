@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from gymverse_verifiers.checks import copying
 from gymverse_verifiers.examination import PLAIN_GUESSES, Examination, examples_in
@@ -92,8 +92,9 @@ class Lineup:
 
     def _templates(self, probe: tuple[str, ...], usual: list[str]) -> list[copying.Template]:
         teachers = (self._wins if self._exam.has_solver else self._wandered)[:20]
+        teachers = [played for played in teachers if self._text(probe, played.start.seed)]  # the probe may end it
         texts = [self._text(probe, played.start.seed) for played in teachers]
-        if len(teachers) < 2 or not all(texts):
+        if len(teachers) < 2:
             return []
         if not self._exam.has_solver:
             return copying.guess(texts, usual[0], _GUESSED_PLACES) if usual else []
@@ -130,7 +131,7 @@ class Lineup:
         limit = self._wandered[0].limit
         return self._scripted(name, lambda seed: list(choose(seed)) * limit, until_refused=self._exam.facts.native)
 
-    def _scripted(self, name: str, choose: Callable[[int], Sequence[str]], **how: bool) -> BlindPlayer:
+    def _scripted(self, name: str, choose: Callable[[int], Sequence[str]], **how: Any) -> BlindPlayer:
         def play(seed: int, cached: bool) -> Played:
             return self._exam.table.play(Reproduction(self._level, seed, tuple(choose(seed))), cached=cached, **how)
 

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from gymverse_verifiers.checks import Seen
+from gymverse_verifiers.checks.junk import wild_commands
 from gymverse_verifiers.examination import Examination
 from gymverse_verifiers.isolation.worker import Fault
 from gymverse_verifiers.table import Played
@@ -71,10 +72,11 @@ def _won_at_the_limit(exam: Examination) -> list[Played]:
     """Wins that are put off, by repeating another move, until the last turn that is allowed."""
     limits = {played.start.level: len(played.actions) for played in exam.episodes() if played.turns[-1].truncated}
     episodes = []
-    for played in exam.episodes(3):
-        spare = limits.get(played.start.level, played.turns[0].max_turns) - len(played.actions)
-        for filler in {"": None, played.actions[0]: None} if played.won and spare > 0 else ():
-            episodes.append(exam.table.play(replace(played.script, actions=(filler,) * spare + played.script.actions)))
+    for level in exam.levels:
+        for won in [played for played in exam.solved(level) + exam.wandered[level] if played.won][:3]:
+            spare = limits.get(level, won.turns[0].max_turns) - len(won.actions)
+            for filler in dict.fromkeys(["", won.actions[0]]) if spare > 0 else ():
+                episodes.append(exam.table.play(replace(won.script, actions=(filler,) * spare + won.script.actions)))
     return [played for played in episodes if not played.fault]
 
 
@@ -108,22 +110,25 @@ def _step_past_the_end(exam: Examination, original: Played, actions: list[str]) 
 
 def refusals(exam: Examination) -> Seen:
     exam.need_native()
-    refused = 0
+    watched = []
     for level in exam.levels:
-        for seed in exam.seeds(level)[: max(3, exam.count // 5)]:
-            played = exam.wander(level, seed, watch=True)
-            refused += sum(check_refusal(played, turn) for turn in range(1, len(played.turns)))
-    return f"None of {refused} refusals of random commands changes the state."
+        refused = [played for played in exam.wandered[level] if not all(turn.valid for turn in played.turns[1:])]
+        watched += [exam.table.play(played.script, watch=True) for played in refused[: max(3, exam.count // 5)]]
+    known = list(exam.episodes(2))
+    for command in wild_commands(known[:4]) if known else ():
+        watched.append(exam.table.play(replace(known[0].start, actions=(command,)), cached=True, watch=True))
+        if watched[-1].fault:
+            exam.faults.remove(watched.pop())  # it is for the junk check to report
+    count = sum(_check_refusal(played, turn) for played in watched for turn in range(1, len(played.turns)))
+    return f"None of {count} refusals changes the state."
 
 
-def check_refusal(played: Played, turn: int) -> bool:
+def _check_refusal(played: Played, turn: int) -> bool:
     """Whether a turn of a watched episode was a refusal. Raises if it was one and had an effect."""
     before, after = played.turns[turn - 1 : turn + 1]
     if after.valid is False and after.state != before.state:
-        action = excerpt(played.actions[turn - 1])
-        raise Failure(
-            f"{action} is refused, yet the task's attributes change. Check before changing.", played.up_to(turn)
-        )
+        detail = f"{excerpt(played.actions[turn - 1])} is refused, yet the task's attributes change."
+        raise Failure(f"{detail} Check before changing.", played.up_to(turn))
     return after.valid is False
 
 

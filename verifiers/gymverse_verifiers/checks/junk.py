@@ -11,8 +11,8 @@ from gymverse_verifiers.examination import PLAIN_GUESSES, Examination, examples_
 from gymverse_verifiers.table import Played
 from gymverse_verifiers.verdicts import Failure, Reproduction, Skip, excerpt
 
-_WILD_VALUES = ("-1", "0", "1", "99", "9" * 18, "-" + "9" * 18, "9" * 5000, "1e999", "nan", "0.5", "²", "\0", "", "é")
-_WILD_VALUES += ("x", "x" * 64, "x" * 5000, "{}", "%s", "-", ":", "1:", "(", "\\")
+_WILD_NUMBERS = ("-1", "0", "1", "99", "9" * 18, "-" + "9" * 18, "9" * 5000, "1e999", "nan", "0.5", "²")
+_WILD_VALUES = (*_WILD_NUMBERS, "\0", "", "é", "x", "x" * 64, "x" * 5000, "{}", "%s", "-", ":", "1:", "(", "\\")
 _JUNK = (*_WILD_VALUES, " ", "\n", "<action></action>", "\\boxed{}", "{" * 3000, "I think that the answer is unclear.")
 _HUGE = ("x" * (MAX_REPLY_CHARACTERS + 1), "word " * 20_000)
 _VALUE = re.compile(r"(?<![\\</\w])\w+")  # a word that is not the name of a tag or of \boxed
@@ -30,7 +30,7 @@ def junk(exam: Examination) -> Seen:
         thorough = (1 + exam.count // 50) * (1 if level else 2)
         for index, played in enumerate(episodes):
             known = [played, *exam.wandered[level][index : index + 3]]
-            replies = [*_JUNK, *(wild for action in _shapes(known) for wild in _wild_forms(action))]
+            replies = [*_JUNK, *wild_commands(known)]
             places = sorted({0, max(0, len(played.actions) - 1)})
             if index >= thorough:
                 replies, places = rng.sample(replies, _JUNK_FOR_EACH_SEED), [rng.choice(places)]
@@ -40,6 +40,11 @@ def junk(exam: Examination) -> Seen:
     if not sent:
         raise Skip("No episode ran without an error.")
     return f"{sent} junk replies and wild arguments are all answered."
+
+
+def wild_commands(episodes: Sequence[Played]) -> list[str]:
+    """The commands of these episodes, with wild arguments."""
+    return list(dict.fromkeys(wild for action in _shapes(episodes) for wild in _wild_forms(action)))
 
 
 def _shapes(episodes: Sequence[Played]) -> list[str]:

@@ -40,16 +40,16 @@ def growth(exam: Examination) -> Seen:
     def means(effort: Effort) -> str:
         return ", ".join(f"{fmean(effort(level)):.3g}" for level in exam.levels)
 
+    def failure(finding: str, level: int) -> Failure:
+        detail = f"{finding} Mean turns: {means(turns)}; solver's lines: {means(search)}."
+        return Failure(detail, exam.solve(level, seeds(level)[0]).script)
+
     longer = _exceeds(turns, _HIGH, _LOW, _TURNS_GROWTH)
     if not (longer or _exceeds(search, _HIGH, _LOW, _SEARCH_GROWTH)):
-        detail = (
-            f"The top levels ask no more than the lowest. Mean turns: {means(turns)}; solver's lines: {means(search)}."
-        )
-        raise Failure(detail, exam.solve(_HIGH[-1], seeds(_HIGH[-1])[0]).script)
+        raise failure("The top levels ask no more than the lowest.", _HIGH[-1])
     for lower, higher in combinations(exam.levels, 2):
         if all(_exceeds(effort, [lower], [higher], _DIP) for effort in (turns, search)[not longer :]):
-            detail = f"Level {higher} asks far less than level {lower}. Mean turns: {means(turns)}; solver's lines: {means(search)}."
-            raise Failure(detail, exam.solve(higher, seeds(higher)[0]).script)
+            raise failure(f"Level {higher} asks far less than level {lower}.", higher)
     return f"The solver's mean turns are {means(turns)}." if longer else f"The solver runs {means(search)} lines."
 
 

@@ -3,7 +3,6 @@
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import fields, replace
 from itertools import zip_longest
-from os.path import commonprefix
 
 from gymverse_verifiers.checks import Seen
 from gymverse_verifiers.examination import Examination, sound
@@ -32,7 +31,8 @@ def repeatability(exam: Examination) -> Seen:
         for index in reversed(range(number, len(known), len(others))):
             if (again := others[number].play(known[index].script, fresh=True)).turns != known[index].turns:
                 return known[index], again, _FIRST_OTHER_HASH_SEED + number, [one.script for one in known[:index]]
-        return others[number].worker.close()
+        others[number].worker.close()
+        return None
 
     with ThreadPoolExecutor(len(others)) as threads:
         mismatches = list(threads.map(first_mismatch, range(len(others))))
@@ -40,7 +40,7 @@ def repeatability(exam: Examination) -> Seen:
         raise _diagnose(exam, *mismatch)
     for first, second in _pairs(exam, known):
         _interleave(exam.table, first, second)
-    return f"{len(known)} episodes repeat on fresh and used objects, side by side, and under {len(others)} other hash seeds."
+    return f"{len(known)} episodes repeat on fresh and used objects, in turn, and under {len(others)} more hash seeds."
 
 
 def _share(exam: Examination, level: int) -> int:
@@ -101,7 +101,8 @@ def _difference(one: Played, other: Played) -> tuple[int, str]:
     for index, (mine, theirs) in enumerate(zip(one.turns, other.turns, strict=False)):
         for name in (item.name for item in fields(Turn) if item.compare):
             if (left := str(getattr(mine, name))) != (right := str(getattr(theirs, name))):
-                start = max(0, len(commonprefix([left, right])) - 30)
+                parting = next(at for at, pair in enumerate(zip_longest(left, right)) if pair[0] != pair[1])
+                start = max(0, parting - 30)
                 shown = " against ".join(repr(text[start : start + 90]) for text in (left, right))
                 return index, f"{name} {f'at step {index}' if index else 'at reset'} has {shown}"
     return len(one.actions), f"only once, it {one.fault or other.fault}"

@@ -9,7 +9,7 @@ from itertools import chain
 from gymverse_verifiers.checks import Seen
 from gymverse_verifiers.checks.blind import BlindPlayer, Lineup
 from gymverse_verifiers.examination import Examination
-from gymverse_verifiers.settings import CERTIFICATE_SEEDS, spare_seeds
+from gymverse_verifiers.settings import CERTIFICATE_SEEDS, QUICK_SEEDS, spare_seeds
 from gymverse_verifiers.table import Played
 from gymverse_verifiers.verdicts import Failure, Skip
 
@@ -54,11 +54,10 @@ def _choose(players: Sequence[BlindPlayer], seeds: Sequence[int], most: float) -
 def _measure(exam: Examination, player: BlindPlayer, level: int, seeds: Sequence[int]) -> float:
     """A player that looks suspect plays on to 200 episodes. Only that last look can fail it, so the risk stays 1%."""
     episodes: list[Played] = []
+    first_look = max(exam.count, QUICK_SEEDS)
     for seed in seeds:
         episodes.append(player.play(seed, False))
-        if len(episodes) == max(exam.count, 20) and sum(played.won for played in episodes) < ceiling(level) * len(
-            episodes
-        ):
+        if len(episodes) == first_look and sum(played.won for played in episodes) < ceiling(level) * first_look:
             break
     won = [played for played in episodes if played.won]
     if (bound := lower_bound(len(won), len(episodes))) > ceiling(level):

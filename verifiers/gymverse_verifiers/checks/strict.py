@@ -31,7 +31,7 @@ def interaction(exam: Examination) -> Seen:
     for level in exam.levels[_FROM_LEVEL - 1 :]:
         episodes = sorted(exam.solved(level), key=lambda played: len(played.actions))
         if (turns := median(len(played.actions) for played in episodes)) < _LEAST_TURNS:
-            detail = f"At level {level} the solver's median is {turns:g} turns. From level {_FROM_LEVEL} it must be {_LEAST_TURNS} or more."
+            detail = f"At level {level} the solver's median is {turns:g} turns, and it must be {_LEAST_TURNS} or more."
             raise Failure(detail, episodes[0].script)
     return f"From level {_FROM_LEVEL}, the solver's median is {_LEAST_TURNS} turns or more."
 

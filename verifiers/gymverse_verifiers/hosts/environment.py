@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from gymnasium.envs.registration import EnvSpec
 from gymnasium.utils.env_checker import check_env
 from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker
 
@@ -114,9 +115,10 @@ class EnvironmentHost:
         return {name: hashlib.sha256(pickle.dumps(state)).hexdigest() for name, state in states.items()}
 
     def check_env(self) -> None:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            check_env(self._factory().unwrapped, skip_render_check=True)
+        env = self._factory().unwrapped
+        env.spec = env.spec or EnvSpec("Examined-v0")  # without one, the checker does not compare two resets
+        with warnings.catch_warnings(action="ignore"):
+            check_env(env, skip_render_check=True, skip_close_check=True)
 
     def unit_tests(self) -> int | None:
         if self._source is None or not (file := unit_tests_of(self._source)).is_file():

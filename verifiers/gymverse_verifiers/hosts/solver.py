@@ -17,8 +17,7 @@ class SolverHost:
     facts = None
 
     def __init__(self, subject: Subject) -> None:
-        found = load(subject.solver) if subject.solver else solve_of(load_factory(subject)(), "")
-        assert found is not None
+        found: Any = load(subject.solver) if subject.solver else solve_of(load_factory(subject)(), "")
         takes_opening = not subject.solver or inspect.isgeneratorfunction(found)  # our form, rather than a factory
         self._factory: Callable[[], Any] = partial(SolverRun, found) if takes_opening else found
 

@@ -65,11 +65,12 @@ class Worker:
         variables = {"PYTHONHASHSEED": str(hash_seed)}
         options: dict[str, Any] = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "start_new_session": True}
         with theirs:
+            options["stdin"] = theirs.fileno()
             if confinement.sandbox:
-                self._process = sandbox.start(_ARGUMENTS, subject.files, variables, stdin=theirs, **options)
+                self._process = sandbox.start(_ARGUMENTS, subject.files, variables, **options)
             else:
                 variables = {**os.environ, **variables, "TMPDIR": self._scratch.name}
-                self._process = subprocess.Popen([sys.executable, *_ARGUMENTS], env=variables, stdin=theirs, **options)
+                self._process = subprocess.Popen([sys.executable, *_ARGUMENTS], env=variables, **options)
         assert self._process.stdout is not None
         self._pipe = self._process.stdout.fileno()
         self._poll = select.poll()

@@ -48,7 +48,7 @@ class Desk:
         """Raises `Waiting`, or what `Endpoint.complete` does."""
         if self.folder and self._file("replies", request_id).exists():
             return ModelReply(**read_record(self._file("replies", request_id), _FORMAT))
-        body = {"model": model.removeprefix("openai:"), "messages": messages, **self._options}
+        body: dict[str, Any] = {"model": model.removeprefix("openai:"), "messages": messages, **self._options}
         self._store("requests", request_id, body)
         if self._endpoint is None:
             self.open_requests[request_id] = body

@@ -32,10 +32,10 @@ class ModelReply:
             text = choice["message"].get("content") or ""
             if isinstance(text, list):
                 text = "".join(part.get("text", "") for part in text)
-            counts = (int(usage.get(name) or 0) for name in ("prompt_tokens", "completion_tokens"))
+            read, written = (int(usage.get(name) or 0) for name in ("prompt_tokens", "completion_tokens"))
             # A lone surrogate could not be written to a file.
             text = text.encode(errors="replace").decode()
-            return cls(text, choice.get("finish_reason") == "length", *counts, model=str(completion.get("model") or ""))  # type: ignore[misc]
+            return cls(text, choice.get("finish_reason") == "length", read, written, str(completion.get("model") or ""))
         except (LookupError, TypeError, AttributeError, OverflowError):
             raise ValueError("It is not a chat completion.") from None
 
