@@ -2,6 +2,8 @@ import os
 
 from hypothesis import settings
 
+from tests.servers import endpoint, real_server  # noqa: F401
+
 os.environ |= {"HF_HUB_DISABLE_TELEMETRY": "1", "VLLM_NO_USAGE_STATS": "1"}
 if "PYTEST_XDIST_WORKER" in os.environ:
     os.environ["OMP_NUM_THREADS"] = "1"

@@ -75,14 +75,16 @@ class Calendar(Task):
         grid = self.level.grid
         starts = range(DAY_START, DAY_END - self.length + 1, grid)
         planted = rng.choice(starts)
-        for room in large[1:]:
-            self.busy[room].append((planted, planted + grid))
-        needed = [*self.attendees, large[0]]
+        # All rooms are drawn alike, so that no room's calendar points to the planted time.
+        for room in large:
+            while not self.busy[room] or clashes(self.busy[room], planted, self.length) == (room == large[0]):
+                edges = sorted(rng.sample(range(DAY_START, DAY_END + 1, grid), 6))
+                self.busy[room] = list(zip(edges[::2], edges[1::2], strict=True))
         for start in rng.sample(starts, len(starts)):
             while start != planted and not any(clashes(self.busy[name], start, self.length) for name in self.attendees):
                 begin = rng.randrange(start, start + self.length, grid)
                 span = begin, min(DAY_END, begin + grid * rng.randint(1, 2))
-                name = rng.choice(needed)
+                name = rng.choice(self.attendees)
                 if not clashes([span], planted, self.length) and not clashes(self.busy[name], begin, span[1] - begin):
                     self.busy[name].append(span)
 

@@ -1,6 +1,6 @@
 from random import Random
 
-from generated_envs.tool.calendar import Calendar
+from generated_envs.tool.calendar import Calendar, clashes
 
 
 def office():
@@ -53,3 +53,13 @@ def test_each_broken_condition_loses():
 def test_a_time_outside_the_day_or_the_clock_is_refused():
     for time in ("07:59", "16:01", "24:00", "12:60", "noon", "12"):
         assert office().book("Amber", time, ["Bob", "Eve"]).kind == "refused"
+
+
+def test_the_rooms_alone_do_not_give_the_time_away():
+    hits = 0
+    for seed in range(100):
+        task = Calendar(6)
+        task.generate(Random(seed))
+        _, guess = max((span[0] - span[1], span[0]) for room in task.seats for span in task.busy[room])
+        hits += not any(clashes(task.busy[name], guess, task.length) for name in task.attendees)
+    assert hits < 20

@@ -1,0 +1,76 @@
+"""OpenAI-compatible servers on 127.0.0.1: a scripted one, and a real one."""
+
+import json
+import socket
+import subprocess
+import sys
+import threading
+import time
+import urllib.request
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+
+SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+KEY = "sk-test-secret"
+
+
+def completion(text, finish_reason="stop"):
+    return {
+        "choices": [{"message": {"role": "assistant", "content": text}, "finish_reason": finish_reason}],
+        "usage": {"prompt_tokens": 11, "completion_tokens": 3},
+    }
+
+
+@pytest.fixture
+def endpoint(monkeypatch):
+    """Answers with the statuses in `script`, echoing the key, and then with `answer(messages)`."""
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            server.requests.append(request)
+            server.before_answer()
+            status = server.script.pop(0) if server.script else 200
+            error = {"error": {"message": self.headers["Authorization"]}}
+            body = json.dumps(completion(server.answer(request["messages"])) if status == 200 else error)
+            self.send_response(status)
+            for name, value in {"Content-Type": "application/json", "retry-after-ms": "1"}.items():
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(body.encode())
+
+        def log_message(self, *_):
+            pass
+
+    server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+    server.script, server.requests, server.before_answer = [], [], lambda: None
+    server.answer = lambda messages: "<action>yes</action>"
+    server.url = f"http://127.0.0.1:{server.server_port}/v1"
+    threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+    yield server
+    server.shutdown()
+    server.server_close()
+
+
+@pytest.fixture
+def real_server(tmp_path):
+    """The base URL at which `transformers serve` has the small model."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    program, log = Path(sys.executable).with_name("transformers"), tmp_path / "server.log"
+    options = f"serve {SMALL_MODEL} --host 127.0.0.1 --port {port} --dtype float32 --device cpu".split()
+    with log.open("w") as output, subprocess.Popen([program, *options], stdout=output, stderr=output) as server:
+        try:
+            for _ in range(600):
+                assert server.poll() is None, log.read_text()
+                with suppress(OSError), urllib.request.urlopen(f"http://127.0.0.1:{port}/health"):
+                    break
+                time.sleep(0.5)
+            yield f"http://127.0.0.1:{port}/v1"
+        finally:
+            server.kill()
