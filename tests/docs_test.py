@@ -17,8 +17,8 @@ from envrl_trl.config_checks import HONOURED
 from gymverse_envs import list_envs
 from gymverse_envs.cli.main import main
 from tests.envrl_trl.tiny import save_model
+from tests.pages import ROOT, blocks
 
-ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 MODELS = re.compile(r"Qwen/Qwen2\.5-1\.5B-Instruct|HuggingFaceTB/SmolLM2-135M-Instruct|(?<=hf:)runs/quickstart")
 SMALL = {
@@ -34,10 +34,6 @@ EXTRA_FLAGS = {
     "train": [f"--{name}={value}" for name, value in SMALL.items()],
     "eval": ["--max-tokens=2", "--episodes=2"],
 }
-
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
 
 
 @pytest.fixture

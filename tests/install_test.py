@@ -10,8 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.docs_test import ROOT, SMALL, blocks
+from tests.docs_test import SMALL
 from tests.envrl_trl.tiny import save_model
+from tests.pages import ROOT, blocks
 
 NOT_SOURCE = shutil.ignore_patterns(".*", "*.egg-info", "__pycache__", "build", "dist", "runs")
 

@@ -10,8 +10,8 @@ from gymverse_verifiers.measures.likeness import Embedder, Profile, distance
 from gymverse_verifiers.specimen import Specimen
 from gymverse_verifiers.subjects import subjects_of
 
-_CONCEPT_FACTOR = 2
-"""Two summaries of one idea lie further apart than two whole environments do."""
+_CONCEPT_FACTOR = 1.4
+"""A concept must keep further off, since to drop one by mistake costs only another request."""
 
 
 class Neighbours:

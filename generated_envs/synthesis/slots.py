@@ -63,4 +63,4 @@ class Slot:
     def stages_passed(self) -> int:
         """By the draft that came furthest."""
         reached = [STAGES.index(setback.stage) for setback in self.setbacks]
-        return len(STAGES) if self.packed else max([*reached, int(bool(self.concept)), 3 * bool(self.passed_gate)])
+        return len(STAGES) if self.packed else max([*reached, int(bool(self.concept)), 4 * bool(self.passed_gate)])

@@ -118,18 +118,22 @@ def test_its_memory_is_limited_and_it_cannot_lift_the_limit(start):
 
 
 @pytest.mark.parametrize(
-    ("expressions", "reason"),
+    ("expression", "reason"),
     [
-        (["__import__('signal').signal(14, 1) and time.sleep(60)"], "hung: no answer in 1 s"),
-        (["time.sleep(0.5)"] * 40, "used up the time allowed in all"),
-        (["print('x' * (2 << 20))"], "flooded its output"),
-        (["os._exit(0)"], "ended its process early, with status 0"),
-        (["os.write(3, b'{\"passed\": true}\\n')"], "into the gate's own channel"),
-        (["'x' * (40 << 20)"], "over 32 MiB"),
+        ("__import__('signal').alarm(0), time.sleep(60)", "hung: no answer in 2 s"),
+        ("print('x' * (2 << 20))", "flooded its output"),
+        ("os._exit(0)", "ended its process early, with status 0"),
+        ("os.write(3, b'{\"passed\": true}\\n')", "into the gate's own channel"),
+        ("'x' * (40 << 20)", "over 32 MiB"),
     ],
 )
-def test_it_is_stopped_with_the_reason(start, expressions, reason):
-    assert reason in start(timeout=1, seeds=1)(*expressions)
+def test_it_is_stopped_with_the_reason(start, expression, reason):
+    assert reason in start(timeout=2)(expression)
+
+
+def test_slow_steps_use_up_the_time_allowed_in_all(start, monkeypatch):
+    monkeypatch.setattr(Settings, "total_seconds", 4)
+    assert "used up the time allowed in all" in start()(*["time.sleep(0.5)"] * 20)
 
 
 def test_without_bubblewrap_the_error_says_how_to_get_it(monkeypatch, tmp_path):

@@ -100,7 +100,8 @@ def _files_of(location: str, name: str) -> list[Path]:
     text = path.read_text(errors="replace")
     words = set(re.findall(r"\w+", text))
     if (first := name.partition(".")[0]).isidentifier() and first not in words and "import *" not in text:
-        raise UsageError(f"{location} has nothing named {name}.{suggestion(name, words)}")
+        defined = re.findall(r"^(?:class|def) (\w+)", text, re.MULTILINE)
+        raise UsageError(f"{location} has nothing named {name}.{suggestion(name, defined)}")
     return [path, unit_tests_of(path)]
 
 

@@ -44,7 +44,7 @@ def _distance(text: str) -> float:
     with suppress(ValueError):
         if 0 <= float(text) <= 1:
             return float(text)
-    raise ArgumentTypeError(f"write a number from 0 to 1, such as 0.1, not {text!r}")
+    raise ArgumentTypeError(f"write a number from 0 to 1, such as 0.25, not {text!r}")
 
 
 def add_model_access(parser: Parser) -> None:

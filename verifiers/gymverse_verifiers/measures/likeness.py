@@ -19,7 +19,7 @@ from gymverse_verifiers.specimen import Specimen
 Vector = NDArray[np.float64]
 
 DEFAULT_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
-NEAR_COPY_DISTANCE = 0.1
+NEAR_COPY_DISTANCE = 0.25
 NEAR_COPY_CODE = 0.5
 
 _PIECE_CHARACTERS = 500  # the default model reads 256 tokens, and drops the rest
