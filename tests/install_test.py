@@ -1,5 +1,6 @@
 """The package works once installed, away from the checkout."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -15,6 +16,10 @@ from tests.envrl_trl.tiny import save_model
 from tests.pages import ROOT, blocks
 
 NOT_SOURCE = shutil.ignore_patterns(".*", "*.egg-info", "__pycache__", "build", "dist", "runs")
+
+
+def modules(package):
+    return {file.relative_to(package) for file in package.rglob("*.py")}
 
 
 @pytest.mark.parametrize("way", ["wheel", "git"])
@@ -47,13 +52,31 @@ def test_an_installed_copy_plays_and_trains(tmp_path, way):
     assert found.split() == ["None", str(packages / "verifiers/__init__.py")]
     assert {path: path.read_bytes() for path in packages.glob("verifiers/**/*.py")} == theirs
     assert (packages / "generated_envs/logic/horn_proof_test.py").is_file()
+    assert (packages / "generated_envs/synthesis/authoring.md").read_text() == (ROOT / "docs/authoring.md").read_text()
+    assert modules(packages / "gymverse_verifiers") == modules(ROOT / "verifiers/gymverse_verifiers")
+    for package in ("gymverse_envs", "generated_envs", "envrl_trl"):
+        assert modules(packages / package) == modules(ROOT / package)
     refused = subprocess.run([gymverse, "train"], text=True, capture_output=True)
     assert (refused.returncode, refused.stderr.count("\n")) == (2, 1)
     assert ".[train]" in refused.stderr
+
+    envs = ["GymVerse/Logic-v0"]
+    if way == "wheel":
+        run(python, "-m", "pip", "install", shutil.copytree(ROOT / "examples/model_written", tmp_path / "pack"))
+        shutil.rmtree(tmp_path / "pack")
+        envs = [f"ModelWritten/{name}-v0" for name in ("KeyRotation", "FlipMirrors", "MajorityProof", "MaskedGenes")]
+        run(python, "-c", f"import gymnasium as gym, gymverse_envs; [gym.make(name).reset() for name in {envs}]")
+        played = json.loads(run(gymverse, "eval", *envs, "--complexity=1,10", "--episodes=2", "--json"))
+        assert [row["success_rate"] for row in played["results"]] == [1] * 8
+        verdicts = json.loads(run(gymverse, "verify", *envs, "--strict", "--sandbox", "--seeds=2", "--json"))
+        assert {check["name"] for one in verdicts for check in one["checks"] if check["status"] != "passed"} == {
+            "rubric"
+        }
+        run(gymverse, "certify", "--check", *envs)
 
     # Borrow the training libraries. A path named in a .pth file comes last, and its own .pth files are not read.
     (packages / "libraries.pth").write_text(sysconfig.get_path("purelib"))
     assert Path(run(python, "-c", "import envrl_trl; print(envrl_trl.__file__)")).is_relative_to(packages)
     sizes = [f"--{name}={value}" for name, value in SMALL.items()]
     model = save_model(tmp_path / "tiny")
-    assert "after RL" in run(gymverse, "train", "--model", model, "--envs", "GymVerse/Logic-v0", *sizes)
+    assert "after RL" in run(gymverse, "train", "--model", model, "--envs", *envs, *sizes)

@@ -2,6 +2,7 @@ import io
 import json
 import subprocess
 import sys
+from importlib.metadata import entry_points
 
 import pytest
 
@@ -90,7 +91,7 @@ def test_a_missing_extra_gives_the_install_command(capsys, monkeypatch, argv, ex
     assert f'pip install ".[{extra}]"' in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("name", ["list", "play", "eval", "train"])
+@pytest.mark.parametrize("name", sorted(entry_points(group="gymverse.commands").names))
 def test_help_has_an_example(capsys, name):
     with pytest.raises(SystemExit, match="0"):
         main([name, "--help"])
@@ -100,6 +101,7 @@ def test_help_has_an_example(capsys, name):
 def test_the_command_line_imports_no_torch():
     code = f"""
 import sys
+from importlib.metadata import entry_points
 from gymverse_envs.cli.main import main
 assert main([]) == main(["list"]) == main(["eval", "{LOGIC}"]) == 0
 assert "torch" not in sys.modules

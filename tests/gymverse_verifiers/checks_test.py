@@ -234,6 +234,7 @@ def test_a_solver_that_wins_only_by_peeking():
         (tasks.LeaksInItsExample, "the example in the instructions"),
         (tasks.TakesAnyNumberOfAnswers, "tried in turn"),
         (games.Easy, "A blind player wins"),
+        (games.EasyWithABareSampler, "A blind player wins"),
     ],
 )
 def test_a_blind_player_that_wins(kind, player):

@@ -87,6 +87,16 @@ class Easy(Sound):
         return self.hidden if abs(super().read(action) - self.hidden) < 5 else super().read(action)
 
 
+class EasyWithABareSampler(Easy):
+    def sample_random_action(self):
+        return str(self.rng.randint(1, 40))
+
+
+class RejectsItsOwnSampler(Sound):
+    def step(self, action):
+        return super().step(action) if action.startswith("I say") else ("Wrong form.", -0.1, True, False, {})
+
+
 class FourValues(Sound):
     def step(self, action):
         return super().step(action)[:4]

@@ -31,6 +31,10 @@ def test_a_game_that_is_not_ours_gets_the_black_box_checks_and_with_a_solver_one
     assert (solved.passed, with_status(solved, "passed")) == (True, {"loading", "errors", "solver", *black_box})
 
 
+def test_blind_players_that_never_made_a_real_move_prove_nothing():
+    assert "blind_players" in with_status(verify(games.RejectsItsOwnSampler, seeds=5), "skipped")
+
+
 def test_the_command_prints_json_for_each_argument_and_fails_if_one_does(capsys):
     envs = [f"{GAMES}:PaysForWinningAgain", f"{games.__name__}:Sound"]
     assert main(["verify", *envs, "--json"]) == 1

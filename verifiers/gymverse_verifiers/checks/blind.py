@@ -38,8 +38,8 @@ class Lineup:
 
     @property
     def is_informed(self) -> bool:
-        """Whether anything shows what this environment's commands look like."""
-        return bool(self._wins) or any(played.turns[0].samples for played in self._wandered)
+        """Whether anything shows what this environment's commands look like. Those that always lose at once do not."""
+        return bool(self._wins) or any(played.turns[0].samples and played.actions[1:] for played in self._wandered)
 
     def players(self) -> list[BlindPlayer]:
         known = {played.start.seed: played for played in self._exam.wandered[self._level]}

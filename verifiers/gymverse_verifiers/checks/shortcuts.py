@@ -34,7 +34,7 @@ def blind_players(exam: Examination) -> Seen:
         rates.append(_measure(exam, best, level, [*(() if best.has_learned else seeds[::2]), *spare][: len(spare)]))
         informed &= lineup.is_informed
     if not informed:
-        raise Skip('It offers no commands to draw on: no info["admissible_actions"], sample_random_action() or solver.')
+        raise Skip('No command that works comes from info["admissible_actions"], sample_random_action() or a solver.')
     shown = ", ".join(f"{rate:.0%}" for rate in rates)
     return f"The best of them wins {shown}{' at levels 1 to 10' if exam.levels[0] else ''}.", {"best_rate": rates}
 

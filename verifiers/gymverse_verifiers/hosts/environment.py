@@ -29,6 +29,7 @@ from gymverse_verifiers.settings import turn_limit
 from gymverse_verifiers.subjects import Subject, unit_tests_of
 
 _PORTRAIT_TURNS = 20
+_BOX = "\\boxed{"
 
 
 class ContractError(Exception):
@@ -42,6 +43,7 @@ class EnvironmentHost:
         self._factory = load_factory(subject)
         self._objects: dict[str, Any] = {}
         self._live: dict[str, Any] = {}
+        self._asks_for_a_box = False
         env = self._factory()
         while isinstance(env, OrderEnforcing | PassiveEnvChecker):
             env = env.env
@@ -75,6 +77,7 @@ class EnvironmentHost:
             self._objects[key] = env
         env, (observation, info) = start
         self._live[slot] = env, key, random.Random(f"draws/{seed}")
+        self._asks_for_a_box = _BOX in str(observation)
         first = {"complexity": int(info.get("complexity") or 0), "max_turns": int(info.get("max_turns") or 0)}
         turn = self._report(slot, observation, info, how)
         yield turn | first
@@ -187,7 +190,9 @@ class EnvironmentHost:
         random.seed(draws.getrandbits(32))
         np.random.seed(draws.getrandbits(32))
         try:
-            return [str(sampler()) for _ in range(number)]
+            drawn = [str(sampler()) for _ in range(number)]
+            # Some of GEM's samplers leave out the box, without which their own game ends at once.
+            return [f"{_BOX}{one}}}" if self._asks_for_a_box and _BOX not in one else one for one in drawn]
         except Exception:  # a convenience that training never calls
             return []
         finally:
