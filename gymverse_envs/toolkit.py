@@ -1,15 +1,33 @@
-"""Names and searches that several generators and solvers need. Environment files may import this module."""
+"""Names, grids and searches that several generators and solvers need. Environment files may import this module."""
 
 import heapq
+import re
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import count, product
 from random import Random
 from string import ascii_lowercase
 from typing import TypeVar
 
-__all__ = ["cheapest_first", "first_names", "labels"]
+__all__ = [
+    "DIRECTIONS",
+    "Cell",
+    "around",
+    "cheapest_first",
+    "draw_grid",
+    "find_plan",
+    "first_names",
+    "labels",
+    "read_grid",
+    "shifted",
+]
 
 _Node = TypeVar("_Node", bound=Hashable)
+_Move = TypeVar("_Move")
+
+Cell = tuple[int, int]
+"""A row and a column, counted from 1 at the top left."""
+
+DIRECTIONS: dict[str, Cell] = {"up": (-1, 0), "down": (1, 0), "left": (0, -1), "right": (0, 1)}
 
 # fmt: off
 _FIRST_NAMES = (
@@ -29,6 +47,63 @@ def labels(rng: Random, number: int) -> list[str]:
     """Draw different labels that carry no meaning: one letter while those last, else two."""
     width = 1 if number <= len(ascii_lowercase) else 2
     return ["".join(letters) for letters in rng.sample(list(product(ascii_lowercase, repeat=width)), number)]
+
+
+def shifted(cell: Cell, direction: str, steps: int = 1) -> Cell:
+    down, right = DIRECTIONS[direction]
+    return cell[0] + down * steps, cell[1] + right * steps
+
+
+def around(cell: Cell, rows: int, columns: int, diagonals: bool = False) -> list[Cell]:
+    """The neighbours that lie on the grid, in reading order."""
+    row, column = cell
+    return [
+        (r, c)
+        for r in range(max(row - 1, 1), min(row + 1, rows) + 1)
+        for c in range(max(column - 1, 1), min(column + 1, columns) + 1)
+        if (r, c) != cell and (diagonals or r == row or c == column)
+    ]
+
+
+def draw_grid(rows: int, columns: int, symbol: Callable[[Cell], object]) -> str:
+    """A line of column numbers, then lines such as `2| # . x`. A symbol must hold no space."""
+    lines = [("", [str(column) for column in range(1, columns + 1)])]
+    lines += [
+        (f"{row}|", [str(symbol((row, column))) for column in range(1, columns + 1)]) for row in range(1, rows + 1)
+    ]
+    margin, width = len(lines[-1][0]), max(len(item) for _, items in lines for item in items)
+    return "\n".join(" ".join([head.rjust(margin), *(item.rjust(width) for item in items)]) for head, items in lines)
+
+
+def read_grid(text: str) -> dict[Cell, str]:
+    """The symbols of the grid that `draw_grid` drew in a text."""
+    lines = re.findall(r"^ *(\d+)\| (.*)", text, re.MULTILINE)
+    return {(int(row), column): item for row, items in lines for column, item in enumerate(items.split(), 1)}
+
+
+def find_plan(
+    start: _Node,
+    moves: Callable[[_Node], Iterable[tuple[_Move, _Node]]],
+    is_goal: Callable[[_Node], object],
+    estimate: Callable[[_Node], float] = lambda _: 0,
+    most_states: int = 100_000,
+) -> list[_Move] | None:
+    """Moves from `start` to a goal, or None if the first `most_states` states hold none.
+
+    `moves` gives a state's (move, next state) pairs. With no `estimate` of the moves left, the search is
+    breadth-first and the plan is a shortest one. With one, it is faster, and the plan may be longer.
+    """
+    frontier: list[tuple[float, int, _Node, tuple[_Move, ...]]] = [(0, 0, start, ())]
+    seen = {start}
+    while frontier and len(seen) <= most_states:
+        _, _, state, plan = heapq.heappop(frontier)
+        if is_goal(state):
+            return list(plan)
+        for move, after in moves(state):
+            if after not in seen:
+                seen.add(after)
+                heapq.heappush(frontier, (len(plan) + 1 + estimate(after), len(seen), after, (*plan, move)))
+    return None
 
 
 def cheapest_first(

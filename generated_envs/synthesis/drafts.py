@@ -21,6 +21,7 @@ from gymverse_verifiers.subjects import unit_tests_of
 DIVIDER = "# ==== tests ===="
 LEAST_TESTS = 3
 LINE_LENGTH = 120
+MOST_LINES = 250
 LINT_RULES = ("F", "I")
 # fmt: off
 MODULES = (
@@ -73,7 +74,10 @@ def read_draft(reply: ModelReply, name: str) -> Draft:
     functions = [node for node in tests.body if isinstance(node, ast.FunctionDef) and node.name.startswith("test_")]
     if len(functions) < LEAST_TESTS or not all(map(_asserts, functions)):
         raise Unreadable(f"Give at least {LEAST_TESTS} functions named test_..., each with an assert that can fail.")
-    return Draft(name, *map(_tidied, parts, files))
+    draft = Draft(name, *map(_tidied, parts, files))
+    if (lines := draft.source.count("\n")) > MOST_LINES:
+        raise Unreadable(f"{files[0]} has {lines} lines once formatted, and may have {MOST_LINES}. Simplify it.")
+    return draft
 
 
 def _parse(text: str, file: str) -> ast.Module:

@@ -53,7 +53,8 @@ It must call for a different skill from each of these, which exist. A new story 
 
 {existing}
 
-It must fit in about 100 to 180 lines of Python, solver included. Write no code yet. Reply with one JSON object and \
+Keep to one simple mechanic: it must fit in 100 to 180 lines of Python, solver included. Write no code yet. \
+Reply with one JSON object and \
 nothing else. Each value is a string:
 
 {fields}
@@ -84,8 +85,9 @@ Reply with exactly one Python code block. It holds the file {module}.py, then th
 {module}_test.py.
 
 - {module}.py has, in this order: a docstring that says why every instance can be won, the class {name} with its \
-rules, levels, generator and commands, and `solve`. Aim for 100 to 180 lines of at most {width} characters, in Python \
-3.11, with type annotations and names that a reader understands.
+rules, levels, generator and commands, and `solve`. Aim for 100 to 180 lines of at most {width} characters, and \
+simplify the concept rather than go over. Write Python 3.11 that mypy accepts, with names that a reader understands, \
+and use the toolkit where it fits.
 - {module}_test.py begins its own imports, with `from .{module} import {name}`. It has at least {tests} plain \
 functions named test_..., which set up small cases by hand and assert what the rules say of them.
 - Import only from: {modules}. Do not print, and use no eval, exec, compile or open.

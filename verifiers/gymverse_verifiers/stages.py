@@ -51,9 +51,10 @@ _NEEDED_WHEN_STRICT = (solvability.solver, execution.unit_tests)
 
 # Phases, each with the checks of its two lanes. The lanes run side by side.
 _OWN_PHASE = (execution.loading, execution.errors, strict.silence)
+_SECOND_LANE = (*STAGES["shortcuts"], *STAGES["levels"], farming.farming, execution.unit_tests)
 _SCHEDULE: tuple[tuple[Sequence[Run], Sequence[Run]], ...] = (
     ([solvability.solver], [execution.errors]),
-    ([run for run in STAGES["execution"] if run not in _OWN_PHASE], STAGES["shortcuts"] + STAGES["levels"]),
+    ([run for run in STAGES["execution"] if run not in _OWN_PHASE + _SECOND_LANE], _SECOND_LANE),
 )
 
 

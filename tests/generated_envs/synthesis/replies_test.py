@@ -62,6 +62,7 @@ def test_code_is_formatted_and_its_line_ends_do_not_matter():
         (ModelReply(code().replace(DIVIDER, "")), "needs the line"),
         (ModelReply(code(on_generate="def (")), "not Python 3.11"),
         (ModelReply(code(on_generate="x = " + "(" * 500 + ")" * 500)), "not Python 3.11"),
+        (ModelReply(code(on_generate="self.x = 1; " * 250)), "may have 250"),
         (ModelReply(code(on_generate="import os")), "imports os"),
         (ModelReply(code(on_generate="eval('1')")), "the name eval"),
         (ModelReply(code(on_generate="self.x = missing")), "Undefined name `missing`"),
