@@ -4,7 +4,7 @@ VLLM_BIN := .venv-vllm/bin
 PIP_INSTALL := -m pip install --quiet --disable-pip-version-check
 TORCH := $(shell grep '^torch==' constraints.txt)
 
-.PHONY: install train test test-vllm lint
+.PHONY: install train test test-vllm lint certify
 
 install: .venv/installed
 
@@ -20,6 +20,10 @@ train: install
 
 test: install
 	$(BIN)/python -m pytest --numprocesses 2 $(ARGS)
+
+# A changed environment needs a judge, as in: make certify ARGS="--judge MODEL --base-url URL"
+certify: install
+	$(BIN)/gymverse certify GymVerse/ID-v0 $(ARGS)
 
 lint: install
 	$(BIN)/ruff check .

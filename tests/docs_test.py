@@ -33,6 +33,8 @@ SMALL = {
 EXTRA_FLAGS = {
     "train": [f"--{name}={value}" for name, value in SMALL.items()],
     "eval": ["--max-tokens=2", "--episodes=2"],
+    "verify": ["--seeds=1"],
+    "difficulty": ["--episodes=2"],
 }
 
 
@@ -54,8 +56,8 @@ def test_the_examples_run(page, shrink):
         Path("run.yaml").write_text(shrink(block))
     for line in shrink("".join(blocks(page, "sh"))).replace("\\\n", "").splitlines():
         program, *argv = shlex.split(line, comments=True) or [""]
-        # The agents that need a server or an engine are run by their own tests.
-        if program.endswith("gymverse") and not re.search("openai:|vllm:", line):
+        # Commands that need a server, an engine or its replies are run by their own tests.
+        if program.endswith("gymverse") and not re.search("openai:|vllm:|--base-url|--replies", line):
             assert main([*argv, *EXTRA_FLAGS.get(argv[0], [])]) == 0, line
 
 
