@@ -35,8 +35,8 @@ def _read_line(line: str) -> tuple[str, ModelReply | str]:
         return request_id, "is a request, not a reply"
     response = record.get("response")
     try:
-        if record.get("error") or response.get("status_code", 200) != 200:
+        if record.get("error") or str(response.get("status_code", 200)) != "200":
             return request_id, f"is an error, {excerpt(record.get('error') or response.get('body') or response)}"
         return request_id, ModelReply.from_completion(response["body"])
     except (AttributeError, KeyError, ValueError):
-        return request_id, "has no response.body.choices[0].message"
+        return request_id, "has no chat completion under response.body"
