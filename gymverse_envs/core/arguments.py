@@ -14,7 +14,7 @@ Verbatim = Annotated[str, "verbatim"]
 Domain = str | Callable[[Any, Random], object]
 
 _INTEGER = re.compile(r"[+-]?[0-9]{1,18}")
-_DECORATION = str.maketrans(dict.fromkeys("\"'`,[]()\u201c\u201d\u2018\u2019", " "))
+_DECORATION = re.compile("[\"'`,\\[\\]()\u201c\u201d\u2018\u2019]")
 _MAX_WORD = 64
 _MAX_LIST = 200
 _MAX_SHOWN = 30
@@ -26,7 +26,7 @@ class ArgumentError(ValueError):
 
 def split_words(text: str) -> list[str]:
     """Lower-case words, without quotes, commas, brackets or a final full stop."""
-    return text.translate(_DECORATION).lower().rstrip().removesuffix(".").split()
+    return _DECORATION.sub(" ", text).lower().rstrip().removesuffix(".").split()
 
 
 @dataclass(frozen=True)
@@ -53,6 +53,10 @@ class Argument:
     def placeholder(self) -> str:
         return ("|".join(map(str, self.literals)) or self.name.upper()) + ("..." if self.is_list else "")
 
+    @property
+    def is_free(self) -> bool:
+        return not (isinstance(self.domain, str) or self.literals)
+
     def choices(self, task: object) -> Collection[Any] | None:
         """The values allowed now, or None for a free argument."""
         return getattr(task, self.domain) if isinstance(self.domain, str) else self.literals or None
@@ -60,20 +64,20 @@ class Argument:
     def read(self, text: str) -> Any:
         if self.is_verbatim and text:
             return text
-        values = [self._read_word(word) for word in split_words(text)[: _MAX_LIST + 1]]
+        values = [self.read_word(word) for word in split_words(text)[: _MAX_LIST + 1]]
         if not 1 <= len(values) <= (_MAX_LIST if self.is_list else 1):
             raise ArgumentError
         return values if self.is_list else values[0]
 
-    def _read_word(self, word: str) -> int | str:
-        if len(word) > _MAX_WORD or not word.isprintable() or (self.is_number and not _INTEGER.fullmatch(word)):
+    def read_word(self, word: str) -> int | str:
+        if not 0 < len(word) <= _MAX_WORD or not (_INTEGER.fullmatch(word) if self.is_number else word.isprintable()):
             raise ArgumentError
         return int(word) if self.is_number else word
 
     def resolve(self, task: object, value: Any) -> tuple[Any, str]:
         """Return the value as the task spells it, and a complaint if it is not among the choices."""
         choices = self.choices(task)
-        if choices is None:
+        if choices is None or (not self.is_list and value in choices):
             return value, ""
         spellings = {str(choice).lower(): choice for choice in choices}
         items = [spellings.get(str(item).lower(), item) for item in (value if self.is_list else [value])]

@@ -54,29 +54,47 @@ class Command:
             raise TypeError(f"The command {self.name} needs a docstring, and a pattern that starts with a fixed word.")
         if any(isinstance(part, Argument) and (part.is_list or part.is_verbatim) for part in self.parts[:-1]):
             raise TypeError(f"In the command {self.name}, a list or Verbatim argument must come last.")
+        self.first_word = self.parts[0]
         self.usage = " ".join(part if isinstance(part, str) else part.placeholder for part in self.parts)
+        self.help = f"{self.usage}: {self.description}" + (f" Costs {cost}." if cost else "")
+        self.bound = [argument for argument in self.arguments.values() if not argument.is_free]
+        """The arguments whose values are drawn from choices."""
+        self.can_be_listed = not any(argument.is_free or argument.is_list for argument in self.arguments.values())
+        self._has_list = any(argument.is_list for argument in self.arguments.values())
+        self._has_verbatim = any(argument.is_verbatim for argument in self.arguments.values())
+        self._form = " ".join(
+            part.replace("%", "%%") if isinstance(part, str) else f"%({part.name})s" for part in self.parts
+        )
 
-    @property
-    def help(self) -> str:
-        return f"{self.usage}: {self.description}" + (f" Costs {self.cost}." if self.cost else "")
+    def read(self, action: str | ToolCall, words: list[str]) -> dict[str, Any] | None:
+        """The typed arguments of an action that names this command, or None if it does not have its form.
 
-    def is_named_by(self, action: str | ToolCall) -> bool:
-        if isinstance(action, ToolCall):
-            return action.name.strip().lower() == self.name.lower()
-        return split_words(action[:100])[:1] == self.parts[:1]
-
-    def read(self, action: str | ToolCall) -> dict[str, Any] | None:
-        """The typed arguments of an action that names this command, or None if it does not have its form."""
+        `words` are those of a line, which is split only once.
+        """
         try:
-            texts = self._texts_of_call(action) if isinstance(action, ToolCall) else self._texts_of_line(action)
+            if isinstance(action, ToolCall):
+                texts = self._texts_of_call(action)
+            elif self._has_verbatim or self._has_list:
+                texts = self._texts_of_line(action if self._has_verbatim else " ".join(words))
+            else:
+                return self._read_words(words)
             return {name: argument.read(texts[name]) for name, argument in self.arguments.items()}
         except ArgumentError:
             return None
 
+    def _read_words(self, words: list[str]) -> dict[str, Any]:
+        if len(words) != len(self.parts):
+            raise ArgumentError
+        values = {}
+        for place in range(1, len(words)):
+            part, word = self.parts[place], words[place].removesuffix(".")
+            if not isinstance(part, str):
+                values[part.name] = part.read_word(word)
+            elif part != word:
+                raise ArgumentError
+        return values
+
     def _texts_of_line(self, line: str) -> dict[str, str]:
-        last = self.parts[-1]
-        if not (isinstance(last, Argument) and last.is_verbatim):
-            line = " ".join(split_words(line))
         pieces = line.split(maxsplit=len(self.parts) - 1)
         if len(pieces) != len(self.parts):
             raise ArgumentError
@@ -95,14 +113,16 @@ class Command:
         return {name: _spelled(given[name.lower()]) for name in self.arguments}
 
     def spell(self, values: Mapping[str, object]) -> str:
-        return " ".join(part if isinstance(part, str) else _spelled(values[part.name]) for part in self.parts)
+        return self._form % ({name: _spelled(values[name]) for name in values} if self._has_list else values)
 
     def has_choices_left(self, task: object) -> bool:
-        pools = (argument.choices(task) for argument in self.arguments.values())
-        return all(pool is None or len(pool) > 0 for pool in pools)
+        return not self.bound or all(argument.choices(task) for argument in self.bound)
 
     def sample(self, task: object, rng: Random) -> str:
-        return self.spell({name: argument.sample(task, rng) for name, argument in self.arguments.items()})
+        values = {}
+        for name, argument in self.arguments.items():
+            values[name] = _spelled(argument.sample(task, rng))
+        return self._form % values
 
     def schema(self) -> dict[str, Any]:
         """The command as an OpenAI-style tool."""
@@ -116,15 +136,10 @@ class Command:
 
 
 def spell_all(commands: Sequence[Command], task: object) -> tuple[str, ...]:
-    """Every way to fill in `commands` now; nothing if one takes a free argument or a list, or if there are too many."""
+    """Every way to fill in `commands`, which can all be listed, now; nothing if there are too many."""
     actions: list[str] = []
     for declared in commands:
-        pools = []
-        for argument in declared.arguments.values():
-            pool = None if argument.is_list else argument.choices(task)
-            if pool is None:
-                return ()
-            pools.append(pool)
+        pools = [argument.choices(task) or () for argument in declared.bound]
         if len(actions) + prod(map(len, pools)) > MAX_ADMISSIBLE:
             return ()
         actions += [declared.spell(dict(zip(declared.arguments, values, strict=True))) for values in product(*pools)]
@@ -132,4 +147,4 @@ def spell_all(commands: Sequence[Command], task: object) -> tuple[str, ...]:
 
 
 def _spelled(value: object) -> str:
-    return " ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+    return " ".join(map(str, value)) if isinstance(value, (list, tuple)) else str(value)

@@ -61,14 +61,15 @@ class EpisodeEnv(gym.Env[str, str]):
         self._env_id, task_class = self._choose(seed)
         task = task_class(self._complexity)
         task.generate(Random(f"{task_class.__name__}/{self._complexity}/{seed}"))
-        self._referee = Referee(task)
-        self._sampler = Random(f"sample/{seed}")
+        self._referee = referee = Referee(task)
+        self._seed = seed
+        self._sampler: Random | None = None
         self._max_turns: int = self._own_limit or task.level.turns
         self._turn = 0
         self._paid = 0.0
         self._over = False
-        self._observation = self._referee.first_observation()
-        return self._observation, self._info(success=False)
+        self._observation = referee.first_observation()
+        return self._observation, self._info(referee, success=False)
 
     def step(self, action: str) -> tuple[str, float, bool, bool, dict[str, Any]]:
         referee = self._started()
@@ -80,7 +81,7 @@ class EpisodeEnv(gym.Env[str, str]):
         truncated = not terminated and self._turn >= self._max_turns
         self._over = terminated or truncated
         self._observation = _TERSE.get(outcome.kind, outcome.text) if self._terse else outcome.text
-        info = self._info(success=outcome.kind == "won")
+        info = self._info(referee, success=outcome.kind == "won")
         info["action"] = understood
         info["valid"] = outcome.kind != "refused"
         return self._observation, self._pay(outcome), terminated, truncated, info
@@ -92,7 +93,9 @@ class EpisodeEnv(gym.Env[str, str]):
 
     def sample_action(self) -> str:
         """A random well-formed command. Drawing one leaves the episode as it was."""
-        return self._started().sample_action(self._sampler)
+        referee = self._started()
+        self._sampler = self._sampler or Random(f"sample/{self._seed}")
+        return referee.sample_action(self._sampler)
 
     def state_key(self) -> Hashable:
         """A summary of the true state, hidden parts included. It is for trainers: never show it to an agent."""
@@ -110,12 +113,12 @@ class EpisodeEnv(gym.Env[str, str]):
             earned = 1.0
         elif self._dense:
             earned = min(outcome.progress, 1.0) * _PROGRESS_SHARE // _REWARD_UNIT * _REWARD_UNIT
-        reward = max(0.0, earned - self._paid)
-        self._paid += reward
+        if not earned > self._paid:
+            return 0.0
+        reward, self._paid = earned - self._paid, earned
         return reward
 
-    def _info(self, success: bool) -> dict[str, Any]:
-        referee = self._started()
+    def _info(self, referee: Referee, success: bool) -> dict[str, Any]:
         return {
             "env_id": self._env_id,
             "complexity": self._complexity,

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal, Self
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Outcome:
     """The answer to a command. `Outcome(text)` plays on; `won`, `lost` and `refused` build the other kinds.
 

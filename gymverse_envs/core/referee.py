@@ -3,6 +3,7 @@
 from random import Random
 from typing import Any
 
+from gymverse_envs.core.arguments import split_words
 from gymverse_envs.core.commands import Command, spell_all
 from gymverse_envs.core.outcome import Outcome
 from gymverse_envs.core.replies import MAX_REPLY_CHARACTERS, read_reply
@@ -10,20 +11,18 @@ from gymverse_envs.core.task import Task
 
 
 class Referee:
+    """The commands stay on the task's class, since one may hold a lambda, which cannot be pickled."""
+
     def __init__(self, task: Task) -> None:
         self.task = task
-        if not self._commands or not task._rules:
+        if not task._commands or not task._rules:
             raise TypeError(f"{type(task).__name__} needs a docstring with its rules and at least one @command.")
-        help_lines = [f"- {declared.help}" for declared in self._commands]
+        help_lines = [f"- {declared.help}" for declared in task._commands]
         self.instructions = "\n".join([task._rules, "Commands, one per turn:", *help_lines, task.goal()])
-
-    @property
-    def _commands(self) -> tuple[Command, ...]:
-        return self.task._commands  # left on the class, since a command may hold a lambda, which cannot be pickled
 
     def first_observation(self) -> str:
         opening = self.task.opening()
-        if any(declared.cost for declared in self._commands):
+        if any(declared.cost for declared in self.task._commands):
             opening = self._with_budget(opening)
         return f"{self.instructions}\n\n{opening}".rstrip()
 
@@ -32,17 +31,22 @@ class Referee:
         if not isinstance(reply, str) or len(reply) > MAX_REPLY_CHARACTERS:
             return "", Outcome.refused(f"A reply must be text of at most {MAX_REPLY_CHARACTERS:,} characters.")
         action = read_reply(reply, self.task.tags)
-        named = [declared for declared in self._commands if declared.is_named_by(action)]
+        if isinstance(action, str):
+            words = split_words(action)
+            named = self.task._by_first_word.get(words[0] if words else "", [])
+        else:
+            words, name = [], action.name.strip().lower()
+            named = [declared for declared in self.task._commands if declared.name.lower() == name]
         for declared in named:
-            if (values := declared.read(action)) is not None:
+            if (values := declared.read(action, words)) is not None:
                 return self._run(declared, values)
-        usage = "; ".join(declared.usage for declared in named or self._commands)
+        usage = "; ".join(declared.usage for declared in named or self.task._commands)
         return "", Outcome.refused(f"{'Wrong form' if named else 'No command found'}. Use: {usage}")
 
     def _run(self, declared: Command, values: dict[str, Any]) -> tuple[str, Outcome]:
         complaint = "" if declared.cost <= self.task.budget else self._over_budget()
-        for name, argument in declared.arguments.items():
-            values[name], problem = argument.resolve(self.task, values[name])
+        for argument in declared.bound:
+            values[argument.name], problem = argument.resolve(self.task, values[argument.name])
             complaint = complaint or problem
         action = declared.spell(values)
         if complaint:
@@ -55,14 +59,18 @@ class Referee:
         return action, outcome
 
     def admissible_actions(self) -> tuple[str, ...]:
+        for declared in self.task._commands:
+            if not declared.can_be_listed and declared.cost <= self.task.budget:
+                return ()
         return spell_all(self._affordable(), self.task)
 
     def sample_action(self, rng: Random) -> str:
-        usable = [declared for declared in self._affordable() if declared.has_choices_left(self.task)]
-        return rng.choice(usable or self._commands).sample(self.task, rng)
+        task = self.task
+        usable = [known for known in task._commands if known.cost <= task.budget and known.has_choices_left(task)]
+        return rng.choice(usable or self.task._commands).sample(self.task, rng)
 
     def _affordable(self) -> list[Command]:
-        return [declared for declared in self._commands if declared.cost <= self.task.budget]
+        return [declared for declared in self.task._commands if declared.cost <= self.task.budget]
 
     def _over_budget(self) -> str:
         usage = "; ".join(declared.usage for declared in self._affordable())

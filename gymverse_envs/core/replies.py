@@ -9,6 +9,7 @@ from typing import Any
 
 MAX_REPLY_CHARACTERS = 1_000_000
 
+_MARKUP = re.compile("[<{`*\"'\u201c\u2018]")
 _THINK = re.compile(r"<(/?)think>", re.IGNORECASE)
 _BRACE = re.compile(r"[{}]")
 _LATEX_TEXT = re.compile(r"\\(?:text|texttt|textbf|mathrm)\{([^{}]*)\}")
@@ -31,6 +32,8 @@ def read_reply(reply: str, own_tags: Sequence[str] = ()) -> str | ToolCall:
     A tag beats `\\boxed{}`, which beats a tool call amid other text. `<tag>x</tag>`, for one of `own_tags`, reads as
     the command `tag x`.
     """
+    if not _MARKUP.search(reply):
+        return reply.strip()
     # A reply that is one tool call goes first, because its string arguments may quote any of the other forms.
     if call := _call_at(reply.strip(), 0, whole=True):
         return call

@@ -25,6 +25,7 @@ class Task(ABC):
     """What is left to spend on commands that have a cost. Set it in `generate`."""
 
     _commands: ClassVar[tuple[Command, ...]] = ()
+    _by_first_word: ClassVar[Mapping[str, list[Command]]] = {}
     _rules: ClassVar[str] = ""
 
     def __init_subclass__(cls) -> None:
@@ -35,6 +36,10 @@ class Task(ABC):
                     raise TypeError(f"Task already uses the name {name}. Rename the method; its pattern can stay.")
                 declared[name] = member.__dict__["_command"]
         cls._commands = tuple(declared.values())
+        cls._by_first_word = {
+            word: [known for known in cls._commands if known.first_word == word]
+            for word in (known.first_word for known in cls._commands)
+        }
         if cls.__doc__:
             paragraphs = inspect.cleandoc(cls.__doc__).split("\n\n")
             cls._rules = "\n".join(" ".join(paragraph.split()) for paragraph in paragraphs)
