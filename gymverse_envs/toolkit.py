@@ -10,15 +10,21 @@ from typing import TypeVar
 
 __all__ = [
     "DIRECTIONS",
+    "ROW_BITS",
     "Cell",
     "around",
+    "cell_mask",
     "cheapest_first",
     "draw_grid",
     "find_plan",
     "first_names",
+    "grid_cells",
     "labels",
+    "listed",
+    "numbers_in",
     "read_grid",
     "shifted",
+    "steps_from",
 ]
 
 _Node = TypeVar("_Node", bound=Hashable)
@@ -28,6 +34,9 @@ Cell = tuple[int, int]
 """A row and a column, counted from 1 at the top left."""
 
 DIRECTIONS: dict[str, Cell] = {"up": (-1, 0), "down": (1, 0), "left": (0, -1), "right": (0, 1)}
+
+ROW_BITS = 16
+"""In a `cell_mask`, a shift by this many bits moves every cell by one row."""
 
 # fmt: off
 _FIRST_NAMES = (
@@ -47,6 +56,25 @@ def labels(rng: Random, number: int) -> list[str]:
     """Draw different labels that carry no meaning: one letter while those last, else two."""
     width = 1 if number <= len(ascii_lowercase) else 2
     return ["".join(letters) for letters in rng.sample(list(product(ascii_lowercase, repeat=width)), number)]
+
+
+def listed(items: Iterable[object], separator: str = ", ", empty: str = "none") -> str:
+    return separator.join(map(str, items)) or empty
+
+
+def numbers_in(text: str) -> list[int]:
+    """The runs of digits in a text, without signs."""
+    return [int(digits) for digits in re.findall("[0-9]+", text)]
+
+
+def grid_cells(rows: int, columns: int) -> list[Cell]:
+    """In reading order."""
+    return list(product(range(1, rows + 1), range(1, columns + 1)))
+
+
+def cell_mask(cells: Iterable[Cell]) -> int:
+    """Different cells, of up to 15 columns, as one integer: each is the bit `row * ROW_BITS + column`."""
+    return sum(1 << row * ROW_BITS + column for row, column in cells)
 
 
 def shifted(cell: Cell, direction: str, steps: int = 1) -> Cell:
@@ -79,6 +107,18 @@ def read_grid(text: str) -> dict[Cell, str]:
     """The symbols of the grid that `draw_grid` drew in a text."""
     lines = re.findall(r"^ *(\d+)\| (.*)", text, re.MULTILINE)
     return {(int(row), column): item for row, items in lines for column, item in enumerate(items.split(), 1)}
+
+
+def steps_from(starts: Iterable[_Node], neighbours: Callable[[_Node], Iterable[_Node]]) -> dict[_Node, int]:
+    """Every node in reach, nearest first, with its fewest steps from one of the starts (breadth-first search)."""
+    steps = dict.fromkeys(starts, 0)
+    queue = list(steps)
+    for node in queue:
+        for after in neighbours(node):
+            if after not in steps:
+                steps[after] = steps[node] + 1
+                queue.append(after)
+    return steps
 
 
 def find_plan(

@@ -79,12 +79,16 @@ class Argument:
         choices = self.choices(task)
         if choices is None or (not self.is_list and value in choices):
             return value, ""
-        spellings = {str(choice).lower(): choice for choice in choices}
-        items = [spellings.get(str(item).lower(), item) for item in (value if self.is_list else [value])]
+        items = value if self.is_list else [value]
+        if not all(item in choices for item in items):
+            spellings = {str(choice).lower(): choice for choice in choices}
+            items = [spellings.get(str(item).lower(), item) for item in items]
         complaint = ""
         if strangers := [item for item in items if item not in choices]:
             shown = ", ".join(map(str, islice(choices, _MAX_SHOWN))) + (", ..." if len(choices) > _MAX_SHOWN else "")
             advice = f"Choose from: {shown}." if choices else "There is nothing to choose from now."
+            if isinstance(choices, range) and choices and choices.step == 1:
+                advice = f"Choose from {choices[0]} to {choices[-1]}."
             complaint = f"{self.name.upper()} cannot be {str(strangers[0])[:_MAX_WORD]}. {advice}"
         return items if self.is_list else items[0], complaint
 

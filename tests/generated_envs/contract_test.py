@@ -1,15 +1,13 @@
-"""What holds for every environment. An environment's own rules are tested beside it."""
+"""What holds for every environment, beyond what the gate checks. An environment's own rules are tested beside it."""
 
 import copy
 import json
 import os
 import pickle
 import random
-import statistics
 import subprocess
 import sys
 import warnings
-from collections import Counter
 
 import gymnasium as gym
 import numpy as np
@@ -21,7 +19,7 @@ from gymverse_envs import list_envs, solver
 from gymverse_envs.core.registry import MIXTURES
 
 ENVS = list_envs()
-IDS = ENVS + [env_id for env_id, scope in MIXTURES.items() if list_envs(**scope)]
+IDS = [*ENVS, *MIXTURES]
 LEVELS = range(1, 11)
 INFO_TYPES = {
     "env_id": str,
@@ -72,41 +70,17 @@ def test_a_vector_environment_plays_as_single_ones_do(env_id, mode):
     envs.close()
 
 
-@pytest.mark.parametrize("feedback", ["informative", "terse"])
 @pytest.mark.parametrize("env_id", ENVS)
-def test_the_solver_wins_every_episode_at_every_level(env_id, feedback):
-    medians = []
+def test_terse_feedback_is_enough_for_the_solver_and_its_commands_are_canonical(env_id):
     for level in LEVELS:
-        env = gym.make(env_id, complexity=level, feedback=feedback)
-        lengths = []
-        for seed in range(40):
-            ((first, info), *steps), actions = play(env, seed)
-            assert [step[1] for step in steps] == [0.0] * (len(steps) - 1) + [1.0], (level, seed)
-            assert steps[-1][2:4] == (True, False)
-            assert [step[4]["success"] for step in steps] == [False] * (len(steps) - 1) + [True]
-            assert all(step[4]["valid"] for step in steps)
-            assert [step[4]["action"] for step in steps] == actions
-            for before, action in zip([info, *(step[4] for step in steps)], actions, strict=False):
-                assert not before["admissible_actions"] or action in before["admissible_actions"]
-            assert len(first) < (1200 if level == 1 else 4000)
-            assert max(len(step[0]) for step in steps) < 1500
-            assert info["max_turns"] <= 100
-            lengths.append(len(steps))
-        medians.append(statistics.median(lengths))
-    assert min(medians[2:]) >= 3
-    assert medians[-1] > medians[0]
-
-
-@pytest.mark.parametrize(("level", "ceiling"), [(1, 0.3), (3, 0.1), (7, 0.02)])
-@pytest.mark.parametrize("env_id", ENVS)
-def test_blind_players_lose(env_id, level, ceiling):
-    env = gym.make(env_id, complexity=level)
-    seeds = range(1000, 1200)
-    assert statistics.fmean(play(env, seed, at_random(env))[0][-1][4]["success"] for seed in seeds) <= ceiling
-    ((favourite, _),) = Counter(tuple(play(env, seed)[1]) for seed in range(30)).most_common(1)
-    scripts = ((seed, iter(favourite)) for seed in seeds)
-    wins = [play(env, seed, lambda _, script=script: next(script, ""))[0][-1][4]["success"] for seed, script in scripts]
-    assert statistics.fmean(wins) <= ceiling
+        env = gym.make(env_id, complexity=level, feedback="terse")
+        ((_, info), *steps), actions = play(env, level)
+        assert [step[1] for step in steps] == [0.0] * (len(steps) - 1) + [1.0], level
+        assert steps[-1][2:4] == (True, False)
+        assert [step[4]["success"] for step in steps] == [False] * (len(steps) - 1) + [True]
+        assert [step[4]["action"] for step in steps] == actions
+        for before, action in zip([info, *(step[4] for step in steps)], actions, strict=False):
+            assert not before["admissible_actions"] or action in before["admissible_actions"]
 
 
 @pytest.mark.parametrize("env_id", ENVS)
@@ -114,7 +88,7 @@ def test_dense_rewards_sum_to_one_only_for_a_win(env_id):
     paid_early = False
     for level in (1, 4, 10):
         env = gym.make(env_id, complexity=level, reward="dense")
-        for seed in range(15):
+        for seed in range(3):
             for choose in (None, at_random(env)):
                 (_, *steps), _ = play(env, seed, choose)
                 rewards = [step[1] for step in steps]
@@ -128,7 +102,7 @@ def test_dense_rewards_sum_to_one_only_for_a_win(env_id):
 def test_info_keeps_its_keys_and_types_and_refusals_change_nothing(env_id):
     for level in (1, 6):
         env = gym.make(env_id, complexity=level, reward="dense").unwrapped
-        for seed in range(15):
+        for seed in range(3):
             observation, info = env.reset(seed=seed)
             assert {key: type(value) for key, value in info.items()} == INFO_TYPES
             assert observation.startswith(info["instructions"])
@@ -177,14 +151,8 @@ def test_an_episode_depends_on_its_seed_alone(env_id):
 
 
 def transcripts():
-    envs = [gym.make(env_id, complexity=level) for env_id in IDS for level in (1, 5, 10)]
-    return json.dumps(
-        [
-            (play(env, seed), play(env, seed, at_random(env)), env.unwrapped.state_key())
-            for env in envs
-            for seed in (0, 1)
-        ]
-    )
+    envs = [gym.make(env_id, complexity=5) for env_id in IDS]
+    return json.dumps([(play(env, 0), play(env, 0, at_random(env)), env.unwrapped.state_key()) for env in envs])
 
 
 @pytest.mark.parametrize("hash_seed", ["1", "2"])

@@ -1,4 +1,16 @@
-from gymverse_envs.toolkit import around, draw_grid, find_plan, read_grid, shifted
+from gymverse_envs.toolkit import (
+    ROW_BITS,
+    around,
+    cell_mask,
+    draw_grid,
+    find_plan,
+    grid_cells,
+    listed,
+    numbers_in,
+    read_grid,
+    shifted,
+    steps_from,
+)
 
 
 def test_neighbours_stay_on_the_grid():
@@ -22,3 +34,20 @@ def test_a_plan_is_shortest_or_none():
     assert find_plan(3, moves, lambda number: number == 3) == []
     assert find_plan(3, moves, lambda number: number == 2, most_states=50) is None
     assert find_plan(1, moves, lambda number: number == 1025, lambda number: abs(1025 - number), most_states=50)
+
+
+def test_steps_are_counted_from_the_nearest_start():
+    steps = steps_from([0, 10], lambda number: [number + 1] if number % 10 < 2 else [])
+    assert list(steps.items()) == [(0, 0), (10, 0), (1, 1), (11, 1), (2, 2), (12, 2)]
+
+
+def test_a_mask_moves_as_its_cells_do():
+    cells = grid_cells(2, 2)
+    assert cells == [(1, 1), (1, 2), (2, 1), (2, 2)]
+    assert cell_mask(cells).bit_count() == 4
+    assert cell_mask(cells) << ROW_BITS << 1 == cell_mask((row + 1, column + 1) for row, column in cells)
+
+
+def test_lists_are_written_and_numbers_read():
+    assert (listed([1, "b"]), listed([]), listed([], empty="nothing")) == ("1, b", "none", "nothing")
+    assert numbers_in("Rows 3-12, x07.") == [3, 12, 7]

@@ -1,0 +1,157 @@
+"""EditScript: align two strings, and carry the alignment out on a string that shifts as it is edited.
+
+Both strings are shown, and the budget is their measured edit distance plus a spare edit or two. Each step of a
+shortest script lowers the distance by one and so is kept. Tracing back the Levenshtein table thus always wins.
+"""
+
+import re
+from collections.abc import Generator
+from itertools import zip_longest
+from random import Random
+from typing import Literal
+
+from gymverse_envs import Levels, Outcome, Task, command
+
+ALPHABET = "abc"
+BLOCK = 5
+
+
+def distance_table(source: str, target: str) -> list[list[int]]:
+    """The fewest edits from each prefix of the source (rows) to each prefix of the target (columns)."""
+    table = [list(range(len(target) + 1))]
+    for length, letter in enumerate(source, 1):
+        row = [length]
+        for wanted, diagonal, above in zip(target, table[-1], table[-1][1:], strict=False):
+            row.append(diagonal if letter == wanted else 1 + min(diagonal, above, row[-1]))
+        table.append(row)
+    return table
+
+
+def edit_distance(source: str, target: str) -> int:
+    while source and target and source[-1] == target[-1]:  # a shared ending costs nothing
+        source, target = source[:-1], target[:-1]
+    return distance_table(source, target)[-1][-1]
+
+
+def shown(string: str) -> str:
+    blocks = " ".join(f"{start + 1}:{string[start : start + BLOCK]}" for start in range(0, len(string), BLOCK))
+    return f"{string} (length {len(string)}; {blocks})"
+
+
+class EditScript(Task):
+    """Turn your string into the target with the fewest edits. An edit inserts, deletes or replaces one letter.
+    Positions count from 1 in your string as it is now. An edit is kept only if it lowers the least number of edits
+    still needed; otherwise it is undone, but you still pay for it. You lose as soon as your budget is smaller than
+    the number of edits still needed.
+    """
+
+    levels = Levels(
+        length=(4, 6, 8, 11, 15, 20, 26, 32, 40, 48),
+        distance=(2, 3, 4, 5, 7, 9, 11, 13, 15, 17),
+        spare=(2, 2, 2, 2, 1, 1, 1, 1, 1, 1),
+        saving=(0, 0, 1, 1, 2, 2, 3, 4, 4, 5),  # the least gain over fixing the string position by position
+        repeat_percent=(0, 72),
+        cluster_percent=(0, 45),
+        turns=(8, 26),
+    )
+
+    def generate(self, rng: Random) -> None:
+        level = self.level
+        while True:
+            self.current = self.target = self.random_source(rng)
+            # A mutation adds at most 1 to the distance, so this never overshoots.
+            missing = level.distance
+            while missing:
+                self.target = self.mutated(rng, self.target, missing)
+                missing = level.distance - edit_distance(self.current, self.target)
+            mismatches = sum(have != want for have, want in zip_longest(self.current, self.target))
+            if mismatches >= level.distance + level.saving:
+                break
+        self.needed: int = level.distance
+        self.budget = level.distance + level.spare
+
+    def random_source(self, rng: Random) -> str:
+        """Random letters, mixed with repeats of two motifs that make wrong alignments look plausible."""
+        motifs = ["".join(rng.sample(ALPHABET * 2, size)) for size in (3, 4)]
+        source = ""
+        while len(source) < self.level.length:
+            source += rng.choice(motifs if rng.randrange(100) < self.level.repeat_percent else list(ALPHABET))
+        return source[: self.level.length]
+
+    def mutated(self, rng: Random, string: str, mutations: int) -> str:
+        at = rng.randrange(len(string))
+        for _ in range(mutations):
+            removed, added = rng.choice(((0, 1), (1, 0), (1, 1)))
+            last = len(string) - removed
+            clustered = rng.randrange(100) < self.level.cluster_percent
+            at = max(0, min(last, at + rng.randint(-3, 3))) if clustered else rng.randint(0, last)
+            letter = rng.choice([other for other in ALPHABET if other != string[at : at + removed]])
+            string = string[:at] + letter * added + string[at + removed :]
+        return string
+
+    def goal(self) -> str:
+        return "The letters are a, b and c. Strings are also shown in blocks, each with its first letter's position."
+
+    def opening(self) -> str:
+        return f"Yours: {shown(self.current)}\nTarget: {shown(self.target)}\nEdits still needed: {self.needed}."
+
+    def random_position(self, rng: Random) -> int:
+        return rng.randint(1, len(self.current))
+
+    def random_gap(self, rng: Random) -> int:
+        return rng.randint(1, len(self.current) + 1)
+
+    @command("insert {position} {letter}", cost=1, position=random_gap)
+    def insert(self, position: int, letter: Literal["a", "b", "c"]) -> Outcome:
+        """Put a letter at a position from 1 to length + 1, shifting the rest right."""
+        if not 1 <= position <= len(self.current) + 1:
+            return Outcome.refused(f"Insert at a position from 1 to {len(self.current) + 1}.")
+        return self.attempt(self.current[: position - 1] + letter + self.current[position - 1 :])
+
+    @command("delete {position}", cost=1, position=random_position)
+    def delete(self, position: int) -> Outcome:
+        """Remove the letter at a position, shifting the rest left."""
+        if not 1 <= position <= len(self.current):
+            return Outcome.refused(f"Delete at a position from 1 to {len(self.current)}.")
+        return self.attempt(self.current[: position - 1] + self.current[position:])
+
+    @command("replace {position} {letter}", cost=1, position=random_position)
+    def replace(self, position: int, letter: Literal["a", "b", "c"]) -> Outcome:
+        """Overwrite the letter at a position with a different one."""
+        if not 1 <= position <= len(self.current):
+            return Outcome.refused(f"Replace at a position from 1 to {len(self.current)}.")
+        if self.current[position - 1] == letter:
+            return Outcome.refused(f"Position {position} already holds {letter}. Choose another letter or position.")
+        return self.attempt(self.current[: position - 1] + letter + self.current[position:])
+
+    def attempt(self, edited: str) -> Outcome:
+        distance = edit_distance(edited, self.target)
+        kept = distance < self.needed
+        if kept:
+            self.current, self.needed = edited, distance
+        if not self.needed:
+            return Outcome.won("Kept. Your string is the target. You win.")
+        verdict = "Kept." if kept else "Undone: that brings you no closer."
+        progress = 1 - self.needed / self.level.distance
+        if self.budget is not None and self.budget - 1 < self.needed:  # the core has yet to charge for this edit
+            return Outcome.lost(f"{verdict} Your budget no longer covers the edits still needed. You lose.", progress)
+        return Outcome(f"{verdict}\n{self.opening()}", progress)
+
+
+def solve(opening: str) -> Generator[str, str, None]:
+    source = re.findall(r"Yours: ([abc]+)", opening)[0]
+    target = re.findall(r"Target: ([abc]+)", opening)[0]
+    table = distance_table(source, target)
+    row, column = len(source), len(target)
+    while left := table[row][column]:  # from right to left, so that the positions still to be edited never shift
+        if row and column and source[row - 1] == target[column - 1]:
+            row, column = row - 1, column - 1
+        elif row and column and table[row - 1][column - 1] < left:
+            yield f"replace {row} {target[column - 1]}"
+            row, column = row - 1, column - 1
+        elif row and table[row - 1][column] < left:
+            yield f"delete {row}"
+            row -= 1
+        else:
+            yield f"insert {row + 1} {target[column - 1]}"
+            column -= 1

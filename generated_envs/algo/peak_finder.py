@@ -1,0 +1,159 @@
+"""PeakFinder: fence in the only peak of a hidden landscape by halving the region that must hold it.
+
+Cells get falling heights in an order in which each touches an earlier one, so the first is the only peak. A path
+uphill from the highest cell seen cannot cross a fully probed line of lower cells, so a middle line and two more probes
+either find the peak or halve the region. The budget is the worst case of that method, or of bisection on a single row,
+so every instance can be won.
+"""
+
+import re
+from collections.abc import Generator
+from random import Random
+
+from gymverse_envs import Levels, Outcome, Task, command
+from gymverse_envs.toolkit import DIRECTIONS, Cell, around, shifted
+
+
+def halving_cost(rows: int, columns: int) -> int:
+    """The most probes it takes to cut the longer side in two, again and again, until one cell is left."""
+    shorter, longer = sorted((rows, columns))
+    return 1 if longer == 1 else shorter + 2 + halving_cost(shorter, longer // 2)
+
+
+class PeakFinder(Task):
+    """Every cell of a hidden grid has a different height. Exactly one cell is a peak: higher than all its neighbours
+    above, below, left and right, of those that exist. Probe cells to learn their heights, then name the peak. The
+    budget is too small to probe every cell, and the way uphill may be long and winding.
+
+    Rows and columns count from 1, and you must stay on the grid. You may probe each cell only once. You may answer
+    only once, with any cell, probed or not.
+    """
+
+    levels = Levels(
+        rows=(1, 1, 7, 9, 11, 13, 15, 19, 23, 27),
+        columns=(16, 32, 7, 9, 11, 13, 15, 19, 23, 27),
+        ridge=(1, 1, 12, 20, 32, 46, 62, 100, 145, 200),
+        turns=(12, 14, 28, 41, 46, 53, 58, 77, 88, 100),
+    )
+
+    def generate(self, rng: Random) -> None:
+        self.rows: int = self.level.rows
+        self.columns: int = self.level.columns
+        self.peak: Cell = (self.random_row(rng), self.random_column(rng))
+        self.heights: list[list[int]] = [[0] * self.columns for _ in range(self.rows)]
+        height, widest_gap = rng.randint(100, 9000), rng.randint(8, 30)
+        for row, column in reversed(self.flood(rng, self.carve_ridge(rng))):
+            height += rng.randint(1, widest_gap)
+            self.heights[row - 1][column - 1] = height
+        self.probed: list[Cell] = []
+        self.highest_seen = 0
+        bisection_cost = 2 * (self.columns - 1).bit_length()
+        self.budget = bisection_cost if self.rows == 1 else halving_cost(self.rows, self.columns)
+
+    def carve_ridge(self, rng: Random) -> list[Cell]:
+        """A winding path from the peak. The search takes steps of two cells, so the path never touches itself."""
+        path, deepest, visited = [self.peak], [self.peak], {self.peak}
+        while path and len(deepest) < self.level.ridge:
+            ends = {way: shifted(path[-1], way, 2) for way in DIRECTIONS}
+            ways = [way for way, end in ends.items() if self.is_on_grid(*end) and end not in visited]
+            if not ways:
+                del path[-2:]
+                continue
+            way = rng.choice(ways)
+            path += [shifted(path[-1], way), ends[way]]
+            visited.add(ends[way])
+            if len(path) > len(deepest):
+                deepest = list(path)
+        return deepest[: self.level.ridge]
+
+    def flood(self, rng: Random, ridge: list[Cell]) -> list[Cell]:
+        """All cells from the highest to the lowest: the ridge, then the rest, each beside an earlier one."""
+        order = dict.fromkeys(ridge)
+        frontier = [near for cell in ridge for near in around(cell, self.rows, self.columns) if near not in order]
+        while frontier:
+            cell = frontier.pop(rng.randrange(len(frontier)))
+            if cell not in order:
+                order[cell] = None
+                frontier += [near for near in around(cell, self.rows, self.columns) if near not in order]
+        return list(order)
+
+    def goal(self) -> str:
+        return f"Rows: {self.rows}. Columns: {self.columns}."
+
+    def is_on_grid(self, row: int, column: int) -> bool:
+        return 1 <= row <= self.rows and 1 <= column <= self.columns
+
+    def off_grid(self) -> Outcome:
+        return Outcome.refused(f"Give a row from 1 to {self.rows} and a column from 1 to {self.columns}.")
+
+    def random_row(self, rng: Random) -> int:
+        return rng.randint(1, self.rows)
+
+    def random_column(self, rng: Random) -> int:
+        return rng.randint(1, self.columns)
+
+    @command("probe {row} {column}", cost=1, row=random_row, column=random_column)
+    def probe(self, row: int, column: int) -> Outcome:
+        """Learn the height of a cell."""
+        if not self.is_on_grid(row, column):
+            return self.off_grid()
+        height = self.heights[row - 1][column - 1]
+        if (row, column) in self.probed:
+            return Outcome.refused(f"You have probed that cell already: it has height {height}. Choose another.")
+        self.probed = sorted([*self.probed, (row, column)])
+        self.highest_seen = max(self.highest_seen, height)
+        lower_cells = sum(other < self.highest_seen for line in self.heights for other in line)
+        progress = 0.9 * lower_cells / (self.rows * self.columns - 1)
+        return Outcome(f"Row {row}, column {column} has height {height}.", progress)
+
+    @command("answer {row} {column}", row=random_row, column=random_column)
+    def answer(self, row: int, column: int) -> Outcome:
+        """Name the peak."""
+        if not self.is_on_grid(row, column):
+            return self.off_grid()
+        if (row, column) == self.peak:
+            return Outcome.won("That is the peak. You win.")
+        return Outcome.lost("That cell has a higher neighbour. You lose.")
+
+
+def survey(heights: dict[Cell, int], cells: list[Cell]) -> Generator[str, str, Cell]:
+    """Probe those of the cells that are new, and return the highest cell seen so far."""
+    for row, column in cells:
+        if (row, column) not in heights:
+            reply = yield f"probe {row} {column}"
+            heights[row, column] = int(re.findall(r"height (\d+)", reply)[0])
+    return max(heights, key=heights.__getitem__)
+
+
+def search_row(columns: int) -> Generator[str, str, Cell]:
+    heights: dict[Cell, int] = {}
+    low, high = 1, columns
+    while low < high:
+        middle = (low + high) // 2
+        yield from survey(heights, [(1, middle), (1, middle + 1)])
+        low, high = (low, middle) if heights[1, middle] > heights[1, middle + 1] else (middle + 1, high)
+    return 1, low
+
+
+def search_grid(rows: int, columns: int) -> Generator[str, str, Cell]:
+    """The region always holds the highest cell seen, and every cell just outside it has been probed."""
+    heights: dict[Cell, int] = {}
+    region = [range(1, rows + 1), range(1, columns + 1)]
+    while True:
+        axis = 0 if len(region[0]) >= len(region[1]) else 1
+        side = region[axis]
+        middle = side[len(side) // 2]
+        line = [(middle, other) if axis == 0 else (other, middle) for other in region[1 - axis]]
+        best = yield from survey(heights, line)
+        if best[axis] == middle:
+            best = yield from survey(heights, around(best, rows, columns))
+        if best[axis] == middle:
+            return best
+        region[axis] = range(side.start, middle) if best[axis] < middle else range(middle + 1, side.stop)
+
+
+def solve(opening: str) -> Generator[str, str, None]:
+    rows, columns = map(int, re.findall(r"Rows: (\d+)\. Columns: (\d+)", opening)[0])
+    search = search_row(columns) if rows == 1 else search_grid(rows, columns)
+    row, column = yield from search
+    yield f"answer {row} {column}"

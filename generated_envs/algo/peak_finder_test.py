@@ -1,0 +1,75 @@
+from random import Random
+
+from gymverse_envs.toolkit import around
+
+from .peak_finder import PeakFinder
+
+
+def generated(level, seed=0):
+    task = PeakFinder(level)
+    task.generate(Random(seed))
+    return task
+
+
+def small_hill():
+    """The way uphill runs right along the top row, down, and back left to the peak."""
+    task = generated(1)
+    task.rows, task.columns, task.peak = 2, 3, (2, 1)
+    task.heights = [[10, 20, 30], [60, 50, 40]]
+    return task
+
+
+def test_a_probe_takes_the_row_first_and_counts_from_one():
+    assert small_hill().probe(1, 2).text == "Row 1, column 2 has height 20."
+    assert small_hill().probe(2, 1).text == "Row 2, column 1 has height 60."
+
+
+def test_a_repeated_probe_is_refused_and_repeats_the_height():
+    task = small_hill()
+    task.probe(1, 3)
+    again = task.probe(1, 3)
+    assert again.kind == "refused" and "height 30" in again.text
+    assert task.probed == [(1, 3)]
+
+
+def test_cells_off_the_grid_are_refused():
+    task = small_hill()
+    for row, column in ((0, 1), (1, 0), (3, 1), (1, 4), (-1, -1), (10**17, 1)):
+        assert task.probe(row, column).kind == task.answer(row, column).kind == "refused"
+    assert task.probed == []
+
+
+def test_only_the_peak_wins_and_it_need_not_be_probed():
+    assert small_hill().answer(2, 1).kind == "won"
+    assert small_hill().answer(2, 2).kind == "lost"
+    assert small_hill().answer(1, 2).kind == "lost"
+
+
+def test_only_a_higher_cell_adds_progress():
+    task = small_hill()
+    assert task.probe(1, 1).progress == 0
+    reached = task.probe(2, 3).progress
+    assert 0 < reached == task.probe(1, 2).progress
+    assert reached < task.probe(2, 1).progress < 1
+
+
+def test_the_budget_is_the_worst_case_of_halving():
+    assert [generated(level).budget for level in (1, 2, 3, 7, 10)] == [8, 10, 23, 49, 89]
+
+
+def test_every_landscape_has_different_heights_and_one_peak():
+    for level in range(1, 11):
+        for seed in range(3):
+            task = generated(level, seed)
+            heights = {
+                (row, column): height
+                for row, line in enumerate(task.heights, 1)
+                for column, height in enumerate(line, 1)
+            }
+            peaks = [
+                cell
+                for cell, height in heights.items()
+                if all(heights[near] < height for near in around(cell, task.rows, task.columns))
+            ]
+            assert peaks == [task.peak]
+            assert len(set(heights.values())) == task.rows * task.columns

@@ -1,0 +1,150 @@
+"""Recurrence: identify a branching rule from few probes, simulate it, and extrapolate through its cycle.
+
+Every instance can be won: the terms that may be probed all differ, and each branch is taken at least twice among them.
+Two steps from different values fix a branch's pair, because the modulus is prime. So a player who computes through the
+learned branches, and probes only the steps of the others, needs two probes a branch, which the budget covers.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Generator, Iterable
+from random import Random
+
+from gymverse_envs import Levels, Outcome, Task, command
+
+SHORTEST_PERIOD = 5
+
+
+def trace(start: int, pairs: list[tuple[int, int]], prime: int) -> tuple[list[int], int]:
+    """The terms before the first repeat, and the index at which the cycle starts."""
+    indexes: dict[int, int] = {}
+    term = start
+    while term not in indexes:
+        indexes[term] = len(indexes)
+        multiplier, offset = pairs[term % len(pairs)]
+        term = (multiplier * term + offset) % prime
+    return list(indexes), indexes[term]
+
+
+def term_at(terms: list[int], cycle_start: int, index: int) -> int:
+    if index < cycle_start:
+        return terms[index]
+    return terms[cycle_start + (index - cycle_start) % (len(terms) - cycle_start)]
+
+
+class Recurrence(Task):
+    """A sequence follows x(n+1) = (a * x(n) + b) mod P, where P is a given prime. The hidden pair a, b depends only on
+    the remainder of x(n) divided by K: each remainder has its own fixed pair, so with K = 1 there is just one pair.
+
+    You are given x(0) and may probe terms up to a stated index, but the budget is too small to probe them all. Predict
+    the stated far term, which cannot be probed. You may answer only once, and only its exact value wins.
+    """
+
+    levels = Levels(
+        branches=(1, 1, 2, 2, 3, 4, 5, 6, 7, 8),
+        prime=(13, 17, 31, 53, 101, 151, 251, 401, 601, 997),
+        window=(4, 5, 8, 10, 14, 18, 23, 28, 34, 40),
+        repeat_by=(13, 17, 31, 20, 28, 36, 46, 56, 68, 80),
+        beyond=(6, 6, 6, 900, 5000, 10**5, 10**6, 10**7, 10**8, 10**9),
+        spare_probes=(1, 1, 1, 0, 0, 0, 0, 0, 0, 0),
+        turns=(7, 22),
+    )
+
+    def generate(self, rng: Random) -> None:
+        level = self.level
+        self.prime: int = level.prime
+        self.branches: int = level.branches
+        self.window: int = level.window
+        self.budget = 2 * self.branches + level.spare_probes
+        self.shown = {0}
+        while True:
+            multipliers = rng.sample(range(1, self.prime), self.branches)
+            pairs = [(multiplier, rng.randrange(self.prime)) for multiplier in multipliers]
+            self.terms, self.cycle_start = trace(rng.randrange(self.prime), pairs, self.prime)
+            self.target: int = self.window + rng.randint(max(2, level.beyond // 9), level.beyond)
+            if self.is_worth_playing():
+                return
+
+    def is_worth_playing(self) -> bool:
+        """Whether the window fixes every pair, while neither copying a term nor probing in a row is enough."""
+        length = len(self.terms)
+        if not self.window < length <= self.level.repeat_by or length - self.cycle_start < SHORTEST_PERIOD:
+            return False
+        if self.far_term() in self.terms[: self.window + 1]:
+            return False
+        if self.branches > 1 and self.fix_every_pair(2 * self.branches + self.level.spare_probes):
+            return False
+        return self.fix_every_pair(self.window)
+
+    def fix_every_pair(self, first_steps: int) -> bool:
+        counts = self.steps_by_branch(range(first_steps))
+        return all(counts[branch] >= 2 for branch in range(self.branches))
+
+    def steps_by_branch(self, indexes: Iterable[int]) -> Counter[int]:
+        """How many of the steps that leave these indexes lie in each branch."""
+        return Counter(self.terms[index] % self.branches for index in indexes)
+
+    def far_term(self) -> int:
+        return term_at(self.terms, self.cycle_start, self.target)
+
+    def share_learned(self) -> float:
+        """The share of the needed steps whose two terms have been shown, or follow from learned branches."""
+        known = set(self.shown)
+        while True:
+            counts = self.steps_by_branch(index for index in range(self.window) if {index, index + 1} <= known)
+            computed = {
+                index + 1
+                for index in range(self.window)
+                if index in known and counts[self.terms[index] % self.branches] >= 2
+            }
+            if computed <= known:
+                return sum(min(2, count) for count in counts.values()) / (2 * self.branches)
+            known |= computed
+
+    def goal(self) -> str:
+        return (
+            f"P = {self.prime}, K = {self.branches}, x(0) = {self.terms[0]}.\n"
+            f"You may probe the indexes 1 to {self.window}. Predict x({self.target})."
+        )
+
+    def random_index(self, rng: Random) -> int:
+        return rng.randint(1, self.window)
+
+    def random_value(self, rng: Random) -> int:
+        return rng.randrange(self.prime)
+
+    @command("probe {index}", cost=1, index=random_index)
+    def probe(self, index: int) -> Outcome:
+        """See the term with this index."""
+        if not 1 <= index <= self.window:
+            return Outcome.refused(f"Probe an index from 1 to {self.window}.")
+        self.shown.add(index)
+        return Outcome(f"x({index}) = {self.terms[index]}.", self.share_learned())
+
+    @command("answer {value}", value=random_value)
+    def answer(self, value: int) -> Outcome:
+        """Name the far term, a number from 0 to P - 1."""
+        if not 0 <= value < self.prime:
+            return Outcome.refused(f"Answer with a value from 0 to {self.prime - 1}.")
+        if value == self.far_term():
+            return Outcome.won(f"x({self.target}) is {value}. You win.")
+        return Outcome.lost(f"x({self.target}) is not {value}. You lose.")
+
+
+def solve(opening: str) -> Generator[str, str, None]:
+    prime, branches, term = map(int, re.findall(r"P = (\d+), K = (\d+), x\(0\) = (\d+)", opening)[0])
+    target = int(re.findall(r"Predict x\((\d+)\)", opening)[0])
+    steps: list[list[tuple[int, int]]] = [[] for _ in range(branches)]
+    terms: list[int] = []
+    while term not in terms:
+        terms.append(term)
+        seen = steps[term % branches]
+        if len(seen) < 2:
+            reply = yield f"probe {len(terms)}"
+            term = int(re.findall(r"\) = (\d+)", reply)[0])
+            seen.append((terms[-1], term))
+        else:
+            (first_input, first_output), (second_input, second_output) = seen
+            multiplier = (second_output - first_output) * pow(second_input - first_input, -1, prime)
+            term = (first_output + multiplier * (term - first_input)) % prime
+    yield f"answer {term_at(terms, terms.index(term), target)}"

@@ -1,0 +1,57 @@
+from random import Random
+
+from gymverse_envs.toolkit import read_grid
+
+from .battleship import Battleship, fitting_layouts, mask_of, worst_misses
+
+
+def sea():
+    """A ship of length 2 at the left of row 1, and one of length 1 at row 3, column 3. One miss is allowed."""
+    task = Battleship(1)
+    task.generate(Random(0))
+    task.ships, task.misses_left = (mask_of([(1, 1), (1, 2)]), mask_of([(3, 3)])), 1
+    return task
+
+
+def test_the_goal_gives_the_lengths_and_counts():
+    assert sea().goal() == "The grid is 4 by 4.\nShip lengths: 2 1.\nRow counts: 2 0 1 0.\nColumn counts: 1 1 1 0."
+
+
+def test_hits_are_free_and_the_last_one_wins():
+    task = sea()
+    assert task.fire(1, 2).text == "Hit. Misses still allowed: 1."
+    assert task.fire(1, 1).text == "Sunk: length 2. Misses still allowed: 1."
+    assert task.fire(3, 3).kind == "won"
+
+
+def test_a_miss_beyond_the_allowance_loses():
+    task = sea()
+    assert task.fire(1, 3).text == "Miss. Misses still allowed: 0."
+    assert task.fire(3, 1).kind == "lost"
+
+
+def test_cells_off_the_grid_or_already_tried_are_refused():
+    task = sea()
+    task.fire(1, 1)
+    for row, column in ((1, 1), (0, 1), (1, 5), (-3, 2), (10**17, 1)):
+        assert task.fire(row, column).kind == "refused"
+    assert task.misses_left == 1
+
+
+def test_the_chart_shows_only_what_is_known():
+    task = sea()
+    task.fire(3, 3)
+    task.fire(4, 4)
+    text = task.chart().text
+    assert {cell: symbol for cell, symbol in read_grid(text).items() if symbol != "."} == {(3, 3): "X", (4, 4): "o"}
+    assert "Ship lengths: 2.\nRow counts: 2 0 0 0.\nColumn counts: 1 1 0 0." in text
+
+
+def test_two_layouts_fit_and_one_miss_tells_them_apart():
+    layouts, _ = fitting_layouts([2, 1], [2, 0, 1, 0, 1, 1, 1, 0])
+    assert sorted(layouts) == sorted([sea().ships, (mask_of([(1, 2), (1, 3)]), mask_of([(3, 1)]))])
+    assert worst_misses(layouts) == 1
+
+
+def test_ships_may_not_touch_at_a_corner():
+    assert fitting_layouts([2, 1], [2, 1, 0, 0, 1, 1, 1, 0])[0] == []

@@ -1,0 +1,183 @@
+"""Gridlock: look ahead through interlocking slides, with too few spare ones to find the way by trial.
+
+The generator parks X at the exit and lists every state that slides can reach. Slides can be undone, so each of those
+states can be won. One far from any win is the start, and the budget covers its true distance.
+"""
+
+from collections.abc import Generator, Iterable
+from functools import cache, lru_cache
+from itertools import product
+from random import Random
+from typing import Literal
+
+from gymverse_envs import Levels, Outcome, Task, command
+from gymverse_envs.toolkit import DIRECTIONS, Cell, draw_grid, read_grid, shifted
+
+State = tuple[int, ...]  # each vehicle's cells as a bit mask, with X first
+ROW_BITS = 8  # leaves a margin round the largest grid
+MOST_STATES = 400
+LETTERS = "ABCDEFGHJKLMNP"
+
+
+def mask_of(cells: Iterable[Cell]) -> int:
+    return sum(1 << row * ROW_BITS + column for row, column in cells)
+
+
+def ways_of(mask: int) -> tuple[str, str]:
+    return ("left", "right") if mask & mask >> 1 else ("up", "down")
+
+
+def slid(mask: int, direction: str) -> int:
+    stride = 1 if direction in ("left", "right") else ROW_BITS
+    return mask >> stride if direction in ("left", "up") else mask << stride
+
+
+@cache
+def all_spots(size: int, longest: int) -> list[int]:
+    shapes = product(product(range(1, size + 1), range(1, size + 1)), ("right", "down"), range(2, longest + 1))
+    return [mask_of(shifted(cell, way, step) for step in range(length)) for cell, way, length in shapes]
+
+
+@lru_cache(maxsize=16)
+def distances(floor: int, finish: int, origin: State) -> dict[State, int]:
+    """The fewest slides to a win from each state that the origin can reach, or nothing if there are too many states."""
+    strides = [1 if "left" in ways_of(mask) else ROW_BITS for mask in origin]
+    states, numbers, links = [origin], {origin: 0}, []
+    for state in states:
+        free, neighbours = floor ^ sum(state), []
+        for index, mask in enumerate(state):
+            room = free | mask
+            for moved in (mask >> strides[index], mask << strides[index]):
+                if moved & room == moved:
+                    after = state[:index] + (moved,) + state[index + 1 :]
+                    neighbours.append(number := numbers.setdefault(after, len(states)))
+                    if number == len(states):
+                        states.append(after)
+        links.append(neighbours)
+        if len(states) > MOST_STATES:
+            return {}
+    queue = [number for number, state in enumerate(states) if state[0] == finish]
+    found = dict.fromkeys(queue, 0)
+    for number in queue:
+        for other in links[number]:
+            if other not in found:
+                found[other] = found[number] + 1
+                queue.append(other)
+    return {states[number]: distance for number, distance in found.items()}
+
+
+class Gridlock(Task):
+    """Vehicles stand in a car park, each drawn as two or three cells with the same letter; '.' is empty and '#' is a
+    fixed pillar. A slide moves one vehicle one cell along its own length, into an empty cell inside the grid. You win
+    as soon as your car X touches the right edge. Every slide spends 1 from the budget, and you lose if it runs out
+    first.
+    """
+
+    levels = Levels(
+        size=(4, 4, 5, 5, 5, 6, 6, 6, 6, 6),
+        vehicles=(3, 4, 6, 7, 8, 11, 11, 12, 12, 12),
+        pillars=(0, 0, 2, 1, 1, 3, 3, 2, 2, 2),
+        longest=(2, 2, 3, 3, 3, 3, 3, 3, 3, 3),
+        least_slides=(3, 3, 4, 5, 6, 7, 8, 9, 10, 11),  # more than X needs in a clear lane, so it starts blocked
+        most_slides=(3, 4, 5, 7, 9, 11, 14, 17, 21, 26),
+        effort=(200, 2000),  # the states after which the generator stops deepening a layout
+        spare=(2, 2, 2, 2, 2, 2, 1, 1, 1, 0),
+        turns=(8, 36),
+    )
+
+    def generate(self, rng: Random) -> None:
+        level = self.level
+        cells = [(row, column) for row in range(1, level.size + 1) for column in range(1, level.size + 1)]
+        depth = work = 0
+        while depth < level.least_slides:  # with its lane clear, X can back away and let others close in
+            row = rng.randint(2, level.size - 1)
+            lane = mask_of(cell for cell in cells if cell[0] == row)
+            pillars = rng.sample([cell for cell in cells if cell[0] != row], level.pillars)
+            self.floor = mask_of(cells) ^ mask_of(pillars)
+            self.finish = mask_of([(row, level.size - 1), (row, level.size)])
+            spots = [spot for spot in all_spots(level.size, level.longest) if spot & lane != spot]
+            table = self.survey(rng, [self.finish], [spot for spot in spots if not spot & lane])
+            depth, work = max(table.values(), default=0), work + (len(table) or MOST_STATES)
+        while depth < level.most_slides and work < level.effort:  # relocate a vehicle, unless that makes it easier
+            solved = rng.choice([state for state, distance in table.items() if not distance])
+            kept = [self.finish, *rng.sample(solved[1:], len(solved) - 2)]
+            trial = self.survey(rng, kept, [spot for spot in spots if spot not in solved])
+            work += 10 + (len(trial) or MOST_STATES)
+            if (trial_depth := max(trial.values(), default=0)) >= depth:
+                table, depth = trial, trial_depth
+        depth = min(depth, level.most_slides)
+        self.start = rng.choice([state for state, distance in table.items() if distance == depth])
+        self.vehicles = dict(zip(["X", *rng.sample(LETTERS, len(self.start) - 1)], self.start, strict=True))
+        self.budget = depth + level.spare
+
+    def survey(self, rng: Random, parked: list[int], spots: list[int]) -> dict[State, int]:
+        """Fill the car park with vehicles from some spots, and measure the layout."""
+        free = self.floor ^ sum(parked)
+        for spot in rng.sample(spots, len(spots)):
+            if spot & free == spot and len(parked) < self.level.vehicles:
+                parked, free = [*parked, spot], free ^ spot
+        return distances(self.floor, self.finish, tuple(parked))
+
+    def symbol(self, cell: Cell) -> str:
+        bit = mask_of([cell])
+        return next((name for name, mask in self.vehicles.items() if mask & bit), "." if self.floor & bit else "#")
+
+    def goal(self) -> str:
+        return f"Bring X to column {self.level.size}."
+
+    def opening(self) -> str:
+        return "Car park:\n" + draw_grid(self.level.size, self.level.size, self.symbol)
+
+    def open_ways(self, vehicle: str) -> list[str]:
+        mask = self.vehicles[vehicle]
+        room = (self.floor ^ sum(self.vehicles.values())) | mask
+        return [way for way in ways_of(mask) if not slid(mask, way) & ~room]
+
+    def report(self, text: str) -> Outcome:
+        table = distances(self.floor, self.finish, self.start)
+        return Outcome(text, max(0, 1 - table[tuple(self.vehicles.values())] / table[self.start]))
+
+    @command("slide {vehicle} {direction}", cost=1, vehicle="vehicles")
+    def slide(self, vehicle: str, direction: Literal["up", "down", "left", "right"]) -> Outcome:
+        """Move a vehicle one cell."""
+        if direction not in (ways := self.open_ways(vehicle)):
+            along = direction in ways_of(self.vehicles[vehicle])
+            reason = "a vehicle, a pillar or the edge is in the way" if along else "that is across its length"
+            advice = f"It can slide {' or '.join(ways)}." if ways else "It is stuck, so move another vehicle."
+            return Outcome.refused(f"{vehicle} cannot slide {direction}: {reason}. {advice}")
+        self.vehicles[vehicle] = slid(self.vehicles[vehicle], direction)
+        if self.vehicles["X"] == self.finish:
+            return Outcome.won("X reaches the right edge. You win.")
+        if self.budget == 1:
+            return Outcome.lost("That was your last slide, and X is not at the right edge. You lose.")
+        return self.report(self.opening())
+
+    @command("look")
+    def look(self) -> Outcome:
+        """See the car park, with each vehicle's directions and cells as (row, column)."""
+        lines = [self.opening()]
+        for name, mask in sorted(self.vehicles.items()):
+            cells = [str(divmod(bit, ROW_BITS)) for bit in range(mask.bit_length()) if mask >> bit & 1]
+            lines.append(f"{name} ({'-'.join(ways_of(mask))}): {' '.join(cells)}")
+        return self.report("\n".join(lines))
+
+
+def read_park(text: str) -> tuple[int, int, dict[str, int]]:
+    """The cells that are not pillars, X's cells at the right edge, and the vehicles with X first."""
+    grid = read_grid(text)
+    names = ["X", *sorted(set(grid.values()) - set("X.#"))]
+    size, row = max(grid)[1], next(cell[0] for cell in grid if grid[cell] == "X")
+    vehicles = {name: mask_of(cell for cell in grid if grid[cell] == name) for name in names}
+    return mask_of(cell for cell in grid if grid[cell] != "#"), mask_of([(row, size - 1), (row, size)]), vehicles
+
+
+def solve(opening: str) -> Generator[str, str, None]:
+    floor, finish, vehicles = read_park(opening)
+    table = distances(floor, finish, tuple(vehicles.values()))
+    for left in reversed(range(table[tuple(vehicles.values())])):
+        for name, way in product(vehicles, DIRECTIONS):
+            after = vehicles | {name: slid(vehicles[name], way)}
+            if table.get(tuple(after.values())) == left:  # the table holds only legal states
+                vehicles = after
+                yield f"slide {name} {way}"
+                break

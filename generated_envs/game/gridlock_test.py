@@ -1,0 +1,68 @@
+from random import Random
+
+from .gridlock import Gridlock, read_park, solve
+
+BOARD = """\
+1| . . . .
+2| X X A .
+3| . . A #
+4| . B B ."""
+
+
+def car_park():
+    """A blocks X and B blocks A, so a win takes four slides."""
+    task = Gridlock(1)
+    task.generate(Random(0))
+    task.floor, task.finish, task.vehicles = read_park(BOARD)
+    task.start, task.budget = tuple(task.vehicles.values()), 6
+    return task
+
+
+def test_a_slide_moves_one_vehicle_one_cell():
+    task = car_park()
+    assert task.opening().endswith(BOARD)
+    assert task.slide("A", "up").text.endswith("1| . . A .\n2| X X A .\n3| . . . #\n4| . B B .")
+
+
+def test_vehicles_edges_and_sideways_moves_are_refused():
+    task = car_park()
+    for vehicle, direction in [("X", "right"), ("X", "left"), ("X", "up"), ("A", "down"), ("A", "left")]:
+        assert task.slide(vehicle, direction).kind == "refused"
+    assert "It can slide up." in task.slide("A", "down").text
+    assert task.opening().endswith(BOARD)
+
+
+def test_a_pillar_blocks_the_way():
+    task = car_park()
+    task.floor, task.finish, task.vehicles = read_park(BOARD.replace(". B B .", ". B B #"))
+    assert task.slide("B", "right").kind == "refused"
+
+
+def test_reaching_the_edge_wins_even_on_the_last_slide():
+    task = car_park()
+    task.slide("B", "left")
+    task.slide("A", "down")
+    task.slide("X", "right")
+    task.budget = 1
+    assert task.slide("X", "right").kind == "won"
+
+
+def test_a_last_slide_that_does_not_win_loses():
+    task = car_park()
+    task.budget = 1
+    assert task.slide("B", "left").kind == "lost"
+
+
+def test_shuffling_back_and_forth_earns_nothing():
+    task = car_park()
+    assert [task.slide("B", way).progress for way in ("left", "right", "left")] == [0.25, 0, 0.25]
+
+
+def test_looking_lists_the_vehicles_and_changes_nothing():
+    task = car_park()
+    assert "A (up-down): (2, 3) (3, 3)" in task.look().text
+    assert task.opening().endswith(BOARD)
+
+
+def test_the_solver_takes_the_shortest_way():
+    assert list(solve(BOARD)) == ["slide B left", "slide A down", "slide X right", "slide X right"]

@@ -1,0 +1,77 @@
+from random import Random
+
+from .minesweeper import Minesweeper
+
+
+def closed_board():
+    """Four by four, with mines at b3, c4 and d4, and nothing open."""
+    task = Minesweeper(1)
+    task.generate(Random(0))
+    task.mines, task.shown, task.flags, task.safe_at_start = {"b3", "c4", "d4"}, {}, set(), 13
+    return task
+
+
+def started_board():
+    """The same board, opened from a1. The safe cells left are a3, a4 and b4."""
+    task = closed_board()
+    task.uncover(["a1"])
+    task.safe_at_start = 3
+    return task
+
+
+def test_a_zero_opens_its_neighbours():
+    assert closed_board().uncover(["a1"]).text.splitlines() == [
+        "Board:",
+        "    a b c d",
+        " 1| 0 0 0 0",
+        " 2| 1 1 1 0",
+        " 3| # # 3 2",
+        " 4| # # # #",
+        "Safe cells left: 3.",
+    ]
+
+
+def test_opening_every_safe_cell_wins_without_flags():
+    task = started_board()
+    text = task.uncover(["a3", "b4"]).text
+    assert " 3| 1 # 3 2" in text
+    assert " 4| # 2 # #" in text
+    assert task.uncover(["a4"]).kind == "won"
+
+
+def test_one_mine_among_the_cells_loses():
+    assert started_board().uncover(["a3", "a4", "b4", "b3"]).kind == "lost"
+
+
+def test_open_and_repeated_cells_are_skipped():
+    task = started_board()
+    assert task.uncover(["a1", "c3"]).kind == "refused"
+    assert task.uncover(["a1", "a3", "a3"]).text.endswith("Safe cells left: 2.")
+    assert task.uncover(["a3"]).kind == "refused"
+
+
+def test_a_flag_is_not_checked_and_blocks_opening():
+    task = started_board()
+    flagged = task.flag(["a3", "b3"])
+    assert " 3| F F 3 2" in flagged.text
+    assert flagged.progress == 0
+    assert task.uncover(["b4", "a3"]).kind == "refused"
+    assert "b4" not in task.shown
+    assert " 3| # F 3 2" in task.unflag(["a3"]).text
+    assert " 3| 1 F 3 2" in task.uncover(["a3"]).text
+
+
+def test_only_closed_cells_are_flagged_and_only_flagged_ones_unflagged():
+    task = started_board()
+    assert task.flag(["b3", "a1"]).kind == "refused"
+    assert task.flags == set()
+    task.flag(["b3"])
+    assert task.unflag(["b3", "a3"]).kind == "refused"
+    assert task.flags == {"b3"}
+
+
+def test_a_zero_opens_flagged_neighbours_too():
+    task = closed_board()
+    task.flag(["b1"])
+    assert " 1| 0 0 0 0" in task.uncover(["a1"]).text
+    assert task.flags == set()

@@ -1,0 +1,180 @@
+"""Pursuit: block with one hound and drive with the other, against a fox that plays perfectly.
+
+The game on each map is solved backwards. The start is one from which capture can be forced, and the budget is at least
+the moves that this takes against the best escapes, however the fox breaks its ties.
+"""
+
+import re
+from collections.abc import Callable, Generator
+from functools import lru_cache, reduce
+from itertools import combinations_with_replacement, pairwise
+from operator import and_
+from random import Random
+from typing import Literal
+
+from gymverse_envs import Levels, Outcome, Task, command
+from gymverse_envs.toolkit import cheapest_first
+
+Paths = tuple[tuple[int, ...], ...]  # the neighbours of each place
+Hounds = tuple[int, int]
+NEVER = 999
+
+
+def hound_moves(paths: Paths, hounds: Hounds) -> list[Hounds]:
+    """Where the hounds can stand after one turn. Waiting comes last."""
+    a, b = hounds
+    return [(place, b) for place in paths[a]] + [(a, place) for place in paths[b]] + [hounds]
+
+
+def fox_moves(paths: Paths, hounds: Hounds, fox: int) -> list[int]:
+    return [place for place in (fox, *paths[fox]) if place not in hounds]
+
+
+@lru_cache(maxsize=64)
+def refuges(paths: Paths) -> dict[Hounds, tuple[int, ...]]:
+    """For each sorted pair of hounds, the places where the fox outlasts 0, 1, 2... moves, with a bit per place."""
+    low, high = [0], [0]  # the places within a step of any set of the first nine places, and of the others
+    for place, others in enumerate(paths):
+        table, near = (low if place < 9 else high), sum(1 << other for other in (place, *others))
+        table.extend([members | near for members in table])
+    pairs = [(a, b) for a, b in combinations_with_replacement(range(len(paths)), 2)]
+    numbers = {order: number for number, (a, b) in enumerate(pairs) for order in ((a, b), (b, a))}
+    options = [[numbers[after] for after in hound_moves(paths, pair)] for pair in pairs]
+    rounds = [[((1 << len(paths)) - 1) & ~(1 << a | 1 << b) for a, b in pairs]]
+    while True:
+        escapes = [free & (low[safe & 511] | high[safe >> 9]) for free, safe in zip(rounds[0], rounds[-1], strict=True)]
+        lasting = [reduce(and_, [escapes[number] for number in choices]) for choices in options]
+        if lasting == rounds[-1]:
+            return dict(zip(pairs, zip(*rounds, strict=True), strict=True))
+        rounds.append(lasting)
+
+
+def capture_time(paths: Paths, hounds: Hounds, fox: int) -> int:
+    """The moves that a capture takes with best play on both sides, when it is the hounds' turn."""
+    by_moves = refuges(paths)[min(hounds), max(hounds)]
+    return next((moves for moves, safe in enumerate(by_moves) if not safe >> fox & 1), NEVER)
+
+
+def best_move(paths: Paths, hounds: Hounds, fox: int) -> Hounds:
+    def moves_left(after: Hounds) -> int:
+        return 0 if fox in after else max(capture_time(paths, after, place) for place in fox_moves(paths, after, fox))
+
+    return min(hound_moves(paths, hounds), key=moves_left)
+
+
+def greedy_move(paths: Paths, hounds: Hounds, fox: int) -> Hounds:
+    """Move the nearer hound towards the fox."""
+    steps = {route[-1]: cost for cost, route in cheapest_first(fox, lambda at: [(other, 1) for other in paths[at]])}
+    return min(hound_moves(paths, hounds), key=lambda after: min(steps[after[0]], steps[after[1]]))
+
+
+class Pursuit(Task):
+    """Catch a fox with two hounds, a and b, on a map of places joined by two-way paths. In each turn you move one
+    hound along one path, or wait. The hounds may share a place. The fox then stays or runs along one path to a place
+    with no hound, always choosing what delays its capture longest. You win by moving a hound onto the fox, and lose if
+    the budget or your turns run out first.
+    """
+
+    levels = Levels(
+        places=(6, 7, 8, 9, 11, 12, 14, 15, 17, 18),
+        loops=(1, 1, 2, 2, 3, 3, 4, 4, 5, 5),
+        fewest_moves=(3, 3, 4, 5, 6, 6, 7, 8, 9, 10),
+        both_move=(0, 0, 1, 1, 1, 1, 1, 1, 1, 1),
+        greed_fails=(0, 0, 0, 0, 0, 1, 1, 1, 1, 1),
+        slack=(1, 1, 1, 1, 1, 1, 1, 0, 0, 0),
+        turns=(8, 18),
+    )
+
+    def generate(self, rng: Random) -> None:
+        level = self.level
+        self.preference = rng.sample(range(level.places), level.places)
+        while True:
+            self.paths = self.random_map(rng)
+            starts: list[tuple[Hounds, int]] = []
+            for hounds, safe in refuges(self.paths).items():
+                fitting = safe[: level.fewest_moves][-1] & ~safe[: level.fewest_moves + 3][-1]
+                starts += [(hounds, fox) for fox in range(level.places) if fitting >> fox & 1]
+            for hounds, fox in rng.sample(starts, min(len(starts), 12)):
+                self.hounds, self.fox = hounds, fox
+                self.starting_time = capture_time(self.paths, hounds, fox)
+                self.budget = self.starting_time + level.slack
+                both_move = all(len(set(places)) > 1 for places in zip(*self.winning_line(best_move), strict=True))
+                if (both_move or not level.both_move) and not (level.greed_fails and self.winning_line(greedy_move)):
+                    return
+
+    def random_map(self, rng: Random) -> Paths:
+        """A ring of at least four places, detours between the places so far, and up to two dead ends."""
+        lengths = [4] + [1] * (self.level.loops - 1)
+        for _ in range(self.level.places - sum(lengths) - rng.randint(0, 2)):
+            lengths[rng.randrange(len(lengths))] += 1
+        unused = rng.sample(range(self.level.places), self.level.places)
+        joined: list[list[int]] = [[] for _ in unused]
+        while unused:
+            route = [unused.pop() for _ in range(lengths[0] if lengths else 1)]
+            has_room = [place for place, others in enumerate(joined) if 0 < len(others) < 4]
+            ends = rng.sample(has_room, 2 if lengths else 1) if has_room else [route[-1]]
+            for here, there in pairwise([ends[0], *route, *ends[1:]]):
+                joined[here].append(there)
+                joined[there].append(here)
+            lengths = lengths[1:]
+        return tuple(tuple(sorted(others)) for others in joined)
+
+    def winning_line(self, policy: Callable[[Paths, Hounds, int], Hounds]) -> list[Hounds]:
+        """The hounds' places as this policy plays from the start, or nothing if it fails within the budget."""
+        line, fox = [self.hounds], self.fox
+        for _ in range(self.starting_time + self.level.slack):
+            line.append(policy(self.paths, line[-1], fox))
+            if fox in line[-1]:
+                return line
+            fox = self.escape(line[-1], fox)
+        return []
+
+    def escape(self, hounds: Hounds, fox: int) -> int:
+        options = sorted(fox_moves(self.paths, hounds, fox), key=self.preference.index)
+        return max(options, key=lambda place: capture_time(self.paths, hounds, place))
+
+    def neighbours(self, place: int) -> str:
+        return " ".join(map(str, self.paths[place]))
+
+    def goal(self) -> str:
+        lines = [f"{place}: {self.neighbours(place)}" for place in range(len(self.paths))]
+        return "\n".join(["Each place, with its neighbours:", *lines])
+
+    def opening(self) -> str:
+        animals = zip(("Hound a", "Hound b", "The fox"), (*self.hounds, self.fox), strict=True)
+        return " ".join(f"{animal} is at {place} (next to {self.neighbours(place)})." for animal, place in animals)
+
+    def random_place(self, rng: Random) -> int:
+        return rng.randrange(len(self.paths))
+
+    @command("move {hound} {place}", cost=1, place=random_place)
+    def move(self, hound: Literal["a", "b"], place: int) -> Outcome:
+        """Move hound a or b to a neighbouring place."""
+        a, b = self.hounds
+        here = a if hound == "a" else b
+        if place not in self.paths[here]:
+            return Outcome.refused(f"From {here}, hound {hound} can move only to one of: {self.neighbours(here)}.")
+        self.hounds = (place, b) if hound == "a" else (a, place)
+        return Outcome.won(f"Hound {hound} catches the fox. You win.") if place == self.fox else self.fox_turn()
+
+    @command("wait", cost=1)
+    def wait(self) -> Outcome:
+        """Leave both hounds where they are. The fox takes its turn."""
+        return self.fox_turn()
+
+    def fox_turn(self) -> Outcome:
+        before, self.fox = self.fox, self.escape(self.hounds, self.fox)
+        text = "The fox stays." if self.fox == before else f"The fox runs to {self.fox}."
+        progress = max(0.0, 1 - capture_time(self.paths, self.hounds, self.fox) / self.starting_time)
+        if self.budget == 1:
+            return Outcome.lost(f"{text} That was your last move. You lose.", progress)
+        return Outcome(f"{text} {self.opening()}", progress)
+
+
+def solve(opening: str) -> Generator[str, str, None]:
+    paths = tuple(tuple(map(int, line.split())) for line in re.findall(r"^\d+: ([\d ]+)", opening, re.MULTILINE))
+    view = opening
+    while True:
+        a, b, fox = map(int, re.findall(r"is at (\d+) \(", view)[:3])
+        new_a, new_b = best_move(paths, (a, b), fox)
+        view = yield (f"move a {new_a}" if new_a != a else f"move b {new_b}" if new_b != b else "wait")

@@ -1,0 +1,198 @@
+"""Sokoban: plan irreversible pushes that get in each other's way.
+
+Every start is found by pulling the boxes off their targets, so those pulls, played backwards as pushes, win within the
+budget. The search depends only on the walls and targets, so the solver repeats it and meets the start at that depth.
+"""
+
+from collections.abc import Generator, Iterable, Iterator
+from itertools import islice, pairwise, product
+from random import Random
+from typing import Literal, NamedTuple
+
+from gymverse_envs import Levels, Outcome, Task, command
+from gymverse_envs.toolkit import DIRECTIONS, Cell, draw_grid, read_grid, shifted
+
+STRIDE = 10  # Bits per row, when a set of cells is held as an integer.
+BEAM = 24
+Plan = tuple[tuple[Cell, str], ...]  # For each push, where the box stands and which way it goes.
+
+
+class Position(NamedTuple):
+    distance: int  # Summed over the boxes, to the nearest target.
+    boxes: int
+    region: int  # The cells that the player can walk to.
+    plan: Plan
+
+
+class Sokoban(Task):
+    """Push the boxes until each stands on a target; any box may take any target. A push moves one box one cell. The
+    cell ahead must hold no wall or box, and you must be able to walk to the cell behind the box without diagonal steps
+    or crossing walls or boxes. The walking is done for you, and you end where the box stood. You can never pull or
+    undo. You lose if the budget runs out or no push is possible before you finish.
+    Legend: # wall, . floor, * empty target, @ you, + you on a target. Boxes are letters, in capitals when on a target.
+    """
+
+    levels = Levels(
+        size=(4, 5, 5, 5, 6, 6, 6, 7, 7, 7),
+        walls=(1, 3, 3, 4, 6, 7, 8, 12, 13, 14),
+        boxes=(1, 1, 2, 2, 2, 3, 3, 3, 4, 4),
+        pushes=(3, 4, 5, 7, 9, 11, 13, 16, 19, 22),
+        spare=(1, 1, 1, 1, 1, 0, 0, 0, 0, 0),
+        tangled=(0, 0, 0, 0, 0, 1, 1, 1, 1, 1),
+        turns=(7, 40),
+    )
+
+    def generate(self, rng: Random) -> None:
+        starts: list[Position] = []
+        while not starts:
+            self.floor = self.build_room(rng)
+            usable = [cell for cell in self.floor if pull_ways(cell, self.floor)]
+            self.targets = rng.sample(usable, self.level.boxes)
+            for layer in islice(pull_layers(self.floor, self.targets), self.level.pushes, self.level.pushes + 1):
+                distant = [position for position in layer if 3 * position.distance >= self.level.pushes]
+                starts = [position for position in distant if len({way for _, way in position.plan}) > 1]
+        start = max(starts, key=difficulty) if self.level.tangled else rng.choice(starts)
+        cells = [cell for cell in self.floor if bit(cell) & start.boxes]
+        self.boxes = dict(zip("abcd", rng.sample(cells, len(cells)), strict=False))
+        self.player = rng.choice([cell for cell in self.floor if bit(cell) & start.region])
+        self.start_distance = start.distance
+        self.budget = self.level.pushes + self.level.spare
+
+    def build_room(self, rng: Random) -> list[Cell]:
+        """The floor of a square room, with inner walls that leave it connected."""
+        span = range(2, self.level.size + 2)
+        cells = list(product(span, span))
+        room = mask(cells)
+        for cell in rng.sample(cells, len(cells)):
+            rest = room & ~bit(cell)
+            if len(cells) - room.bit_count() < self.level.walls and flood(rest & -rest, rest) == rest:
+                room = rest
+        return [cell for cell in cells if bit(cell) & room]
+
+    @property
+    def letters(self) -> list[str]:
+        return list(self.boxes)
+
+    def goal(self) -> str:
+        return f"Boxes to place: {', '.join(self.letters)}."
+
+    def opening(self) -> str:
+        symbols = {cell: "*" if cell in self.targets else "." for cell in self.floor}
+        symbols |= {cell: box.upper() if cell in self.targets else box for box, cell in self.boxes.items()}
+        symbols[self.player] = "+" if self.player in self.targets else "@"
+        board = draw_grid(self.level.size + 2, self.level.size + 2, lambda cell: symbols.get(cell, "#"))
+        placed = sum(cell in self.targets for cell in self.boxes.values())
+        return f"{board}\nBoxes on targets: {placed} of {len(self.boxes)}."
+
+    def legal_pushes(self) -> list[str]:
+        free = mask(self.floor) & ~mask(self.boxes.values())
+        region = flood(bit(self.player), free)
+        return [
+            f"{box} {way}"
+            for (box, cell), way in product(self.boxes.items(), DIRECTIONS)
+            if bit(shifted(cell, way)) & free and bit(shifted(cell, way, -1)) & region
+        ]
+
+    def closeness(self) -> float:
+        distance = target_distances(self.floor, self.targets)
+        return max(0.0, 1 - sum(distance[cell] for cell in self.boxes.values()) / self.start_distance)
+
+    @command("push {box} {direction}", cost=1, box="letters")
+    def push(self, box: str, direction: Literal["up", "down", "left", "right"]) -> Outcome:
+        """Walk behind a box and push it one cell up, down, left or right."""
+        ahead, legal = shifted(self.boxes[box], direction), self.legal_pushes()
+        if f"{box} {direction}" not in legal:
+            blocked = ahead not in self.floor or ahead in self.boxes.values()
+            reason = "The cell ahead of that box is blocked" if blocked else "You cannot reach the cell behind that box"
+            return Outcome.refused(f"{reason}. Legal pushes: {', '.join(legal)}.")
+        self.player, self.boxes[box] = self.boxes[box], ahead
+        if all(cell in self.targets for cell in self.boxes.values()):
+            return Outcome.won(f"{self.opening()} You win.")
+        if self.budget == 1:
+            return Outcome.lost(f"{self.opening()} That was your last push. You lose.", self.closeness())
+        if not self.legal_pushes():
+            return Outcome.lost(f"{self.opening()} No push is possible. You lose.", self.closeness())
+        return Outcome(self.opening(), self.closeness())
+
+    @command("options")
+    def options(self) -> Outcome:
+        """Show the board and the pushes that are legal now, good or bad."""
+        return Outcome(f"{self.opening()}\nLegal pushes: {', '.join(self.legal_pushes())}.", self.closeness())
+
+
+def bit(cell: Cell) -> int:
+    return 1 << (cell[0] * STRIDE + cell[1])
+
+
+def mask(cells: Iterable[Cell]) -> int:
+    return sum(map(bit, cells))
+
+
+def flood(region: int, free: int) -> int:
+    """Grow a region over all the free cells that are connected to it."""
+    while (grown := (region | region << 1 | region >> 1 | region << STRIDE | region >> STRIDE) & free) != region:
+        region = grown
+    return region
+
+
+def pull_ways(cell: Cell, floor: list[Cell]) -> list[str]:
+    """The directions in which the walls let a box be pulled from this cell."""
+    return [way for way in DIRECTIONS if shifted(cell, way) in floor and shifted(cell, way, 2) in floor]
+
+
+def target_distances(floor: list[Cell], targets: list[Cell]) -> dict[Cell, int]:
+    """The steps from each cell to its nearest target, ignoring boxes."""
+    distance, queue = dict.fromkeys(targets, 0), list(targets)
+    for cell in queue:
+        for way in DIRECTIONS:
+            if (near := shifted(cell, way)) not in distance and near in floor:
+                distance[near] = distance[cell] + 1
+                queue.append(near)
+    return distance
+
+
+def difficulty(position: Position) -> int:
+    """How far the boxes are from the targets, plus how often the plan switches between boxes."""
+    return position.distance + sum(shifted(*push) != cell for push, (cell, _) in pairwise(position.plan))
+
+
+def pull_layers(floor: list[Cell], targets: list[Cell]) -> Iterator[list[Position]]:
+    """Yield the farthest new positions after 0, 1, 2... pulls. The order of the cells given makes no difference."""
+    room, solved, distance = mask(floor), mask(targets), target_distances(floor, targets)
+    opposite = {"up": "down", "down": "up", "left": "right", "right": "left"}
+    pulls: dict[int, list[tuple[int, int, int, Plan]]] = {bit(cell): [] for cell in floor}
+    for cell in floor:
+        for way in pull_ways(cell, floor):
+            to, beyond = shifted(cell, way), shifted(cell, way, 2)
+            pulls[bit(cell)].append((bit(to), bit(beyond), distance[to] - distance[cell], ((to, opposite[way]),)))
+    seen: dict[int, int] = {}  # For each placing of the boxes, the player's cells that have been covered.
+    candidates: list[tuple[int, int, int, Plan]] = [(0, solved, bit(cell), ()) for cell in floor if cell not in targets]
+    while candidates:
+        layer: list[Position] = []
+        for total, boxes, player, plan in sorted(candidates, reverse=True):
+            if len(layer) < BEAM and not seen.get(boxes, 0) & player:
+                region = flood(player, room & ~boxes)
+                seen[boxes] = seen.get(boxes, 0) | region
+                layer.append(Position(total, boxes, region, plan))
+        yield layer
+        candidates = [
+            (total + gain, boxes ^ box ^ new_box, new_player, push + plan)
+            for total, boxes, region, plan in layer
+            for box in pulls
+            if box & boxes
+            for new_box, new_player, gain, push in pulls[box]
+            if new_box & region and new_player & region
+        ]
+
+
+def solve(opening: str) -> Generator[str, str, None]:
+    grid = read_grid(opening)
+    floor = [cell for cell, symbol in grid.items() if symbol != "#"]
+    targets = [cell for cell, symbol in grid.items() if symbol in "*+ABCD"]
+    letters = {cell: symbol.lower() for cell, symbol in grid.items() if symbol.isalpha()}
+    boxes, player = mask(letters), mask(cell for cell, symbol in grid.items() if symbol in "@+")
+    positions = (position for layer in pull_layers(floor, targets) for position in layer)
+    start = next(position for position in positions if position.boxes == boxes and position.region & player)
+    for cell, way in start.plan:
+        letters[shifted(cell, way)] = letter = letters.pop(cell)
+        yield f"push {letter} {way}"

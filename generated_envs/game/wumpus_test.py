@@ -1,0 +1,65 @@
+from random import Random
+
+from .wumpus import COMPARING, COUNTING, Chart, Wumpus
+
+
+def caves():
+    """E is the entrance, W the wumpus and P a pit.
+
+    E . W
+    . P .
+    P . .
+    """
+    task = Wumpus(1)
+    task.generate(Random(0))
+    task.size, task.entrance, task.pits, task.lair = 3, (1, 1), [(2, 2), (3, 1)], (1, 3)
+    task.here, task.visited, task.worth_visiting = (1, 1), {(1, 1)}, [(1, 2), (2, 1)]
+    return task
+
+
+def test_a_reading_counts_the_four_neighbours_and_no_diagonals():
+    task = caves()
+    assert task.opening() == "Row 1, column 1. Breezes: 0. Smell: no."
+    assert task.walk(["south"]).text == "Row 2, column 1. Breezes: 2. Smell: no."
+    assert task.walk(["north", "east"]).text == "Row 1, column 2. Breezes: 1. Smell: yes."
+
+
+def test_a_walk_stops_in_the_first_new_cave():
+    task = caves()
+    first = task.walk(["east", "east", "north"])
+    assert task.here == (1, 2)
+    assert task.walk(["west", "east"]).progress == first.progress == 0.3
+
+
+def test_leaving_the_grid_is_refused_without_moving():
+    task = caves()
+    task.walk(["east"])
+    assert task.walk(["west", "west"]).kind == "refused"
+    assert task.shoot("north").kind == "refused"
+    assert (task.here, task.killed) == ((1, 2), False)
+
+
+def test_a_pit_the_living_wumpus_and_a_miss_all_lose():
+    for direction in ("south", "east"):
+        task = caves()
+        task.walk(["east"])
+        assert task.walk([direction]).kind == "lost"
+    assert caves().shoot("east").kind == "lost"  # the arrow flies only one cave
+
+
+def test_the_gold_must_be_fetched_and_carried_to_the_entrance():
+    task = caves()
+    task.walk(["east"])
+    assert task.shoot("east").text == "The wumpus is dead."
+    assert task.shoot("east").kind == "refused"
+    assert task.walk(["west"]).kind != "won"
+    assert task.walk(["east", "east"]).text.endswith("You pick up the gold.")
+    assert task.walk(["west", "west", "west"]).kind == "won"
+
+
+def test_comparing_two_readings_can_clear_a_cave():
+    for reasoning, safe in ((COUNTING, []), (COMPARING, [(3, 2)])):
+        chart = Chart(4, reasoning)
+        chart.lairs = {(4, 3), (4, 4)}
+        chart.clues = [(frozenset({(1, 2), (2, 1)}), 1), (frozenset({(1, 2), (2, 1), (3, 2)}), 1)]
+        assert chart.safe_caves() == safe

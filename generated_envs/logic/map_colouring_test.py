@@ -1,0 +1,46 @@
+from random import Random
+
+from .map_colouring import MapColouring, inner_borders
+
+
+def strip():
+    """Each region borders the two before it, so d must be red, e green and f blue."""
+    task = MapColouring(1)
+    task.generate(Random(0))
+    neighbours = {"a": "bc", "b": "acd", "c": "abde", "d": "bcef", "e": "cdf", "f": "de"}
+    task.borders = {region: list(others) for region, others in neighbours.items()}
+    task.starts, task.painted = ["a", "b", "c"], {"a": "red", "b": "green", "c": "blue"}
+    return task
+
+
+def test_a_list_comes_into_view_once_a_neighbour_is_painted():
+    task = strip()
+    assert task.in_view == ["a", "b", "c", "d", "e"]
+    assert "f borders" not in task.opening()
+    assert task.paint("d", "red").text == "d is red.\nf borders d, e.\nRegions left: 2."
+    assert task.look("f").text == "f (blank) borders d (red), e (blank)."
+    assert task.blank == ["e", "f"]
+
+
+def test_the_colour_of_a_neighbour_loses():
+    assert strip().paint("d", "green").kind == "lost"
+    assert strip().paint("d", "blue").kind == "lost"
+
+
+def test_a_wrong_colour_is_accepted_and_clashes_later():
+    for colour in ("red", "green", "blue"):
+        task = strip()
+        assert task.paint("e", "red").text.startswith("e is red.")
+        assert task.paint("d", colour).kind == "lost"
+
+
+def test_painting_the_last_region_wins_and_looking_earns_nothing():
+    task = strip()
+    first = task.paint("d", "red").progress
+    assert 0 < first == task.look("d").progress < task.paint("e", "green").progress
+    assert task.paint("f", "blue").kind == "won"
+
+
+def test_a_knot_of_four_needs_all_five_of_its_borders():
+    choices = [["red", "blue"], ["green", "blue"], ["blue", "red"], ["blue", "green"]]
+    assert inner_borders(Random(0), choices) == [(0, 1), (0, 2), (0, 3), (1, 2), (1, 3)]

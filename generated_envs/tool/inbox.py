@@ -1,0 +1,194 @@
+"""Inbox: track what several people believe when each has seen only part of a thread.
+
+A thread starts with a plain price that everyone sees and nobody cancels, so every walk back through it ends. The
+budget covers every mail that those walks reach, which is the same in whatever order the people are taken.
+"""
+
+import re
+from collections.abc import Callable, Generator, Iterable
+from random import Random
+
+from gymverse_envs import Levels, Outcome, Task, command
+from gymverse_envs.toolkit import first_names
+
+Thread = dict[int, list[str]]  # each mail's readers, with the sender first
+Reply = tuple[int, list[str]]  # a price, and people in sorted order
+TOPICS = ("rent", "paint", "flights", "lunch", "chairs", "hotel", "repairs", "printer")
+SMALL_TALK = ("Thanks, everyone.", "I am out on Friday.", "Who has my stapler?", "Shall we meet next week?")
+
+
+def price_in(number: int, body_of: Callable[[int], str]) -> int:
+    body = body_of(number)
+    if link := re.search(r"(\d+) (more|less) than in mail (\d+)", body):
+        return price_in(int(link[3]), body_of) + int(link[1]) * (1 if link[2] == "more" else -1)
+    return int(re.findall(r"\d+", body)[0])
+
+
+def belief(numbers: Iterable[int], body_of: Callable[[int], str]) -> int:
+    left = sorted(numbers)
+    while not (body := body_of(left[-1])).startswith(("The price", "Correction")):
+        cancelled = [int(number) for number in re.findall(r"Cancel mail (\d+)", body)]
+        left = [number for number in left[:-1] if number not in cancelled]
+    return price_in(left[-1], body_of)
+
+
+def verdict(thread: Thread, body_of: Callable[[int], str]) -> Reply:
+    """The true price, and the people who believe another."""
+    truth = belief(thread, body_of)
+    views = {name: [number for number in thread if name in thread[number]] for name in sorted(thread[min(thread)])}
+    return truth, [name for name, view in views.items() if belief(view, body_of) != truth]
+
+
+class Inbox(Task):
+    """Each thread is about one price. You have all its mails, but each person has only those they sent or received.
+    A person goes through their mails from the highest number down, skips any cancelled by a mail they have not
+    skipped, and believes the first price they reach. The true price is found the same way from all the mails. A price
+    such as "5 more than in mail 3" builds on that mail's price, even if it was cancelled.
+
+    In each thread, send the true price to exactly those who believe another, or nothing if nobody does. Then finish.
+    """
+
+    levels = Levels(
+        threads=(1, 1, 1, 2, 2, 2, 3, 3, 3, 3),
+        mails=(3, 5, 8, 9, 11, 13, 14, 17, 20, 22),
+        people=(3, 3, 4, 4, 5, 5, 6, 7, 8, 8),
+        cancels=(0, 0, 1, 1, 1, 2, 2, 2, 2, 2),  # with 2, a cancellation can be cancelled
+        links=(0, 0, 0, 1, 1, 2, 2, 3, 3, 4),
+        repeats=(0, 0, 0, 0, 1, 1, 1, 1, 1, 1),  # whether a price may be stated again
+        most_reads=(3, 4, 5, 6, 7, 9, 10, 12, 15, 16),
+        spare=(2, 1, 1, 1, 1, 1, 1, 0, 0, 0),
+        turns=(8, 11, 13, 22, 25, 29, 44, 50, 60, 65),
+    )
+
+    def generate(self, rng: Random) -> None:
+        level = self.level
+        self.people: list[str] = sorted(first_names(rng, level.people))
+        self.threads: dict[str, Thread] = {}
+        self.bodies: dict[int, str] = {}
+        self.due: dict[str, Reply] = {}
+        self.sent: dict[str, Reply] = {}
+        self.listed: list[int] = []
+        self.has_been_read: dict[int, bool] = {}  # of the mails that matter
+        numbers = rng.sample(range(1, level.threads * level.mails + 1), level.threads * level.mails)
+        for index, topic in enumerate(rng.sample(TOPICS, level.threads)):
+            cleared_up = bool(index and level.repeats) and rng.random() < 0.3
+            while topic not in self.threads:
+                thread = self.draw_thread(rng, sorted(numbers[index :: level.threads]), cleared_up)
+                self.keep_if_fit(topic, thread, cleared_up)
+        self.threads = dict(sorted(self.threads.items()))
+        self.budget = len(self.has_been_read) + level.spare
+
+    def draw_thread(self, rng: Random, numbers: list[int], cleared_up: bool) -> Thread:
+        """Write the bodies and return the readers. If cleared up, the last mails put the misinformed right."""
+        level, bodies = self.level, self.bodies
+        thread = {numbers[0]: rng.sample(self.people, len(self.people))}
+        bodies[numbers[0]] = f"The price is {rng.randint(200, 800)}."
+        links = {numbers[0]: 0}  # for each priced mail, how far it is from a plain price
+        cancellable: list[int] = []
+        for number in numbers[1:]:
+            if cleared_up and number in numbers[-2:] and (reply := verdict(thread, bodies.__getitem__))[1]:
+                sender = rng.choice([name for name in self.people if name not in reply[1][:4]])
+                thread[number], bodies[number] = [sender, *reply[1][:4]], f"The price is {reply[0]}."
+                continue
+            weights = (2, 2, 3 if level.links else 0, 3 if level.cancels and cancellable else 0)
+            kind = rng.choices(("talk", "price", "link", "cancel"), weights)[0]
+            senders = audience = self.people
+            if kind == "talk":
+                bodies[number] = rng.choice(SMALL_TALK)
+            elif kind == "price":
+                older = bodies[rng.choice([mail for mail in links if not links[mail]])]
+                repeats = level.repeats and rng.random() < 0.25
+                bodies[number], links[number] = older if repeats else f"The price is {rng.randint(200, 800)}.", 0
+            elif kind == "link":
+                base = rng.choice([mail for mail in links if links[mail] < level.links][-2:])
+                senders = audience = thread[base]
+                bodies[number] = f"Correction: {rng.randint(2, 45)} {rng.choice(('more', 'less'))} than in mail {base}."
+                links[number] = links[base] + 1
+            else:
+                target = rng.choice(cancellable[-3:])
+                senders, audience = thread[target], rng.choice((thread[target], self.people))
+                bodies[number] = f"Cancel mail {target}."
+            if number in links or (kind == "cancel" and level.cancels == 2):
+                cancellable.append(number)
+            sender = rng.choice(senders)
+            others = [name for name in audience if name != sender]
+            size = min(len(others), level.people - 2, rng.randint(2 if kind == "link" else 1, 4))
+            thread[number] = [sender, *rng.sample(others, size)]
+        return thread
+
+    def keep_if_fit(self, topic: str, thread: Thread, cleared_up: bool) -> None:
+        level = self.level
+        needed: dict[int, str] = {}
+        truth, misinformed = verdict(thread, lambda number: needed.setdefault(number, self.bodies[number]))
+        text = " ".join(needed.values())
+        too_plain = (level.cancels and "Cancel" not in text) or (level.links and "Correction" not in text)
+        if too_plain or not level.most_reads // 2 < len(needed) <= level.most_reads:
+            return
+        if (misinformed or cleared_up) and misinformed != self.people:
+            self.threads[topic] = thread
+            self.has_been_read |= dict.fromkeys(needed, False)
+            if misinformed:
+                self.due[topic] = truth, misinformed
+
+    def goal(self) -> str:
+        return f"Threads: {', '.join(f'{topic} ({len(thread)} mails)' for topic, thread in self.threads.items())}."
+
+    def header(self, mail: int) -> str:
+        sender, *recipients = next(thread[mail] for thread in self.threads.values() if mail in thread)
+        return f"{mail} {sender} > {', '.join(sorted(recipients))}"
+
+    def share_read(self) -> float:
+        return sum(self.has_been_read.values()) / len(self.has_been_read)
+
+    @command("open {thread}", thread="threads")
+    def open_thread(self, thread: str) -> Outcome:
+        """List a thread's mails, as: number sender > recipients."""
+        self.listed = sorted({*self.listed, *self.threads[thread]})
+        return Outcome("\n".join(map(self.header, self.threads[thread])), self.share_read())
+
+    @command("read {mail}", cost=1, mail="listed")
+    def read(self, mail: int) -> Outcome:
+        """Read a mail of an opened thread, by its number."""
+        if mail in self.has_been_read:
+            self.has_been_read[mail] = True
+        return Outcome(f"{self.header(mail)}\nBody: {self.bodies[mail]}", self.share_read())
+
+    @command("send {thread} {price} to {people}", thread="threads", price=lambda _, rng: rng.randint(10, 999),
+             people="people")  # fmt: skip
+    def send(self, thread: str, price: int, people: list[str]) -> Outcome:
+        """Send your only reply in a thread. Name each person once."""
+        if thread in self.sent:
+            return Outcome.refused(f"You have already replied in {thread}. Turn to another thread, or finish.")
+        if len(set(people)) < len(people):
+            return Outcome.refused("Name each person only once.")
+        self.sent[thread] = price, sorted(people)
+        return Outcome("Sent.", self.share_read())
+
+    @command("finish")
+    def finish(self) -> Outcome:
+        """Have your replies judged."""
+        if wrong := [topic for topic in self.threads if self.sent.get(topic) != self.due.get(topic)]:
+            return Outcome.lost(f"Threads not handled as due: {', '.join(wrong)}. You lose.")
+        return Outcome.won("Everyone now has the true prices. You win.")
+
+
+def next_to_read(thread: Thread, bodies: dict[int, str]) -> int | None:
+    """The first unread mail that the verdict depends on."""
+    try:
+        verdict(thread, bodies.__getitem__)
+    except KeyError as unread:
+        return int(unread.args[0])
+    return None
+
+
+def solve(opening: str) -> Generator[str, str, None]:
+    bodies: dict[int, str] = {}
+    for topic in re.findall(r"(\w+) \(\d+ mails\)", opening):
+        headers = re.findall(r"(\d+) (\w+ > .*)", (yield f"open {topic}"))
+        thread = {int(number): re.findall(r"\w+", names) for number, names in headers}
+        while mail := next_to_read(thread, bodies):
+            bodies[mail] = re.findall(r"Body: (.*)", (yield f"read {mail}"))[0]
+        truth, misinformed = verdict(thread, bodies.__getitem__)
+        if misinformed:
+            yield f"send {topic} {truth} to {' '.join(misinformed)}"
+    yield "finish"

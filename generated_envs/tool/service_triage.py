@@ -1,0 +1,192 @@
+"""ServiceTriage: follow an outage down to its causes, look back up for versions that fit, and restart in order.
+
+Every instance can be won. The graph has no cycles, and all ranges for a service are drawn around one window of good
+versions. Each fault takes a caller down, and that outage spreads up to the entry service, so a trail of failures leads
+to every fault, and the lists of callers lead on to all that depends on it. The budget covers one log and one restart
+for each of those services, which is enough when dependencies are restarted first.
+"""
+
+import re
+from collections.abc import Generator
+from graphlib import TopologicalSorter
+from random import Random
+
+from gymverse_envs import Levels, Outcome, Task, command
+
+Span = tuple[int, int]  # the lowest and the highest version accepted
+NAMES = (
+    "audit auth badge billing cache cart catalog chat config coupon email export feed geo image index invoice ledger "
+    "locale map media metrics notify order payment price profile queue rating report search session ship stock tax "
+    "upload video wallet"
+).split()
+
+
+def shared_versions(spans: list[Span]) -> range:
+    return range(max(low for low, _ in spans), min(high for _, high in spans) + 1)
+
+
+class ServiceTriage(Task):
+    """Get every service up, then close the incident. A service starts only when restarted, and only if all its
+    dependencies are up at versions it accepts. A restart stops all that depends on the service, directly or not.
+
+    A service is faulty if a caller did not accept its version at the outset. It is affected if it is faulty or depends
+    on a faulty one, directly or not. You lose if you pin one that is not faulty, restart one that is not affected, or
+    close while any is down. The budget covers one log and one restart per affected service.
+    """
+
+    levels = Levels(
+        services=(5, 36),
+        affected=(2, 3, 4, 6, 8, 10, 12, 14, 16, 18),
+        faults=(1, 1, 1, 2, 2, 3, 3, 4, 4, 5),
+        stacked=(0, 0, 0, 0, 1, 1, 1, 2, 2, 3),  # faults that lie above another fault
+        narrowed=(0, 0, 1, 1, 1, 1, 1, 1, 1, 1),  # faults whose choice of version a healthy caller must narrow
+        callers=(1, 2, 2, 2, 2, 3, 3, 3, 4, 4),
+        dependencies=(2, 2, 3, 3, 3, 3, 4, 4, 4, 4),
+        versions=(9, 20),
+        spare=(2, 2, 2, 2, 1, 1, 1, 0, 0, 0),
+        turns=(10, 55),
+    )
+
+    def generate(self, rng: Random) -> None:
+        level = self.level
+        names = rng.sample(NAMES, level.services)  # a service depends only on later ones
+        self.services: list[str] = sorted(names)
+        self.entry: str = names[0]
+        self.affected: list[str] = names[: level.affected]
+        upper = names[: level.affected - level.faults + level.stacked]  # these have a fault beneath them
+        self.faulty: list[str] = self.affected[len(upper) :] + rng.sample(upper[1:], level.stacked)
+        self.pins: dict[str, int] = {}
+        self.up: dict[str, bool] = {}
+        while True:
+            self.deploy(rng, self.draw_graph(rng, names, upper))
+            for name in reversed(names):
+                self.up[name] = self.blocker(name) is None
+            if sum(map(self.is_narrowed, self.faulty)) >= level.narrowed:
+                break
+        self.outage: list[str] = [name for name in self.services if not self.up[name]]
+        self.budget = 2 * level.affected + level.spare
+
+    def draw_graph(self, rng: Random, names: list[str], upper: list[str]) -> dict[str, list[str]]:
+        """Each service's dependencies. All lie beneath the entry, and only the upper ones call affected services."""
+        level = self.level
+        graph: dict[str, list[str]] = {name: [] for name in names}
+        for index, name in enumerate(names[1:], 1):
+            above = upper[:index] if name in self.affected else names[:index]
+            roomy = [caller for caller in above if len(graph[caller]) < level.dependencies] or above
+            wanted = level.callers if name in self.faulty else rng.randint(1, min(2, level.callers))
+            for caller in rng.sample(roomy, min(wanted, len(roomy))):
+                graph[caller].append(name)
+        for index, name in enumerate(upper):
+            if not any(dependency in self.affected for dependency in graph[name]):
+                graph[name].append(rng.choice(self.affected[index + 1 :]))
+        return graph
+
+    def deploy(self, rng: Random, graph: dict[str, list[str]]) -> None:
+        """Draw versions and ranges. One caller sets the floor of a service's good window, and one its ceiling."""
+        top = self.level.versions
+        self.needs: dict[str, dict[str, Span]] = {name: {} for name in self.services}
+        self.versions: dict[str, int] = {}
+        for name in self.services:
+            low = rng.randint(1, top - 1)
+            high = low + rng.randint(0, 1)
+            callers = [caller for caller in graph if name in graph[caller]]
+            rng.shuffle(callers)
+            for caller in callers:
+                floor = low if caller == callers[0] else max(1, low - rng.randint(1, 4))
+                ceiling = high if caller == callers[-1] else min(top, high + rng.randint(1, 4))
+                self.needs[caller][name] = floor, ceiling
+            wrong = [near for near in range(max(1, low - 3), min(top, high + 3) + 1) if not low <= near <= high]
+            self.versions[name] = rng.choice(wrong) if name in self.faulty else rng.randint(low, high)
+
+    def is_narrowed(self, fault: str) -> bool:
+        """Whether a caller that is up rules out a version that would suit all the callers that are down."""
+        spans = {caller: self.needs[caller][fault] for caller in self.callers_of(fault)}
+        failing = [span for caller, span in spans.items() if not self.up[caller]]
+        return shared_versions(failing) != shared_versions(list(spans.values()))
+
+    def callers_of(self, service: str) -> list[str]:
+        return [name for name in self.services if service in self.needs[name]]
+
+    def blocker(self, service: str) -> str | None:
+        for name, (low, high) in self.needs[service].items():
+            if not self.up[name] or not low <= self.versions[name] <= high:
+                return name
+        return None
+
+    def need_line(self, service: str, dependency: str) -> str:
+        low, high = self.needs[service][dependency]
+        answer = f"found {self.versions[dependency]}" if self.up[dependency] else "no answer"
+        return f"Needs {dependency} at versions {low}-{high}: {answer}."
+
+    def recovered(self) -> float:
+        return sum(self.up[name] for name in self.outage) / len(self.outage)
+
+    def goal(self) -> str:
+        return f"Services: {', '.join(self.services)}.\nVersions run from 1 to {self.level.versions}."
+
+    def opening(self) -> str:
+        return f"Alert: {self.entry} is down."
+
+    @command("logs {service}", cost=1, service="services")
+    def logs(self, service: str) -> Outcome:
+        """See its state, version, callers and dependencies."""
+        callers = self.callers_of(service)
+        lines = [f"{service} is {'up' if self.up[service] else 'down'} at version {self.versions[service]}."]
+        lines.append(f"Callers: {', '.join(callers)}." if callers else "No callers.")
+        lines += [self.need_line(service, name) for name in self.needs[service]] or ["No dependencies."]
+        return Outcome("\n".join(lines), self.recovered())
+
+    @command("pin {service} {version}", service="services", version=lambda t, rng: rng.randint(1, t.level.versions))
+    def pin(self, service: str, version: int) -> Outcome:
+        """Set the version for its next restart."""
+        if not 1 <= version <= self.level.versions:
+            return Outcome.refused(f"Pin a version from 1 to {self.level.versions}.")
+        if service not in self.faulty:
+            return Outcome.lost(f"{service} was not faulty. You lose.")
+        self.pins[service] = version
+        return Outcome(f"{service} is pinned to version {version} for its next restart.", self.recovered())
+
+    @command("restart {service}", cost=1, service="services")
+    def restart(self, service: str) -> Outcome:
+        """Apply its pin, if any, and try to start it."""
+        if service not in self.affected:
+            return Outcome.lost(f"{service} was not affected. You lose.")
+        reached = [service]
+        for name in reached:
+            reached += [caller for caller in self.callers_of(name) if caller not in reached]
+        stopped = sorted(name for name in reached[1:] if self.up[name])
+        self.up.update(dict.fromkeys(stopped, False))
+        self.versions[service] = self.pins.pop(service, self.versions[service])
+        blocker = self.blocker(service)
+        self.up[service] = blocker is None
+        state = f"down. {self.need_line(service, blocker)}" if blocker else f"up at version {self.versions[service]}."
+        return Outcome(f"Stopped: {', '.join(stopped) or 'nothing else'}. {service} is {state}", self.recovered())
+
+    @command("close")
+    def close(self) -> Outcome:
+        """End the incident."""
+        if down := [name for name in self.services if not self.up[name]]:
+            return Outcome.lost(f"Still down: {', '.join(down)}. You lose.")
+        return Outcome.won("Every service is up. You win.")
+
+
+def solve(opening: str) -> Generator[str, str, None]:
+    affected: list[str] = re.findall(r"Alert: (\w+) is down", opening)
+    versions: dict[str, int] = {}
+    needs: dict[str, dict[str, Span]] = {}
+    for service in affected:  # the list grows as the logs are read
+        log = yield f"logs {service}"
+        versions[service], needs[service] = int(re.findall(r"at version (\d+)", log)[0]), {}
+        leads = re.findall(r"\w+", "".join(re.findall(r"Callers: (.*)", log)))
+        for name, low, high, found in re.findall(r"Needs (\w+) at versions (\d+)-(\d+): (?:found (\d+))?", log):
+            needs[service][name] = int(low), int(high)
+            if not found or not int(low) <= int(found) <= int(high):
+                leads.append(name)
+        affected += [name for name in leads if name not in affected]
+    graph = {service: [name for name in needs[service] if name in needs] for service in affected}
+    for service in TopologicalSorter(graph).static_order():
+        spans = [accepted[service] for accepted in needs.values() if service in accepted]
+        if spans and versions[service] not in shared_versions(spans):
+            yield f"pin {service} {shared_versions(spans)[0]}"
+        yield f"restart {service}"
+    yield "close"
