@@ -44,13 +44,16 @@ class Mastermind(Task):
     @command("guess {code}", cost=1, code=random_code)
     def guess(self, code: str) -> Outcome:
         """Try a code."""
-        if len(code) != self.level.length or not set(code) <= set(LETTERS[: self.level.letters]):
+        if len(code) != self.level.length or code.strip(LETTERS[: self.level.letters]):
             return Outcome.refused(f"A code has {self.form()}.")
         if code == self.code:
             return Outcome.won(f"{code} is the code. You win.")
         self.tried.add(code)
-        exact = sum(mine == yours for mine, yours in zip(self.code, code, strict=True))
-        shared = sum(min(self.code.count(letter), code.count(letter)) for letter in set(code))
+        exact, unmatched = 0, self.code
+        for place, letter in enumerate(code):
+            exact += letter == self.code[place]
+            unmatched = unmatched.replace(letter, "", 1)
+        shared = len(code) - len(unmatched)
         counts = f"{code}: {exact} exact, {shared - exact} misplaced."
         progress = (exact + shared) / (2 * len(code))
         if self.budget == 1:
