@@ -12,7 +12,7 @@ from itertools import pairwise
 from random import Random
 
 from gymverse_envs import Levels, Outcome, Task, command
-from gymverse_envs.toolkit import first_names
+from gymverse_envs.toolkit import first_names, listed, steps_from
 
 Link = tuple[str, str]  # a member and its group, or a group and a permission granted to it
 Links = dict[str, list[str]]  # what is directly above each name; every group comes before its members
@@ -53,10 +53,8 @@ def without(links: Links, link: Link) -> Links:
 
 
 def groups_above(links: Links, user: str) -> list[str]:
-    found = [user]
-    for name in found:
-        found += [parent for parent in links[name] if parent in links and parent not in found]
-    return found[1:]
+    reached = steps_from([user], lambda name: [parent for parent in links[name] if parent in links])
+    return list(reached)[1:]
 
 
 def smallest_repair(start: Links, needs: dict[str, int], flagged: list[str], forbidden: str) -> list[Link]:
@@ -155,8 +153,8 @@ class AccessAudit(Task):
         self.seen_groups: list[str] = []
 
     def goal(self) -> str:
-        others = ", ".join(user for user in self.users if user not in self.flagged)
-        return f"Forbidden: {self.forbidden}. Flagged: {', '.join(self.flagged)}. Other users: {others}."
+        others = listed(user for user in self.users if user not in self.flagged)
+        return f"Forbidden: {self.forbidden}. Flagged: {listed(self.flagged)}. Other users: {others}."
 
     def exposed(self) -> list[str]:
         held = holdings(self.links)
@@ -175,7 +173,7 @@ class AccessAudit(Task):
         self.seen_groups = [other for other in self.seen_names if other not in self.users]
         self.seen_permissions = sorted({*self.seen_permissions, *grants})
         parts = {"Member of": parents} | ({} if name in self.users else {"Members": members, "Grants": grants})
-        text = " ".join(f"{title}: {', '.join(names) or 'none'}." for title, names in parts.items())
+        text = " ".join(f"{title}: {listed(names)}." for title, names in parts.items())
         return Outcome(f"{name}. {text}", self.share_repaired())
 
     @command("remove {member} {group}", cost=1, member="seen_names", group="seen_groups")
@@ -198,15 +196,15 @@ class AccessAudit(Task):
     def close(self) -> Outcome:
         """End the audit. The directory is then judged."""
         if victims := harmed(self.links, self.needs):
-            return Outcome.lost(f"A needed permission was taken from {', '.join(victims)}. You lose.")
+            return Outcome.lost(f"A needed permission was taken from {listed(victims)}. You lose.")
         if exposed := self.exposed():
-            return Outcome.lost(f"{self.forbidden} is still held by {', '.join(exposed)}. You lose.")
+            return Outcome.lost(f"{self.forbidden} is still held by {listed(exposed)}. You lose.")
         return Outcome.won("The directory is repaired. You win.")
 
 
 def solve(opening: str) -> Generator[str, str, None]:
-    forbidden, listed, others = re.findall(r"Forbidden: (\w+)\. Flagged: (.*?)\. Other users: (.*?)\.", opening)[0]
-    flagged, users = listed.split(", "), f"{listed}, {others}".split(", ")
+    forbidden, suspects, others = re.findall(r"Forbidden: (\w+)\. Flagged: (.*?)\. Other users: (.*?)\.", opening)[0]
+    flagged, users = suspects.split(", "), f"{suspects}, {others}".split(", ")
     found: Links = {}
     names = list(users)
     for name in names:

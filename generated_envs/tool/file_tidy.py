@@ -105,11 +105,11 @@ class FileTidy(Task):
         contents += [(kind, [rng.choice(folders)]) for kind in rng.choices(unnamed, k=level.others)]
         stems, codes = rng.sample(NAMES, 40), rng.sample(range(0x1000, 0x10000), len(contents))
         files = [(f"{stems.pop()}.{kind}", spot, i) for i, (kind, spots) in enumerate(contents) for spot in spots]
-        self.policy: dict[str, str] = dict(sorted(homes.items()))
-        self.places: Places = {name: spot for name, spot, _ in files}
-        self.checksums: dict[str, str] = {name: f"{codes[index]:x}" for name, _, index in files}
+        self.policy = dict(sorted(homes.items()))
+        self.places = {name: spot for name, spot, _ in files}
+        self.checksums = {name: f"{codes[index]:x}" for name, _, index in files}
         first, last = Counter(self.places.values()), Counter(homes.get(kind, spots[0]) for kind, spots in contents)
-        self.capacity: dict[str, int] = {path: max(1, first[path], last[path]) for path in folders}
+        self.capacity = {path: max(1, first[path], last[path]) for path in folders}
 
     def hasty_moves(self, rng: Random, places: Places) -> int:
         """The moves spent by a player who sends home any file that fits, and plans only once stuck."""

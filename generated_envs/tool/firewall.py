@@ -11,7 +11,7 @@ from itertools import product
 from random import Random
 
 from gymverse_envs import Levels, Outcome, Task, command
-from gymverse_envs.toolkit import labels
+from gymverse_envs.toolkit import labels, listed
 
 Flow = tuple[int, int]  # a host and a port
 Span = tuple[int, int]  # the first and the last, both included
@@ -28,8 +28,8 @@ def moved(order: list[str], rule: str, position: int) -> list[str]:
     return [*others[: position - 1], rule, *others[position - 1 :]]
 
 
-def listed(flows: set[Flow]) -> str:
-    return " ".join(f"{host}:{port}" for host, port in sorted(flows)) or "none"
+def shown(flows: set[Flow]) -> str:
+    return listed((f"{host}:{port}" for host, port in sorted(flows)), " ")
 
 
 class Firewall(Task):
@@ -55,7 +55,9 @@ class Firewall(Task):
 
     def generate(self, rng: Random) -> None:
         level = self.level
-        self.names: list[str] = sorted(labels(rng, level.rules))
+        self.names = sorted(labels(rng, level.rules))
+        self.hosts, self.ports = range(1, level.hosts + 1), range(1, level.ports + 1)
+        self.positions = range(1, level.rules + 1)
         rehearsals = 0
         while True:
             self.draw_instance(rng)
@@ -74,16 +76,16 @@ class Firewall(Task):
             name: (("allow", "deny")[index % 2], random_span(rng, level.hosts), random_span(rng, level.ports))
             for index, name in enumerate(rng.sample(self.names, level.rules))
         }
-        self.order: list[str] = rng.sample(self.names, level.rules)
-        self.wanted: set[Flow] = self.passing(self.order)
+        self.order = rng.sample(self.names, level.rules)
+        self.wanted = self.passing(self.order)
         for name in rng.sample(self.names, level.displaced):
             self.order = moved(self.order, name, rng.randint(1, level.rules))
-        self.ticket: set[Flow] = self.wrong_flows()
+        self.ticket = self.wrong_flows()
 
     def is_easy_to_hit(self) -> bool:
         """Whether more than a quarter of the possible first moves settle the ticket."""
         size = len(self.names)
-        orders = [moved(self.order, name, position) for name in self.names for position in range(1, size + 1)]
+        orders = [moved(self.order, name, position) for name in self.names for position in self.positions]
         return 4 * sum(self.passing(order) == self.wanted for order in orders) > size * (size - 1)
 
     def rehearse(self) -> list[str]:
@@ -112,21 +114,16 @@ class Firewall(Task):
         return max(0.0, 1 - len(wrong) / len(self.ticket))
 
     def goal(self) -> str:
-        to_pass, to_block = listed(self.ticket & self.wanted), listed(self.ticket - self.wanted)
+        to_pass, to_block = shown(self.ticket & self.wanted), shown(self.ticket - self.wanted)
         network = f"Hosts run from 1 to {self.level.hosts}, and ports from 1 to {self.level.ports}."
         return f"{network}\nThe ticket:\nMust pass: {to_pass}. Must be blocked: {to_block}."
 
     def opening(self) -> str:
         return f"Order: {' '.join(self.order)}."
 
-    def random_host(self, rng: Random) -> int:
-        return rng.randint(1, self.level.hosts)
-
-    @command("probe {host} {port}", cost=1, host=random_host, port=lambda task, rng: rng.randint(1, task.level.ports))
+    @command("probe {host} {port}", cost=1, host="hosts", port="ports")
     def probe(self, host: int, port: int) -> Outcome:
         """See all the rules that match a flow, in their present order, and its verdict."""
-        if not (1 <= host <= self.level.hosts and 1 <= port <= self.level.ports):
-            return Outcome.refused(f"Give a host from 1 to {self.level.hosts} and a port from 1 to {self.level.ports}.")
         lines = []
         for name in self.order:
             action, hosts, ports = self.rules[name]
@@ -134,17 +131,18 @@ class Firewall(Task):
                 lines.append(f"{name}: {action} hosts {hosts[0]}-{hosts[1]} ports {ports[0]}-{ports[1]}")
         flows = self.passing(self.order)
         verdict = "Passes" if (host, port) in flows else "Blocked"
-        return Outcome(f"{'; '.join(lines) or 'No rule matches'}. {verdict}.", self.share_repaired(flows ^ self.wanted))
+        return Outcome(
+            f"{listed(lines, '; ', 'No rule matches')}. {verdict}.", self.share_repaired(flows ^ self.wanted)
+        )
 
-    @command("move {rule} {position}", cost=1, rule="names", position=lambda task, rng: rng.randint(1, len(task.names)))
+    @command("move {rule} {position}", cost=1, rule="names", position="positions")
     def move(self, rule: str, position: int) -> Outcome:
         """Take a rule out and reinsert it at a different position, 1 being first. See which flows are then wrong."""
-        present = self.order.index(rule) + 1
-        if not 1 <= position <= len(self.order) or position == present:
-            return Outcome.refused(f"Give a position from 1 to {len(self.order)}, other than its present {present}.")
+        if self.order[position - 1] == rule:
+            return Outcome.refused(f"Rule {rule} is already at position {position}. Give another position.")
         self.order = moved(self.order, rule, position)
         wrong = self.wrong_flows()
-        blocked, passed = listed(wrong & self.wanted), listed(wrong - self.wanted)
+        blocked, passed = shown(wrong & self.wanted), shown(wrong - self.wanted)
         report = f"Must pass but blocked: {blocked}. Must be blocked but pass: {passed}."
         return Outcome(f"{self.opening()}\n{report}", self.share_repaired(wrong))
 
@@ -152,7 +150,7 @@ class Firewall(Task):
     def commit(self) -> Outcome:
         """Make the present order final."""
         if wrong := self.wrong_flows():
-            return Outcome.lost(f"Flows with the wrong verdict: {listed(wrong)}. You lose.")
+            return Outcome.lost(f"Flows with the wrong verdict: {shown(wrong)}. You lose.")
         return Outcome.won("Every flow has the right verdict. You win.")
 
 

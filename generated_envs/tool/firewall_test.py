@@ -45,10 +45,9 @@ def test_any_right_order_wins():
     assert task.commit().kind == "won"
 
 
-def test_numbers_out_of_range_and_idle_moves_are_refused():
+def test_an_idle_move_is_refused():
     task = network()
-    assert [task.probe(host, port).kind for host, port in ((0, 1), (4, 1), (1, 0), (1, 4))] == ["refused"] * 4
-    assert [task.move("c", position).kind for position in (-1, 0, 2, 5)] == ["refused"] * 4
+    assert task.move("c", 2).kind == "refused"
     assert task.order == ["b", "c", "a", "d"]
 
 
@@ -56,6 +55,7 @@ def test_the_ticket_is_exactly_what_is_wrong_at_the_start():
     for level in range(1, 11):
         task = Firewall(level)
         task.generate(Random(level))
-        assert task.ticket and task.ticket == task.wrong_flows()
+        assert task.ticket
+        assert task.ticket == task.wrong_flows()
         assert len(task.rehearse()) < task.budget
         assert task.commit().kind == "lost"

@@ -13,7 +13,7 @@ from math import ceil
 from random import Random
 
 from gymverse_envs import Levels, Outcome, Task, command
-from gymverse_envs.toolkit import first_names, labels
+from gymverse_envs.toolkit import first_names, labels, listed
 
 SURNAMES = ("Diaz", "Ito", "Shah")
 FATES = ("stored", "lost", "delayed")  # a level uses the first two, or all three
@@ -139,7 +139,7 @@ class FlakyApi(Task):
         present = [row for row in ids if row in self.target]
         absent = [row for row in ids if row not in self.target]
         self.confirmed.update(present)
-        return self.respond(f"In the target: {' '.join(present) or 'none'}. Not in it: {' '.join(absent) or 'none'}.")
+        return self.respond(f"In the target: {listed(present, ' ')}. Not in it: {listed(absent, ' ')}.")
 
     @command("wait", cost=1)
     def wait(self) -> Outcome:

@@ -10,7 +10,7 @@ from functools import lru_cache
 from random import Random
 
 from gymverse_envs import Levels, Outcome, Task, command
-from gymverse_envs.toolkit import find_plan
+from gymverse_envs.toolkit import find_plan, listed, steps_from
 
 Tree = dict[str, int]  # each file's version
 Change = dict[str, tuple[int, int]]  # each touched file's old and new version
@@ -18,6 +18,7 @@ Moves = tuple[tuple[str, int, int, int], ...]  # a command, its files' mask, and
 FILES = ("api", "auth", "cache", "cli", "config", "db", "docs", "mail", "search", "ui")
 BRANCHES = ("main", "feature", "hotfix", "release", "legacy")
 VERSIONS = (1, 2, 3)
+NO_SUCH_COMMIT = "There is no such commit. Use an id that log shows."
 
 
 def pack(tree: Tree) -> int:
@@ -46,13 +47,7 @@ def steps(moves: Moves, code: int) -> list[tuple[str, int]]:
 @lru_cache(maxsize=16)
 def distances(moves: Moves, origin: int) -> dict[int, int]:
     """The fewest moves between the origin and each tree that it can reach. Every move can be undone."""
-    found, queue = {origin: 0}, [origin]
-    for code in queue:
-        for _, after in steps(moves, code):
-            if after not in found:
-                found[after] = found[code] + 1
-                queue.append(after)
-    return found
+    return steps_from([origin], lambda code: [after for _, after in steps(moves, code)])
 
 
 def needs_detour(moves: Moves, start: int, end: int) -> bool:
@@ -121,10 +116,10 @@ class GitRescue(Task):
             new = {file: rng.choice([other for other in VERSIONS if other != tip[file]]) for file in touched}
             self.commits[commit] = {file: (tip[file], new[file]) for file in touched}
             tips[self.branch_of[commit]] = tip | new
-        self.tree: Tree = tips["main"]
+        self.tree = tips["main"]
 
     def goal(self) -> str:
-        return f"Required: {shown(self.required)}\nFrozen: {', '.join(self.frozen) or 'none'}."
+        return f"Required: {shown(self.required)}\nFrozen: {listed(self.frozen)}."
 
     def opening(self) -> str:
         return f"Main: {shown(self.tree)}"
@@ -142,7 +137,7 @@ class GitRescue(Task):
         lines = []
         for commit, change in sorted(self.commits.items()):
             if file in change:
-                also = f"; also {', '.join(sorted(change.keys() - {file}))}" if len(change) > 1 else ""
+                also = f"; also {listed(sorted(change.keys() - {file}))}" if len(change) > 1 else ""
                 lines.append(f"{commit} ({self.branch_of[commit]}): v{change[file][0]} -> v{change[file][1]}{also}")
         return self.report("\n".join([f"Log of {file}:", *(lines or ["no commits"])]))
 
@@ -150,9 +145,9 @@ class GitRescue(Task):
     def show(self, commit: str) -> Outcome:
         """See a commit's whole change."""
         if commit not in self.commits:
-            return Outcome.refused("There is no such commit. Use an id that log shows.")
+            return Outcome.refused(NO_SUCH_COMMIT)
         parts = [f"{file} v{old} -> v{new}" for file, (old, new) in sorted(self.commits[commit].items())]
-        return self.report(f"{commit}: {', '.join(parts)}")
+        return self.report(f"{commit}: {listed(parts)}")
 
     @command("pick {commit}", cost=1, commit=random_commit)
     def pick(self, commit: str) -> Outcome:
@@ -166,7 +161,7 @@ class GitRescue(Task):
 
     def apply_change(self, change: Change) -> Outcome:
         if not change:
-            return Outcome.refused("There is no such commit. Use an id that log shows.")
+            return Outcome.refused(NO_SUCH_COMMIT)
         for file, (before, _) in sorted(change.items()):
             if self.tree[file] != before:
                 return Outcome.refused(f"Conflict: {file} is v{self.tree[file]}, but this needs v{before}.")

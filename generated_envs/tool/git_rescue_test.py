@@ -37,7 +37,8 @@ def test_a_conflict_or_an_unknown_id_changes_nothing():
     task = repository()
     task.pick("b222")
     outcome = task.pick("a111")
-    assert outcome.kind == "refused" and "db is v2, but this needs v1" in outcome.text
+    assert outcome.kind == "refused"
+    assert "db is v2, but this needs v1" in outcome.text
     assert task.revert("a111").kind == "refused"
     assert [act("ffff").kind for act in (task.show, task.pick, task.revert)] == ["refused"] * 3
     assert task.tree == {"api": 1, "db": 2, "ui": 1}

@@ -9,7 +9,7 @@ from collections.abc import Callable, Generator, Iterable
 from random import Random
 
 from gymverse_envs import Levels, Outcome, Task, command
-from gymverse_envs.toolkit import first_names
+from gymverse_envs.toolkit import first_names, numbers_in
 
 Thread = dict[int, list[str]]  # each mail's readers, with the sender first
 Reply = tuple[int, list[str]]  # a price, and people in sorted order
@@ -21,7 +21,7 @@ def price_in(number: int, body_of: Callable[[int], str]) -> int:
     body = body_of(number)
     if link := re.search(r"(\d+) (more|less) than in mail (\d+)", body):
         return price_in(int(link[3]), body_of) + int(link[1]) * (1 if link[2] == "more" else -1)
-    return int(re.findall(r"\d+", body)[0])
+    return numbers_in(body)[0]
 
 
 def belief(numbers: Iterable[int], body_of: Callable[[int], str]) -> int:
@@ -62,7 +62,7 @@ class Inbox(Task):
 
     def generate(self, rng: Random) -> None:
         level = self.level
-        self.people: list[str] = sorted(first_names(rng, level.people))
+        self.people = sorted(first_names(rng, level.people))
         self.threads: dict[str, Thread] = {}
         self.bodies: dict[int, str] = {}
         self.due: dict[str, Reply] = {}

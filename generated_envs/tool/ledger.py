@@ -12,6 +12,7 @@ from random import Random
 from string import ascii_lowercase
 
 from gymverse_envs import Levels, Outcome, Task, command
+from gymverse_envs.toolkit import listed
 
 Entry = tuple[int, str, int]  # day, reference, signed amount
 KINDS = ("wrong amount", "missing", "doubled", "sign reversed", "invented")
@@ -28,7 +29,7 @@ def total_of(entries: list[Entry], reference: str) -> int:
 
 
 def lines_on(entries: list[Entry], day: int) -> str:
-    return ", ".join(f"{code} {amount:+}" for date, code, amount in entries if date == day) or "nothing"
+    return listed((f"{code} {amount:+}" for date, code, amount in entries if date == day), empty="nothing")
 
 
 class Ledger(Task):
@@ -55,13 +56,13 @@ class Ledger(Task):
         level = self.level
         numbers = rng.sample(range(2600), level.days * level.per_day + level.outstanding)
         codes = (f"{ascii_lowercase[number // 100]}{number % 100:02}" for number in numbers)
-        days = range(1, level.days + 1)
-        bad_days = rng.sample(days, level.errors)
+        self.days = range(1, level.days + 1)
+        bad_days = rng.sample(self.days, level.errors)
         self.books: list[Entry] = []
         self.bank: list[Entry] = []
         self.faulty: list[str] = []
         subset_sums, masks = {0}, []
-        for day in days:
+        for day in self.days:
             for slot in range(level.per_day):
                 code = next(codes)
                 if slot == 0 and day in bad_days:
@@ -76,8 +77,8 @@ class Ledger(Task):
                 self.books += [(day, code, amount) for amount in booked]
                 self.bank += [(day, code, amount) for amount in banked]
         items = rng.sample(masks, min(len(masks), level.outstanding // 2))
-        items += [(rng.choice(days), self.random_amount(rng)) for _ in range(level.outstanding - len(items))]
-        self.outstanding: list[Entry] = sorted((day, next(codes), amount) for day, amount in items)
+        items += [(rng.choice(self.days), self.random_amount(rng)) for _ in range(level.outstanding - len(items))]
+        self.outstanding = sorted((day, next(codes), amount) for day, amount in items)
         self.books += self.outstanding
         rng.shuffle(self.books)
         rng.shuffle(self.bank)
@@ -102,11 +103,8 @@ class Ledger(Task):
     def random_amount(self, rng: Random) -> int:
         return rng.choice((-1, 1)) * rng.randrange(10 ** (self.level.digits - 1), 10**self.level.digits)
 
-    def random_day(self, rng: Random) -> int:
-        return rng.randint(1, self.level.days)
-
     def goal(self) -> str:
-        items = ", ".join(f"{code} {amount:+} (day {day})" for day, code, amount in self.outstanding) or "none"
+        items = listed(f"{code} {amount:+} (day {day})" for day, code, amount in self.outstanding)
         return f"Days: 1 to {self.level.days}. Faulty references: {len(self.faulty)}.\nOutstanding: {items}."
 
     def opening(self) -> str:
@@ -121,18 +119,14 @@ class Ledger(Task):
     def share_corrected(self) -> float:
         return sum(not self.is_wrong(code) for code in self.faulty) / len(self.faulty)
 
-    @command("balance {day}", cost=1, day=random_day)
+    @command("balance {day}", cost=1, day="days")
     def balance(self, day: int) -> Outcome:
         """See both balances at the end of a day, postings included."""
-        if not 1 <= day <= self.level.days:
-            return Outcome.refused(f"Name a day from 1 to {self.level.days}.")
         return Outcome(f"End of day {day}: {self.balances(day)}.", self.share_corrected())
 
-    @command("inspect {day}", cost=2, day=random_day)
+    @command("inspect {day}", cost=2, day="days")
     def inspect(self, day: int) -> Outcome:
         """See a day's references and amounts on both sides."""
-        if not 1 <= day <= self.level.days:
-            return Outcome.refused(f"Name a day from 1 to {self.level.days}.")
         self.seen = sorted({*self.seen, *(code for date, code, _ in self.books + self.bank if date == day)})
         text = f"Day {day}.\nBooks: {lines_on(self.books, day)}.\nBank: {lines_on(self.bank, day)}."
         return Outcome(text, self.share_corrected())
@@ -153,14 +147,14 @@ class Ledger(Task):
     def close(self) -> Outcome:
         """End the episode. The books are then judged."""
         if wrong := [code for code in self.faulty if self.is_wrong(code)]:
-            return Outcome.lost(f"Still wrong: {', '.join(wrong)}. You lose.")
+            return Outcome.lost(f"Still wrong: {listed(wrong)}. You lose.")
         return Outcome.won("The books are reconciled. You win.")
 
 
 def solve(opening: str) -> Generator[str, str, None]:
     last_day = int(re.findall(r"Days: 1 to (\d+)", opening)[0])
-    listed = re.findall(r"([a-z]\d\d) ([+-]\d+) \(day (\d+)\)", opening)
-    outstanding = [(int(day), code, int(amount)) for code, amount, day in listed]
+    items = re.findall(r"([a-z]\d\d) ([+-]\d+) \(day (\d+)\)", opening)
+    outstanding = [(int(day), code, int(amount)) for code, amount, day in items]
 
     def gap_in(text: str, day: int) -> int:
         books, bank = re.findall(r"books (-?\d+), bank (-?\d+)", text)[0]

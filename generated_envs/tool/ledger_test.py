@@ -60,10 +60,8 @@ def test_posting_to_a_correct_reference_loses():
     assert task.post("b22", 1).kind == "lost"
 
 
-def test_days_and_amounts_out_of_range_are_refused():
+def test_amounts_out_of_range_are_refused():
     task = accounts()
-    for day in (-1, 0, 5):
-        assert [task.balance(day).kind, task.inspect(day).kind] == ["refused", "refused"]
     for amount in (0, 100000, -100000):
         assert task.post("b22", amount).kind == "refused"
 

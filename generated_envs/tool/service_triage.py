@@ -12,6 +12,7 @@ from graphlib import TopologicalSorter
 from random import Random
 
 from gymverse_envs import Levels, Outcome, Task, command
+from gymverse_envs.toolkit import listed, steps_from
 
 Span = tuple[int, int]  # the lowest and the highest version accepted
 NAMES = (
@@ -50,11 +51,12 @@ class ServiceTriage(Task):
     def generate(self, rng: Random) -> None:
         level = self.level
         names = rng.sample(NAMES, level.services)  # a service depends only on later ones
-        self.services: list[str] = sorted(names)
-        self.entry: str = names[0]
-        self.affected: list[str] = names[: level.affected]
+        self.services = sorted(names)
+        self.entry = names[0]
+        self.affected = names[: level.affected]
         upper = names[: level.affected - level.faults + level.stacked]  # these have a fault beneath them
-        self.faulty: list[str] = self.affected[len(upper) :] + rng.sample(upper[1:], level.stacked)
+        self.faulty = self.affected[len(upper) :] + rng.sample(upper[1:], level.stacked)
+        self.releases = range(1, level.versions + 1)
         self.pins: dict[str, int] = {}
         self.up: dict[str, bool] = {}
         while True:
@@ -63,7 +65,7 @@ class ServiceTriage(Task):
                 self.up[name] = self.blocker(name) is None
             if sum(map(self.is_narrowed, self.faulty)) >= level.narrowed:
                 break
-        self.outage: list[str] = [name for name in self.services if not self.up[name]]
+        self.outage = [name for name in self.services if not self.up[name]]
         self.budget = 2 * level.affected + level.spare
 
     def draw_graph(self, rng: Random, names: list[str], upper: list[str]) -> dict[str, list[str]]:
@@ -122,7 +124,7 @@ class ServiceTriage(Task):
         return sum(self.up[name] for name in self.outage) / len(self.outage)
 
     def goal(self) -> str:
-        return f"Services: {', '.join(self.services)}.\nVersions run from 1 to {self.level.versions}."
+        return f"Services: {listed(self.services)}.\nVersions run from 1 to {self.level.versions}."
 
     def opening(self) -> str:
         return f"Alert: {self.entry} is down."
@@ -132,15 +134,13 @@ class ServiceTriage(Task):
         """See its state, version, callers and dependencies."""
         callers = self.callers_of(service)
         lines = [f"{service} is {'up' if self.up[service] else 'down'} at version {self.versions[service]}."]
-        lines.append(f"Callers: {', '.join(callers)}." if callers else "No callers.")
+        lines.append(f"Callers: {listed(callers)}." if callers else "No callers.")
         lines += [self.need_line(service, name) for name in self.needs[service]] or ["No dependencies."]
         return Outcome("\n".join(lines), self.recovered())
 
-    @command("pin {service} {version}", service="services", version=lambda t, rng: rng.randint(1, t.level.versions))
+    @command("pin {service} {version}", service="services", version="releases")
     def pin(self, service: str, version: int) -> Outcome:
         """Set the version for its next restart."""
-        if not 1 <= version <= self.level.versions:
-            return Outcome.refused(f"Pin a version from 1 to {self.level.versions}.")
         if service not in self.faulty:
             return Outcome.lost(f"{service} was not faulty. You lose.")
         self.pins[service] = version
@@ -151,27 +151,25 @@ class ServiceTriage(Task):
         """Apply its pin, if any, and try to start it."""
         if service not in self.affected:
             return Outcome.lost(f"{service} was not affected. You lose.")
-        reached = [service]
-        for name in reached:
-            reached += [caller for caller in self.callers_of(name) if caller not in reached]
-        stopped = sorted(name for name in reached[1:] if self.up[name])
+        dependents = steps_from(self.callers_of(service), self.callers_of)
+        stopped = sorted(name for name in dependents if self.up[name])
         self.up.update(dict.fromkeys(stopped, False))
         self.versions[service] = self.pins.pop(service, self.versions[service])
         blocker = self.blocker(service)
         self.up[service] = blocker is None
         state = f"down. {self.need_line(service, blocker)}" if blocker else f"up at version {self.versions[service]}."
-        return Outcome(f"Stopped: {', '.join(stopped) or 'nothing else'}. {service} is {state}", self.recovered())
+        return Outcome(f"Stopped: {listed(stopped, empty='nothing else')}. {service} is {state}", self.recovered())
 
     @command("close")
     def close(self) -> Outcome:
         """End the incident."""
         if down := [name for name in self.services if not self.up[name]]:
-            return Outcome.lost(f"Still down: {', '.join(down)}. You lose.")
+            return Outcome.lost(f"Still down: {listed(down)}. You lose.")
         return Outcome.won("Every service is up. You win.")
 
 
 def solve(opening: str) -> Generator[str, str, None]:
-    affected: list[str] = re.findall(r"Alert: (\w+) is down", opening)
+    affected = re.findall(r"Alert: (\w+) is down", opening)
     versions: dict[str, int] = {}
     needs: dict[str, dict[str, Span]] = {}
     for service in affected:  # the list grows as the logs are read

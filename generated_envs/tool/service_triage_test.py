@@ -45,7 +45,7 @@ def test_a_pin_waits_for_the_restart_which_stops_healthy_callers():
     task.pin("cache", 5)
     assert task.restart("auth").text.endswith("auth is down. Needs cache at versions 3-6: found 8.")
     assert task.restart("cache").text == "Stopped: cart. cache is up at version 5."
-    assert not task.up["cart"] and not task.up["auth"] and task.up["tax"]
+    assert [task.up[name] for name in ("cart", "auth", "tax")] == [False, False, True]
 
 
 def test_only_versions_that_all_callers_accept_win():
@@ -72,12 +72,6 @@ def test_touching_the_wrong_service_or_closing_early_loses():
     assert incident().close().kind == "lost"
 
 
-def test_a_version_outside_the_range_is_refused():
-    task = incident()
-    assert [task.pin("cache", version).kind for version in (-1, 0, 10)] == ["refused"] * 3
-    assert task.pins == {}
-
-
 def test_generated_faults_are_exactly_the_services_that_a_caller_rejects():
     for level in range(1, 11):
         for seed in range(5):
@@ -90,4 +84,5 @@ def test_generated_faults_are_exactly_the_services_that_a_caller_rejects():
                 if not low <= task.versions[name] <= high
             }
             assert rejected == set(task.faulty)
-            assert task.entry in task.outage and set(task.outage) <= set(task.affected)
+            assert task.entry in task.outage
+            assert set(task.outage) <= set(task.affected)

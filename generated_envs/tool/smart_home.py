@@ -12,6 +12,7 @@ from random import Random
 from typing import Literal, NamedTuple
 
 from gymverse_envs import Levels, Outcome, Task, command
+from gymverse_envs.toolkit import listed, steps_from
 
 NAMES = "alarm boiler camera dryer fan freezer grill heater kettle lamp oven pump radio router sauna washer".split()
 
@@ -38,13 +39,12 @@ def distances(devices: tuple[Device, ...], limit: int, origin: int) -> dict[int,
     for device in devices:
         loads += [load + device.watts for load in loads]
     checks = [(1 << index, needs_on | needs_off, needs_on) for index, (_, needs_on, needs_off) in enumerate(devices)]
-    found, queue = {origin: 0}, [origin]
-    for state in queue:
-        for bit, watched, wanted in checks:
-            if state & watched == wanted and (after := state ^ bit) not in found and loads[after] <= limit:
-                found[after] = found[state] + 1
-                queue.append(after)
-    return found
+
+    def switched(state: int) -> list[int]:
+        unlocked = [state ^ bit for bit, watched, wanted in checks if state & watched == wanted]
+        return [after for after in unlocked if loads[after] <= limit]
+
+    return steps_from([origin], switched)
 
 
 class SmartHome(Task):
@@ -68,7 +68,7 @@ class SmartHome(Task):
     def generate(self, rng: Random) -> None:
         level = self.level
         self.names = rng.sample(NAMES, level.devices)  # in the secret order of dependence
-        self.listed = sorted(self.names)
+        self.sorted_names = sorted(self.names)
         for draws in count():
             self.start = sum(1 << index for index in rng.sample(range(level.devices), level.on_at_start))
             self.devices = tuple(self.random_device(rng, index) for index in range(level.devices))
@@ -128,18 +128,18 @@ class SmartHome(Task):
         return [f"{name}{link}{'on' if on else 'off'}" for name, on in sorted(chosen)]
 
     def goal(self) -> str:
-        scene = ", ".join(self.settings(self.start ^ self.scene, self.scene, " "))
-        return f"Devices: {', '.join(self.listed)}.\nPower limit: {self.limit} W.\nScene: {scene}."
+        scene = listed(self.settings(self.start ^ self.scene, self.scene, " "))
+        return f"Devices: {listed(self.sorted_names)}.\nPower limit: {self.limit} W.\nScene: {scene}."
 
     def opening(self) -> str:
         on = sorted(name for index, name in enumerate(self.names) if self.running >> index & 1)
-        return f"On: {', '.join(on) or 'nothing'}. Load: {load_of(self.devices, self.running)} of {self.limit} W."
+        return f"On: {listed(on, empty='nothing')}. Load: {load_of(self.devices, self.running)} of {self.limit} W."
 
     def progress(self) -> float:
         to_scene = distances(self.devices, self.limit, self.scene)
         return max(0.0, 1 - to_scene[self.running] / to_scene[self.start])
 
-    @command("inspect {device}", device="listed")
+    @command("inspect {device}", device="sorted_names")
     def inspect(self, device: str) -> Outcome:
         """See a device's state, wattage and interlock."""
         index = self.names.index(device)
@@ -149,7 +149,7 @@ class SmartHome(Task):
         setting = "on" if self.running >> index & 1 else "off"
         return Outcome(f"{device}: {setting}, {watts} W. {interlock}", self.progress())
 
-    @command("switch {device} {setting}", cost=1, device="listed")
+    @command("switch {device} {setting}", cost=1, device="sorted_names")
     def switch(self, device: str, setting: Literal["on", "off"]) -> Outcome:
         """Switch on a device that is off, or switch off one that is on."""
         index = self.names.index(device)
@@ -167,7 +167,7 @@ class SmartHome(Task):
     def confirm(self) -> Outcome:
         """Finish. Every device is then judged."""
         if wrong := self.settings(self.running ^ self.scene, self.running):
-            return Outcome.lost(f"Not as required: {', '.join(wrong)}. You lose.")
+            return Outcome.lost(f"Not as required: {listed(wrong)}. You lose.")
         return Outcome.won("The scene is set, and everything else is as it was. You win.")
 
 

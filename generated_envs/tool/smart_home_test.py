@@ -9,7 +9,7 @@ def small_home(*moves):
     """The oven is on and the heater is wanted, which switches only while the fan is on and the oven is off."""
     task = SmartHome(1)
     task.generate(Random(0))
-    task.names, task.listed = ["fan", "heater", "oven"], ["fan", "heater", "oven"]
+    task.names, task.sorted_names = ["fan", "heater", "oven"], ["fan", "heater", "oven"]
     task.devices, task.limit = (Device(100), Device(300, FAN, OVEN), Device(400)), 700
     task.start, task.running, task.scene = OVEN, OVEN, OVEN | HEATER
     for move in moves:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Generator
 from random import Random
 
 from gymverse_envs import Levels, Outcome, Task, Verbatim, command
+from gymverse_envs.toolkit import steps_from
 
 Formula = list[tuple[str, int]]  # cells with their signs, sorted
 TOTAL = "total"
@@ -74,14 +75,14 @@ class Spreadsheet(Task):
         level = self.level
         columns = [[f"{letter}{row + 1}" for row in range(level.rows)] for letter in "abcdefg"[: level.columns]]
         numbers = rng.sample(range(1, level.largest + 1), level.rows)
-        self.inputs: dict[str, int] = dict(zip(columns[0], numbers, strict=True))
+        self.inputs = dict(zip(columns[0], numbers, strict=True))
         self.originals: dict[str, Formula] = {}
         for index, column in enumerate([*columns[1:], [TOTAL]]):
             pool = columns[index] + (columns[index - 1] if 0 < index < level.columns - 1 else [])
             for cell in column:
                 self.originals[cell] = sorted((ref, rng.choice((1, 1, -1))) for ref in rng.sample(pool, level.terms))
-        self.formulas: dict[str, Formula] = dict(self.originals)
-        self.correct: dict[str, int] = self.calculate()
+        self.formulas = dict(self.originals)
+        self.correct = self.calculate()
 
     def plant_faults(self, rng: Random) -> None:
         level, self.faulty = self.level, []
@@ -110,11 +111,10 @@ class Spreadsheet(Task):
         return len(trail) <= 0.6 * len(self.formulas)
 
     def upstream(self, starts: list[str], is_followed: Callable[[str], bool]) -> list[str]:
-        cells = list(starts)
-        for cell in cells:
-            if is_followed(cell):
-                cells += [ref for ref, _ in self.formulas[cell] if ref in self.formulas and ref not in cells]
-        return cells
+        def operands(cell: str) -> list[str]:
+            return [ref for ref, _ in self.formulas[cell] if ref in self.formulas] if is_followed(cell) else []
+
+        return list(steps_from(starts, operands))
 
     def trail(self, values: dict[str, int]) -> list[str]:
         """The cells that are audited when every wrong value is traced back from the total."""

@@ -53,8 +53,8 @@ class SqlDetective(Task):
     def generate(self, rng: Random) -> None:
         level = self.level
         nouns = rng.sample(NOUNS, level.chain - 1 + level.others)
-        self.chain: list[str] = [rng.choice(FACTS), *nouns[: level.chain - 1]]
-        self.rows: dict[str, list[Row]] = {self.chain[-1]: lookup("name", first_names(rng, 4))}
+        self.chain = [rng.choice(FACTS), *nouns[: level.chain - 1]]
+        self.rows = {self.chain[-1]: lookup("name", first_names(rng, 4))}
         self.notes: dict[str, list[str]] = {table: [] for table in self.chain}
         lookups: dict[str, list[str]] = {table: [] for table in self.chain}  # side tables, each with the ids 1 to 4
         self.meanings = rng.sample(("void", "active", "checked", "new"), 4)

@@ -13,6 +13,7 @@ from string import ascii_lowercase
 from typing import NamedTuple
 
 from gymverse_envs import Levels, Outcome, Task, command
+from gymverse_envs.toolkit import listed, numbers_in
 
 File = tuple[str, str]  # a type and a row of letters
 TYPES = "bmp csv doc gif html ini json log odt pdf png rtf sql svg tar tex toml txt wav xml yaml zip".split()
@@ -123,7 +124,7 @@ class ToolChain(Task):
     @command("inspect {converter}", cost=1, converter="converters")
     def inspect(self, converter: str) -> Outcome:
         """See the positions that a converter picks, without running it."""
-        picks = " ".join(map(str, self.converters[converter].picks))
+        picks = listed(self.converters[converter].picks, " ")
         return Outcome(f"{self.signature_of(converter)}, picks {picks}.", self.share_done())
 
     @command("run {converter}", cost=1, converter="converters")
@@ -168,7 +169,7 @@ def solve(opening: str) -> Generator[str, str, None]:
                 continue
             if name not in picks:
                 reply = yield f"inspect {name}"
-                picks[name] = [int(position) for position in re.findall(r"picks ([\d ]+)", reply)[0].split()]
+                picks[name] = numbers_in(re.findall(r"picks ([\d ]+)", reply)[0])
             result = convert(row, picks[name])
             if (writes, result) == target:
                 for step in [*chain, name]:

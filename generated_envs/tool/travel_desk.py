@@ -3,7 +3,7 @@ budget covers each leg up to the first page whose last fare, plus the other legs
 """
 
 import re
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from itertools import accumulate, groupby, pairwise
 from random import Random
 from typing import NamedTuple
@@ -95,7 +95,7 @@ class TravelDesk(Task):
                 self.budget = reads
                 return fares, rows
 
-    def timed(self, rng: Random, run: Sequence[Flight]) -> Generator[Flight, None, None]:
+    def timed(self, rng: Random, run: Sequence[Flight]) -> Iterator[Flight]:
         """Give flights on successive legs random times that connect. Each leg's seven-hour band starts later."""
         departs = 180 + (run[0].leg - 1) * (55 + sum(self.layovers) // 10 * 5) + rng.randrange(0, 420, 5)
         for flight in run:
@@ -109,9 +109,8 @@ class TravelDesk(Task):
 
     def opening(self) -> str:
         rows = sorted(self.bookings.items())
-        return "\n".join(
-            f"Booking {key}: {name}, leg {flight.leg}, flight {flight.code}." for key, (name, flight) in rows
-        )
+        lines = [f"Booking {key}: {name}, leg {flight.leg}, flight {flight.code}." for key, (name, flight) in rows]
+        return "\n".join(lines)
 
     def held(self) -> list[Flight]:
         return sorted(flight for name, flight in self.bookings.values() if name == self.traveller)
@@ -139,9 +138,8 @@ class TravelDesk(Task):
         if any(other.leg == leg for other in self.held()):
             return Outcome.refused(f"{self.traveller} already has a booking on leg {leg}. Cancel that one first.")
         self.bookings[900 + leg] = (self.traveller, self.flights[flight])
-        return Outcome(
-            f"Booked. {self.traveller}'s total: {total(self.held())}.\n{self.opening()}", self.linked_share()
-        )
+        text = f"Booked. {self.traveller}'s total: {total(self.held())}.\n{self.opening()}"
+        return Outcome(text, self.linked_share())
 
     @command("cancel {booking}", booking="bookings")
     def cancel(self, booking: int) -> Outcome:

@@ -99,9 +99,9 @@ class Warehouse(Task):
         lines = list("ABCDE"[: level.lines])
         unit_lines = lines + rng.choices(lines, k=level.units - level.lines)
         rng.shuffle(unit_lines)
-        self.order: dict[str, int] = {line: unit_lines.count(line) for line in lines}
-        self.accepts: dict[str, list[str]] = {line: sorted(rng.sample(top, 2)) for line in lines}
-        self.free: dict[str, int] = dict.fromkeys(sorted(items), 0)
+        self.order = {line: unit_lines.count(line) for line in lines}
+        self.accepts = {line: sorted(rng.sample(top, 2)) for line in lines}
+        self.free = dict.fromkeys(sorted(items), 0)
         lengths = Counter(rng.sample(list(range(1, level.units)) * level.depth, level.shifts - level.depth))
         lengths[0] = level.depth
         links: Counter[tuple[str, str]] = Counter()
