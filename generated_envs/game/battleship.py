@@ -5,7 +5,7 @@ answers. The misses allowed cover the worst branch, and only then is the hidden 
 """
 
 import re
-from collections.abc import Generator, Iterable
+from collections.abc import Generator
 from functools import cache, reduce
 from itertools import product
 from operator import or_
@@ -13,10 +13,11 @@ from random import Random
 from typing import NamedTuple
 
 from gymverse_envs import Levels, Outcome, Task, command
-from gymverse_envs.toolkit import Cell, around, draw_grid, shifted
+from gymverse_envs.toolkit import ROW_BITS, Cell, around, cell_mask, draw_grid, grid_cells, listed, numbers_in, shifted
 
-Layout = tuple[int, ...]  # each ship's cells. A set of cells is an integer with a bit per cell, 8 to a row
+Layout = tuple[int, ...]  # each ship's cells, as a cell mask
 MOST_NODES, MOST_EFFORT, MOST_LAYOUTS, MOST_MISSES = 2000, 4000, 40, 2
+FIRST_ROW, FIRST_COLUMN = cell_mask(grid_cells(1, 8)), cell_mask(grid_cells(8, 1))
 
 
 class Ship(NamedTuple):
@@ -26,14 +27,10 @@ class Ship(NamedTuple):
     counts: int  # packed
 
 
-def mask_of(cells: Iterable[Cell]) -> int:
-    return sum(1 << (8 * (row - 1) + column - 1) for row, column in cells)
-
-
 def tallies(cells: int, size: int) -> list[int]:
     """How many of the cells lie in each row, and then in each column."""
-    rows = [((cells >> 8 * row) & 0xFF).bit_count() for row in range(size)]
-    return rows + [((cells >> column) & 0x0101010101010101).bit_count() for column in range(size)]
+    rows = [((cells >> ROW_BITS * row) & FIRST_ROW).bit_count() for row in range(size)]
+    return rows + [((cells >> column) & FIRST_COLUMN).bit_count() for column in range(size)]
 
 
 def pack(counts: list[int]) -> int:
@@ -43,11 +40,11 @@ def pack(counts: list[int]) -> int:
 @cache
 def placements(size: int, length: int) -> list[Ship]:
     ships = []
-    for row, column, direction in product(range(1, size + 1), range(1, size + 1), ["right", "down"][:length]):
-        cells = [shifted((row, column), direction, step) for step in range(length)]
+    for start, direction in product(grid_cells(size, size), ["right", "down"][:length]):
+        cells = [shifted(start, direction, step) for step in range(length)]
         if max(cells[-1]) <= size:
             zone = {near for cell in cells for near in [cell, *around(cell, size, size, diagonals=True)]}
-            ships.append(Ship(length, mask_of(cells), mask_of(zone), pack(tallies(mask_of(cells), size))))
+            ships.append(Ship(length, cell_mask(cells), cell_mask(zone), pack(tallies(cell_mask(cells), size))))
     return ships
 
 
@@ -89,7 +86,7 @@ def best_shot(layouts: list[Layout], fired: int) -> int:
     """The untried cell that holds a ship in the most layouts, and the first such in reading order."""
     untried = [sum(layout) & ~fired for layout in layouts]
     anywhere = reduce(or_, untried)
-    shots = [1 << bit for bit in range(64) if anywhere >> bit & 1]
+    shots = [1 << bit for bit in range(anywhere.bit_length()) if anywhere >> bit & 1]
     return max(shots, key=lambda shot: sum(1 for cells in untried if cells & shot))
 
 
@@ -121,6 +118,7 @@ class Battleship(Task):
     def generate(self, rng: Random) -> None:
         level = self.level
         self.size, self.fleet = level.size, [int(digit) for digit in str(level.fleet)]
+        self.lines = range(1, self.size + 1)
         best: list[Layout] = []
         effort = 0
         while not best or (len(best) < level.layouts and effort < MOST_EFFORT):
@@ -146,9 +144,9 @@ class Battleship(Task):
         return cells
 
     def summary(self, fired: int) -> str:
-        counts = [str(number) for number in tallies(sum(self.ships) & ~fired, self.size)]
+        counts = tallies(sum(self.ships) & ~fired, self.size)
         lengths = " ".join(str(ship.bit_count()) for ship in self.ships if ship & ~fired)
-        rows, columns = " ".join(counts[: self.size]), " ".join(counts[self.size :])
+        rows, columns = listed(counts[: self.size], " "), listed(counts[self.size :], " ")
         return f"Ship lengths: {lengths}.\nRow counts: {rows}.\nColumn counts: {columns}."
 
     def goal(self) -> str:
@@ -160,19 +158,14 @@ class Battleship(Task):
     def share_hit(self) -> float:
         return (sum(self.ships) & self.fired).bit_count() / sum(self.fleet)
 
-    def random_line(self, rng: Random) -> int:
-        return rng.randint(1, self.size)
-
     def symbol(self, cell: Cell) -> str:
-        shot = mask_of([cell]) & self.fired
+        shot = cell_mask([cell]) & self.fired
         return "." if not shot else "X" if shot & sum(self.ships) else "o"
 
-    @command("fire {row} {column}", row=random_line, column=random_line)
+    @command("fire {row} {column}", row="lines", column="lines")
     def fire(self, row: int, column: int) -> Outcome:
         """Fire at an untried cell. You learn whether it is a miss, a hit, or sinks a ship, and of what length."""
-        if not (1 <= row <= self.size and 1 <= column <= self.size):
-            return Outcome.refused(f"Give a row and a column from 1 to {self.size}.")
-        if (shot := mask_of([(row, column)])) & self.fired:
+        if (shot := cell_mask([(row, column)])) & self.fired:
             return Outcome.refused("You have already fired there. Choose an untried cell.")
         text = answer_to(shot, self.ships, self.fired)
         self.fired |= shot
@@ -193,12 +186,12 @@ class Battleship(Task):
 
 def solve(opening: str) -> Generator[str, str, None]:
     lists = re.findall(r"(?:Ship lengths|Row counts|Column counts): ([\d ]+)\.", opening)
-    fleet, rows, columns = ([int(number) for number in listed.split()] for listed in lists[:3])
+    fleet, rows, columns = map(numbers_in, lists[:3])
     layouts, _ = fitting_layouts(fleet, rows + columns)
     fired = 0
     while sum(layouts[0]) & ~fired:
         shot = best_shot(layouts, fired)
-        row, column = divmod(shot.bit_length() - 1, 8)
-        reply = yield f"fire {row + 1} {column + 1}"
+        row, column = divmod(shot.bit_length() - 1, ROW_BITS)
+        reply = yield f"fire {row} {column}"
         layouts = [layout for layout in layouts if answer_to(shot, layout, fired) in reply]
         fired |= shot

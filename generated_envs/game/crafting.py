@@ -12,20 +12,22 @@ from itertools import combinations, product
 from random import Random
 
 from gymverse_envs import Levels, Outcome, Task, command
+from gymverse_envs.toolkit import listed
 
+Amounts = dict[str, int]
 MATERIALS = ("ore", "resin", "clay", "sand", "wood", "coal", "flax", "wax", "salt", "tin", "hide", "oil")
 ITEMS = ("rod", "gear", "bolt", "plate", "coil", "lens", "frame", "valve", "pipe", "wheel", "hinge", "drum", "pump")
 LARGEST_DEMAND, MOST_RUNS = 60, 99
 
 
-def listing(amounts: dict[str, int], separator: str = ", ") -> str:
-    return separator.join(f"{amount} {name}" for name, amount in amounts.items() if amount) or "nothing"
+def listing(amounts: Amounts, separator: str = ", ") -> str:
+    return listed((f"{amount} {name}" for name, amount in amounts.items() if amount), separator, "nothing")
 
 
 @dataclass
 class Recipe:
     name: str
-    inputs: dict[str, int]
+    inputs: Amounts
     batch: int
     item: str
 
@@ -33,10 +35,10 @@ class Recipe:
         return f"{self.name}: {listing(self.inputs, ' + ')} -> {self.batch} {self.item}"
 
 
-def requirements(choice: Iterable[Recipe]) -> tuple[dict[str, int], dict[str, int]]:
+def requirements(choice: Iterable[Recipe]) -> tuple[Amounts, Amounts]:
     """The runs of each recipe and the raw materials needed. The target comes first, and each item before its parts."""
-    runs: dict[str, int] = {}
-    demand: dict[str, int] = {}
+    runs: Amounts = {}
+    demand: Amounts = {}
     for recipe in choice:
         runs[recipe.name] = times = -(-demand.pop(recipe.item, 1) // recipe.batch)
         for name, amount in recipe.inputs.items():
@@ -44,9 +46,7 @@ def requirements(choice: Iterable[Recipe]) -> tuple[dict[str, int], dict[str, in
     return runs, demand
 
 
-def workable(
-    options: list[list[Recipe]], deposits: dict[str, int], trips: int
-) -> Iterator[tuple[dict[str, int], dict[str, int]]]:
+def workable(options: list[list[Recipe]], deposits: Amounts, trips: int) -> Iterator[tuple[Amounts, Amounts]]:
     """The requirements of each choice of one recipe per item that the deposits and the trips cover."""
     for runs, demand in map(requirements, product(*options)):
         if len(demand) <= trips and all(amount <= deposits[name] for name, amount in demand.items()):
@@ -96,7 +96,7 @@ class Crafting(Task):
         self.known = [self.target]
         self.learned: list[str] = []
         self.used: set[str] = set()
-        self.stock: dict[str, int] = {}
+        self.stock: Amounts = {}
 
     def draw_recipes(self, rng: Random, materials: list[str]) -> list[list[Recipe]]:
         """Each item's recipes, the planted one first. They need the same parts, but differ in materials and amounts."""
@@ -129,7 +129,7 @@ class Crafting(Task):
 
     def report(self, *lines: object) -> Outcome:
         made = max(len(self.used.intersection(plan)) / len(plan) for plan in self.plans)
-        return Outcome("\n".join(map(str, lines)), 0.3 * len(self.learned) / len(self.recipes) + 0.7 * made)
+        return Outcome(listed(lines, "\n"), 0.3 * len(self.learned) / len(self.recipes) + 0.7 * made)
 
     @command("study {item}", item="known")
     def study(self, item: str) -> Outcome:
@@ -169,7 +169,7 @@ class Crafting(Task):
         return self.report(self.opening(), *(self.recipes[name] for name in self.learned))
 
 
-def read_amounts(text: str) -> dict[str, int]:
+def read_amounts(text: str) -> Amounts:
     return {name: int(amount) for amount, name in re.findall(r"(\d+) ([a-z]+)", text)}
 
 

@@ -54,7 +54,8 @@ def test_the_cheap_recipe_can_starve_the_target():
     task = stocked()
     task.craft("r2", 2)
     outcome = task.craft("r1", 1)
-    assert outcome.kind == "refused" and "You lack 1 ore." in outcome.text
+    assert outcome.kind == "refused"
+    assert "You lack 1 ore." in outcome.text
 
 
 def test_a_refused_craft_changes_nothing():

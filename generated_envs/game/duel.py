@@ -11,6 +11,7 @@ from random import Random
 from typing import NamedTuple
 
 from gymverse_envs import Levels, Outcome, Task, command
+from gymverse_envs.toolkit import listed
 
 ENERGY_COST = {"strike": 1, "smash": 3, "guard": 1, "rest": -2}
 DAMAGE = {"strike": 2, "smash": 5, "guard": 0, "rest": 0}
@@ -86,14 +87,13 @@ class Duel(Task):
     def generate(self, rng: Random) -> None:
         level = self.level
         self.budget = watches = 2 * level.longest - 2
-        self.rounds_left: int = level.rounds
+        self.rounds_left = level.rounds
         self.fighting = False
         while True:
-            self.arena: Arena = Arena(self.random_cycle(rng), level.cooldown, bool(level.skips))
-            self.stance: Stance = Stance(0, rng.randint(1, ENERGY_CAP), 0, rng.randint(3, 6))
+            self.arena = Arena(self.random_cycle(rng), level.cooldown, bool(level.skips))
+            self.stance = Stance(0, rng.randint(1, ENERGY_CAP), 0, rng.randint(3, 6))
             watched = self.stance._replace(position=watches % len(self.arena.cycle))
-            self.full_health: int = best_plan(self.arena, watched, level.rounds)[0] - level.slack
-            self.enemy_health: int = self.full_health
+            self.enemy_health = self.full_health = best_plan(self.arena, watched, level.rounds)[0] - level.slack
             if self.full_health > max(5, best_plan(self.arena, watched, 2)[0]) and self.needs_thought(rng, watched):
                 return
 
@@ -116,7 +116,7 @@ class Duel(Task):
         if any(self.wins(start, [habit] * rounds) for start in starts for habit in habits):
             return False
         lucky = sum(self.wins(start, (rng.sample(moves, len(moves)) for _ in range(rounds))) for start in starts * 10)
-        return bool(lucky <= self.level.lucky_wins)
+        return lucky <= self.level.lucky_wins
 
     def wins(self, stance: Stance, wishes: Iterable[list[str]]) -> bool:
         """Whether it wins to play, in each round, the first of that round's wishes that is allowed."""
@@ -148,7 +148,7 @@ class Duel(Task):
     def watch(self) -> Outcome:
         """See the enemy make its next move, harmlessly. Only before the first round."""
         if self.fighting:
-            return Outcome.refused(f"The fight has begun. You can: {', '.join(allowed_moves(self.stance))}.")
+            return Outcome.refused(f"The fight has begun. You can: {listed(allowed_moves(self.stance))}.")
         position = self.stance.position
         self.stance = self.stance._replace(position=(position + 1) % len(self.arena.cycle))
         return Outcome(f"Enemy: {self.arena.cycle[position]}.")
@@ -177,7 +177,7 @@ class Duel(Task):
         before = self.stance
         if move not in allowed_moves(before):
             reason = "needs more energy" if ENERGY_COST[move] > before.energy else "is cooling down"
-            return Outcome.refused(f"That move {reason}. You can: {', '.join(allowed_moves(before))}.")
+            return Outcome.refused(f"That move {reason}. You can: {listed(allowed_moves(before))}.")
         self.stance, dealt, skipped = play_round(self.arena, before, move)
         self.enemy_health = max(0, self.enemy_health - dealt)
         self.rounds_left -= 1

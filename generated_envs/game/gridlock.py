@@ -4,23 +4,18 @@ The generator parks X at the exit and lists every state that slides can reach. S
 states can be won. One far from any win is the start, and the budget covers its true distance.
 """
 
-from collections.abc import Generator, Iterable
+from collections.abc import Generator
 from functools import cache, lru_cache
 from itertools import product
 from random import Random
 from typing import Literal
 
 from gymverse_envs import Levels, Outcome, Task, command
-from gymverse_envs.toolkit import DIRECTIONS, Cell, draw_grid, read_grid, shifted
+from gymverse_envs.toolkit import ROW_BITS, Cell, cell_mask, draw_grid, grid_cells, read_grid, shifted, steps_from
 
 State = tuple[int, ...]  # each vehicle's cells as a bit mask, with X first
-ROW_BITS = 8  # leaves a margin round the largest grid
 MOST_STATES = 400
 LETTERS = "ABCDEFGHJKLMNP"
-
-
-def mask_of(cells: Iterable[Cell]) -> int:
-    return sum(1 << row * ROW_BITS + column for row, column in cells)
 
 
 def ways_of(mask: int) -> tuple[str, str]:
@@ -34,8 +29,8 @@ def slid(mask: int, direction: str) -> int:
 
 @cache
 def all_spots(size: int, longest: int) -> list[int]:
-    shapes = product(product(range(1, size + 1), range(1, size + 1)), ("right", "down"), range(2, longest + 1))
-    return [mask_of(shifted(cell, way, step) for step in range(length)) for cell, way, length in shapes]
+    shapes = product(grid_cells(size, size), ("right", "down"), range(2, longest + 1))
+    return [cell_mask(shifted(cell, way, step) for step in range(length)) for cell, way, length in shapes]
 
 
 @lru_cache(maxsize=16)
@@ -49,20 +44,15 @@ def distances(floor: int, finish: int, origin: State) -> dict[State, int]:
             room = free | mask
             for moved in (mask >> strides[index], mask << strides[index]):
                 if moved & room == moved:
-                    after = state[:index] + (moved,) + state[index + 1 :]
+                    after = (*state[:index], moved, *state[index + 1 :])
                     neighbours.append(number := numbers.setdefault(after, len(states)))
                     if number == len(states):
                         states.append(after)
         links.append(neighbours)
         if len(states) > MOST_STATES:
             return {}
-    queue = [number for number, state in enumerate(states) if state[0] == finish]
-    found = dict.fromkeys(queue, 0)
-    for number in queue:
-        for other in links[number]:
-            if other not in found:
-                found[other] = found[number] + 1
-                queue.append(other)
+    wins = [number for number, state in enumerate(states) if state[0] == finish]
+    found = steps_from(wins, lambda number: links[number])
     return {states[number]: distance for number, distance in found.items()}
 
 
@@ -87,14 +77,14 @@ class Gridlock(Task):
 
     def generate(self, rng: Random) -> None:
         level = self.level
-        cells = [(row, column) for row in range(1, level.size + 1) for column in range(1, level.size + 1)]
+        cells = grid_cells(level.size, level.size)
         depth = work = 0
         while depth < level.least_slides:  # with its lane clear, X can back away and let others close in
             row = rng.randint(2, level.size - 1)
-            lane = mask_of(cell for cell in cells if cell[0] == row)
+            lane = cell_mask(cell for cell in cells if cell[0] == row)
             pillars = rng.sample([cell for cell in cells if cell[0] != row], level.pillars)
-            self.floor = mask_of(cells) ^ mask_of(pillars)
-            self.finish = mask_of([(row, level.size - 1), (row, level.size)])
+            self.floor = cell_mask(cells) ^ cell_mask(pillars)
+            self.finish = cell_mask([(row, level.size - 1), (row, level.size)])
             spots = [spot for spot in all_spots(level.size, level.longest) if spot & lane != spot]
             table = self.survey(rng, [self.finish], [spot for spot in spots if not spot & lane])
             depth, work = max(table.values(), default=0), work + (len(table) or MOST_STATES)
@@ -119,7 +109,7 @@ class Gridlock(Task):
         return distances(self.floor, self.finish, tuple(parked))
 
     def symbol(self, cell: Cell) -> str:
-        bit = mask_of([cell])
+        bit = cell_mask([cell])
         return next((name for name, mask in self.vehicles.items() if mask & bit), "." if self.floor & bit else "#")
 
     def goal(self) -> str:
@@ -167,15 +157,16 @@ def read_park(text: str) -> tuple[int, int, dict[str, int]]:
     grid = read_grid(text)
     names = ["X", *sorted(set(grid.values()) - set("X.#"))]
     size, row = max(grid)[1], next(cell[0] for cell in grid if grid[cell] == "X")
-    vehicles = {name: mask_of(cell for cell in grid if grid[cell] == name) for name in names}
-    return mask_of(cell for cell in grid if grid[cell] != "#"), mask_of([(row, size - 1), (row, size)]), vehicles
+    vehicles = {name: cell_mask(cell for cell in grid if grid[cell] == name) for name in names}
+    return cell_mask(cell for cell in grid if grid[cell] != "#"), cell_mask([(row, size - 1), (row, size)]), vehicles
 
 
 def solve(opening: str) -> Generator[str, str, None]:
     floor, finish, vehicles = read_park(opening)
     table = distances(floor, finish, tuple(vehicles.values()))
+    slides = [(name, way) for name, mask in vehicles.items() for way in ways_of(mask)]
     for left in reversed(range(table[tuple(vehicles.values())])):
-        for name, way in product(vehicles, DIRECTIONS):
+        for name, way in slides:
             after = vehicles | {name: slid(vehicles[name], way)}
             if table.get(tuple(after.values())) == left:  # the table holds only legal states
                 vehicles = after

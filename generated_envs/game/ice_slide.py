@@ -7,12 +7,11 @@ rest with all of them, and the exit is one of those cells. The budget is the sho
 import re
 from collections import Counter
 from collections.abc import Generator
-from itertools import product
 from random import Random
 from typing import Literal
 
 from gymverse_envs import Levels, Outcome, Task, command
-from gymverse_envs.toolkit import DIRECTIONS, Cell, draw_grid, read_grid, shifted
+from gymverse_envs.toolkit import DIRECTIONS, Cell, draw_grid, grid_cells, read_grid, shifted
 
 Table = dict[Cell, dict[str, list[Cell]]]  # for each stopping place and open direction, the cells that a slide enters
 
@@ -81,21 +80,21 @@ class IceSlide(Task):
 
     def generate(self, rng: Random) -> None:
         level = self.level
-        self.size: int = level.size
+        self.size = level.size
         self.held: list[Cell] = []
         self.history: list[tuple[Cell, list[Cell]]] = []
-        cells = list(product(range(1, self.size + 1), range(1, self.size + 1)))
+        cells = grid_cells(self.size, self.size)
         passed_over = 0
         while True:
             ice = rng.sample(cells, round(0.82 * len(cells)))
-            self.ice: set[Cell] = set(ice)
-            self.here: Cell = ice[0]
+            self.ice = set(ice)
+            self.here = ice[0]
             table = slide_table(self.ice, self.here)
-            self.gems: list[Cell] = self.scatter_gems(rng, table) if len(table) > level.fewest_slides else []
+            self.gems = self.scatter_gems(rng, table) if len(table) > level.fewest_slides else []
             routes = shortest_routes(table, self.here, self.gems) if self.gems else {}
             fitting = [stop for stop, route in routes.items() if level.fewest_slides <= len(route) <= level.most_slides]
             if exits := [stop for stop in fitting if stop != self.here and stop not in self.gems]:
-                self.exit: Cell = rng.choice(exits)
+                self.exit = rng.choice(exits)
                 self.budget = len(routes[self.exit]) + level.slack
                 # Easing the demand for traps keeps a run of poor draws short.
                 if self.count_traps(table, routes[self.exit]) >= level.traps - passed_over // 6:

@@ -24,7 +24,8 @@ def test_a_slide_ends_at_a_rock_or_the_edge():
 def test_gems_are_collected_once_whether_crossed_or_stopped_on():
     task = rink("@**", "...", "*.E")
     outcome = task.slide("right")
-    assert "Gems left: 1." in outcome.text and outcome.progress == 2 / 4
+    assert "Gems left: 1." in outcome.text
+    assert outcome.progress == 2 / 4
     assert task.slide("left").progress == task.slide("right").progress == 2 / 4
 
 

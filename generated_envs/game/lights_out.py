@@ -10,7 +10,7 @@ from collections.abc import Generator, Iterable
 from random import Random
 
 from gymverse_envs import Levels, Outcome, Task, command
-from gymverse_envs.toolkit import labels
+from gymverse_envs.toolkit import labels, listed, numbers_in
 
 # A set of lamps is an integer with a bit per lamp, and a recipe is one with a bit per switch.
 Basis = list[tuple[int, int]]  # sets of lamps, each with the recipe that toggles it
@@ -21,7 +21,7 @@ def mask_of(lamps: Iterable[int]) -> int:
 
 
 def spelled(lamps: int) -> str:
-    return " ".join(str(lamp) for lamp in range(lamps.bit_length()) if lamps >> lamp & 1) or "none"
+    return listed((lamp for lamp in range(lamps.bit_length()) if lamps >> lamp & 1), " ")
 
 
 def eliminate(lamps: int, basis: Basis) -> tuple[int, int]:
@@ -139,7 +139,7 @@ class LightsOut(Task):
 
 
 def read_board(text: str) -> int:
-    return mask_of(map(int, re.findall(r"Lit: ([\d ]+)\.", text)[0].split()))
+    return mask_of(numbers_in(re.findall(r"Lit: ([\d ]+)\.", text)[0]))
 
 
 def solve(opening: str) -> Generator[str, str, None]:

@@ -13,6 +13,7 @@ from operator import xor
 from random import Random
 
 from gymverse_envs import Levels, Outcome, Task, command
+from gymverse_envs.toolkit import numbers_in
 
 Sizes = dict[str, int]  # the stones in each heap
 Takes = dict[str, tuple[int, ...]]  # the amounts that each heap allows
@@ -108,9 +109,9 @@ class Nim(Task):
             amounts = tuple(sorted(rng.sample(range(1, level.largest_amount + 1), length)))
             if amounts not in lists and (1 in amounts or not level.always_one):
                 lists.append(amounts)
-        self.takes: Takes = {heap: lists[index % len(lists)] for index, heap in enumerate(HEAPS[: level.heaps])}
-        self.sizes: Sizes = {heap: rng.randint(level.fewest_stones, level.most_stones) for heap in self.takes}
-        self.tie_order: list[Move] = [(heap, amount) for heap in self.takes for amount in self.takes[heap]]
+        self.takes = {heap: lists[index % len(lists)] for index, heap in enumerate(HEAPS[: level.heaps])}
+        self.sizes = {heap: rng.randint(level.fewest_stones, level.most_stones) for heap in self.takes}
+        self.tie_order = [(heap, amount) for heap in self.takes for amount in self.takes[heap]]
         rng.shuffle(self.tie_order)
 
     def is_worth_playing(self) -> bool:
@@ -121,7 +122,7 @@ class Nim(Task):
         shares = self.rehearse(perfect)
         if len(shares) < self.level.least_moves or prod(shares) * self.level.odds_against_luck > 1:
             return False
-        habits: list[Strategy] = [repeating(move) for move in openings]
+        habits = [repeating(move) for move in openings]
         if self.level.habits_fail:
             habits += [greedy, ordinary_nim]
         return not any(self.rehearse(habit) for habit in habits)
@@ -129,7 +130,7 @@ class Nim(Task):
     def rehearse(self, strategy: Strategy) -> list[float]:
         """The share of winning moves at each turn of a strategy's game, or nothing if it does not win."""
         sizes = self.sizes
-        shares: list[float] = []
+        shares = []
         while (move := strategy(sizes, self.takes)) in winning_moves(sizes, self.takes):
             shares.append(winning_share(sizes, self.takes))
             sizes = after(sizes, move)
@@ -185,6 +186,6 @@ def solve(opening: str) -> Generator[str, str, None]:
     view = opening
     while heaps := re.findall(r"Heap (\w): (\d+) stones?, take ([^.]*)\.", view):
         sizes = {name: int(size) for name, size, _ in heaps}
-        takes = {name: tuple(map(int, re.findall(r"\d+", amounts))) for name, _, amounts in heaps}
+        takes = {name: tuple(numbers_in(amounts)) for name, _, amounts in heaps}
         heap, amount = perfect(sizes, takes)
         view = yield f"take {heap} {amount}"

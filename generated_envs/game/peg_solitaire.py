@@ -5,13 +5,13 @@ jumps used is a hole. A board is kept only if the solver's search finds a win wi
 """
 
 import re
-from collections.abc import Collection, Generator, Iterable
+from collections.abc import Collection, Generator
 from itertools import product
 from random import Random
 from typing import Literal
 
 from gymverse_envs import Levels, Outcome, Task, command
-from gymverse_envs.toolkit import DIRECTIONS, Cell, around, draw_grid, read_grid, shifted
+from gymverse_envs.toolkit import DIRECTIONS, Cell, around, cell_mask, draw_grid, grid_cells, read_grid, shifted
 
 Jump = tuple[str, int, int]  # its words, the three holes that it changes, and the two of them that must hold pegs
 COLUMNS = "abcdef"
@@ -21,11 +21,6 @@ def name_of(cell: Cell) -> str:
     return f"{COLUMNS[cell[1] - 1]}{cell[0]}"
 
 
-def mask(cells: Iterable[Cell]) -> int:
-    """A set of cells as an integer, with a bit for each."""
-    return sum(1 << (8 * row + column) for row, column in cells)
-
-
 def jumps_on(holes: Collection[Cell], target: Cell) -> list[Jump]:
     """Every jump that the holes have room for. Those that draw the pegs towards the target come first."""
     distance = {cell: abs(cell[0] - target[0]) + abs(cell[1] - target[1]) for cell in holes}
@@ -33,7 +28,7 @@ def jumps_on(holes: Collection[Cell], target: Cell) -> list[Jump]:
     for start, direction in product(holes, DIRECTIONS):
         over, landing = shifted(start, direction), shifted(start, direction, 2)
         if over in distance and landing in distance:
-            jump = f"{name_of(start)} {direction}", mask([start, over, landing]), mask([start, over])
+            jump = f"{name_of(start)} {direction}", cell_mask([start, over, landing]), cell_mask([start, over])
             ranked.append((distance[landing] - distance[start] - distance[over], jump))
     return [jump for _, jump in sorted(ranked)]
 
@@ -85,18 +80,18 @@ class PegSolitaire(Task):
 
     def generate(self, rng: Random) -> None:
         level = self.level
-        frame = [(row, column) for row in range(1, level.size + 1) for column in range(1, level.size + 1)]
+        frame = grid_cells(level.size, level.size)
         frame_jumps = jumps_on(frame, frame[0])
         while True:
             self.target = rng.choice(frame)
-            self.pegs = used = last_peg = mask([self.target])
+            self.pegs = used = last_peg = cell_mask([self.target])
             # A backward jump is a forward jump with pegs and empty holes swapped.
             while self.pegs.bit_count() < level.pegs and (options := moves(~self.pegs, frame_jumps)):
                 self.pegs = ~rng.choice(options)[1]
                 used |= self.pegs
             if self.pegs.bit_count() < level.pegs:
                 continue
-            holes = [cell for cell in frame if used & mask([cell])]
+            holes = [cell for cell in frame if used & cell_mask([cell])]
             while len(holes) < level.holes:
                 if (cell := rng.choice(around(rng.choice(holes), level.size, level.size))) not in holes:
                     holes.append(cell)
@@ -112,7 +107,7 @@ class PegSolitaire(Task):
         return f"Target hole: {name_of(self.target)}."
 
     def symbol(self, cell: Cell) -> str:
-        return "#" if cell not in self.holes.values() else "o" if self.pegs & mask([cell]) else "."
+        return "#" if cell not in self.holes.values() else "o" if self.pegs & cell_mask([cell]) else "."
 
     def opening(self) -> str:
         size = self.level.size
@@ -133,8 +128,8 @@ class PegSolitaire(Task):
         if self.symbol(landing) != ".":
             return Outcome.refused("There is nowhere to land. Jump over a peg with an empty hole (.) just behind it.")
         self.earlier.append(self.pegs)
-        self.pegs ^= mask([start, over, landing])
-        if self.pegs == mask([self.target]):
+        self.pegs ^= cell_mask([start, over, landing])
+        if self.pegs == cell_mask([self.target]):
             return Outcome.won("The last peg stands in the target hole. You win.")
         if not self.budget and not moves(self.pegs, jumps_on(self.holes.values(), self.target)):
             return Outcome.lost("You can neither jump nor undo. You lose.", self.share_cleared())
@@ -153,6 +148,6 @@ def solve(opening: str) -> Generator[str, str, None]:
     holes = {cell: symbol for cell, symbol in read_grid(opening).items() if symbol != "#"}
     column, row = re.findall(r"Target hole: ([a-z])(\d)", opening)[0]
     target = int(row), COLUMNS.index(column) + 1
-    pegs = mask(cell for cell, symbol in holes.items() if symbol == "o")
-    for words in find_win(pegs, mask([target]), jumps_on(holes, target)) or []:
+    pegs = cell_mask(cell for cell, symbol in holes.items() if symbol == "o")
+    for words in find_win(pegs, cell_mask([target]), jumps_on(holes, target)) or []:
         yield f"jump {words}"

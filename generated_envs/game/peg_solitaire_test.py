@@ -1,6 +1,8 @@
 from random import Random
 
-from .peg_solitaire import PegSolitaire, mask, name_of
+from gymverse_envs.toolkit import cell_mask
+
+from .peg_solitaire import PegSolitaire, name_of
 
 
 def board(*rows, target="b1", budget=2):
@@ -9,7 +11,7 @@ def board(*rows, target="b1", budget=2):
     task.generate(Random(0))
     symbols = {(r, c): symbol for r, row in enumerate(rows, 1) for c, symbol in enumerate(row, 1) if symbol != "#"}
     task.holes = {name_of(cell): cell for cell in symbols}
-    task.pegs = mask(cell for cell, symbol in symbols.items() if symbol == "o")
+    task.pegs = cell_mask(cell for cell, symbol in symbols.items() if symbol == "o")
     task.target, task.budget = task.holes[target], budget
     return task
 

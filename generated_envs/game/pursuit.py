@@ -13,7 +13,7 @@ from random import Random
 from typing import Literal
 
 from gymverse_envs import Levels, Outcome, Task, command
-from gymverse_envs.toolkit import cheapest_first
+from gymverse_envs.toolkit import listed, numbers_in, steps_from
 
 Paths = tuple[tuple[int, ...], ...]  # the neighbours of each place
 Hounds = tuple[int, int]
@@ -64,7 +64,7 @@ def best_move(paths: Paths, hounds: Hounds, fox: int) -> Hounds:
 
 def greedy_move(paths: Paths, hounds: Hounds, fox: int) -> Hounds:
     """Move the nearer hound towards the fox."""
-    steps = {route[-1]: cost for cost, route in cheapest_first(fox, lambda at: [(other, 1) for other in paths[at]])}
+    steps = steps_from([fox], lambda place: paths[place])
     return min(hound_moves(paths, hounds), key=lambda after: min(steps[after[0]], steps[after[1]]))
 
 
@@ -87,13 +87,14 @@ class Pursuit(Task):
 
     def generate(self, rng: Random) -> None:
         level = self.level
-        self.preference = rng.sample(range(level.places), level.places)
+        self.places = range(level.places)
+        self.preference = rng.sample(self.places, level.places)
         while True:
             self.paths = self.random_map(rng)
             starts: list[tuple[Hounds, int]] = []
             for hounds, safe in refuges(self.paths).items():
                 fitting = safe[: level.fewest_moves][-1] & ~safe[: level.fewest_moves + 3][-1]
-                starts += [(hounds, fox) for fox in range(level.places) if fitting >> fox & 1]
+                starts += [(hounds, fox) for fox in self.places if fitting >> fox & 1]
             for hounds, fox in rng.sample(starts, min(len(starts), 12)):
                 self.hounds, self.fox = hounds, fox
                 self.starting_time = capture_time(self.paths, hounds, fox)
@@ -107,7 +108,7 @@ class Pursuit(Task):
         lengths = [4] + [1] * (self.level.loops - 1)
         for _ in range(self.level.places - sum(lengths) - rng.randint(0, 2)):
             lengths[rng.randrange(len(lengths))] += 1
-        unused = rng.sample(range(self.level.places), self.level.places)
+        unused = rng.sample(self.places, self.level.places)
         joined: list[list[int]] = [[] for _ in unused]
         while unused:
             route = [unused.pop() for _ in range(lengths[0] if lengths else 1)]
@@ -134,20 +135,17 @@ class Pursuit(Task):
         return max(options, key=lambda place: capture_time(self.paths, hounds, place))
 
     def neighbours(self, place: int) -> str:
-        return " ".join(map(str, self.paths[place]))
+        return listed(self.paths[place], " ")
 
     def goal(self) -> str:
-        lines = [f"{place}: {self.neighbours(place)}" for place in range(len(self.paths))]
+        lines = [f"{place}: {self.neighbours(place)}" for place in self.places]
         return "\n".join(["Each place, with its neighbours:", *lines])
 
     def opening(self) -> str:
         animals = zip(("Hound a", "Hound b", "The fox"), (*self.hounds, self.fox), strict=True)
         return " ".join(f"{animal} is at {place} (next to {self.neighbours(place)})." for animal, place in animals)
 
-    def random_place(self, rng: Random) -> int:
-        return rng.randrange(len(self.paths))
-
-    @command("move {hound} {place}", cost=1, place=random_place)
+    @command("move {hound} {place}", cost=1, place="places")
     def move(self, hound: Literal["a", "b"], place: int) -> Outcome:
         """Move hound a or b to a neighbouring place."""
         a, b = self.hounds
@@ -172,7 +170,7 @@ class Pursuit(Task):
 
 
 def solve(opening: str) -> Generator[str, str, None]:
-    paths = tuple(tuple(map(int, line.split())) for line in re.findall(r"^\d+: ([\d ]+)", opening, re.MULTILINE))
+    paths = tuple(tuple(numbers_in(line)) for line in re.findall(r"^\d+: ([\d ]+)", opening, re.MULTILINE))
     view = opening
     while True:
         a, b, fox = map(int, re.findall(r"is at (\d+) \(", view)[:3])

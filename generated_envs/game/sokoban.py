@@ -4,15 +4,14 @@ Every start is found by pulling the boxes off their targets, so those pulls, pla
 budget. The search depends only on the walls and targets, so the solver repeats it and meets the start at that depth.
 """
 
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterator
 from itertools import islice, pairwise, product
 from random import Random
 from typing import Literal, NamedTuple
 
 from gymverse_envs import Levels, Outcome, Task, command
-from gymverse_envs.toolkit import DIRECTIONS, Cell, draw_grid, read_grid, shifted
+from gymverse_envs.toolkit import DIRECTIONS, ROW_BITS, Cell, cell_mask, draw_grid, read_grid, shifted, steps_from
 
-STRIDE = 10  # Bits per row, when a set of cells is held as an integer.
 BEAM = 24
 Plan = tuple[tuple[Cell, str], ...]  # For each push, where the box stands and which way it goes.
 
@@ -62,19 +61,15 @@ class Sokoban(Task):
         """The floor of a square room, with inner walls that leave it connected."""
         span = range(2, self.level.size + 2)
         cells = list(product(span, span))
-        room = mask(cells)
+        room = cell_mask(cells)
         for cell in rng.sample(cells, len(cells)):
             rest = room & ~bit(cell)
             if len(cells) - room.bit_count() < self.level.walls and flood(rest & -rest, rest) == rest:
                 room = rest
         return [cell for cell in cells if bit(cell) & room]
 
-    @property
-    def letters(self) -> list[str]:
-        return list(self.boxes)
-
     def goal(self) -> str:
-        return f"Boxes to place: {', '.join(self.letters)}."
+        return f"Boxes to place: {', '.join(self.boxes)}."
 
     def opening(self) -> str:
         symbols = {cell: "*" if cell in self.targets else "." for cell in self.floor}
@@ -85,7 +80,7 @@ class Sokoban(Task):
         return f"{board}\nBoxes on targets: {placed} of {len(self.boxes)}."
 
     def legal_pushes(self) -> list[str]:
-        free = mask(self.floor) & ~mask(self.boxes.values())
+        free = cell_mask(self.floor) & ~cell_mask(self.boxes.values())
         region = flood(bit(self.player), free)
         return [
             f"{box} {way}"
@@ -97,7 +92,7 @@ class Sokoban(Task):
         distance = target_distances(self.floor, self.targets)
         return max(0.0, 1 - sum(distance[cell] for cell in self.boxes.values()) / self.start_distance)
 
-    @command("push {box} {direction}", cost=1, box="letters")
+    @command("push {box} {direction}", cost=1, box="boxes")
     def push(self, box: str, direction: Literal["up", "down", "left", "right"]) -> Outcome:
         """Walk behind a box and push it one cell up, down, left or right."""
         ahead, legal = shifted(self.boxes[box], direction), self.legal_pushes()
@@ -121,16 +116,12 @@ class Sokoban(Task):
 
 
 def bit(cell: Cell) -> int:
-    return 1 << (cell[0] * STRIDE + cell[1])
-
-
-def mask(cells: Iterable[Cell]) -> int:
-    return sum(map(bit, cells))
+    return 1 << (cell[0] * ROW_BITS + cell[1])
 
 
 def flood(region: int, free: int) -> int:
     """Grow a region over all the free cells that are connected to it."""
-    while (grown := (region | region << 1 | region >> 1 | region << STRIDE | region >> STRIDE) & free) != region:
+    while (grown := (region | region << 1 | region >> 1 | region << ROW_BITS | region >> ROW_BITS) & free) != region:
         region = grown
     return region
 
@@ -142,13 +133,7 @@ def pull_ways(cell: Cell, floor: list[Cell]) -> list[str]:
 
 def target_distances(floor: list[Cell], targets: list[Cell]) -> dict[Cell, int]:
     """The steps from each cell to its nearest target, ignoring boxes."""
-    distance, queue = dict.fromkeys(targets, 0), list(targets)
-    for cell in queue:
-        for way in DIRECTIONS:
-            if (near := shifted(cell, way)) not in distance and near in floor:
-                distance[near] = distance[cell] + 1
-                queue.append(near)
-    return distance
+    return steps_from(targets, lambda cell: [near for way in DIRECTIONS if (near := shifted(cell, way)) in floor])
 
 
 def difficulty(position: Position) -> int:
@@ -158,7 +143,7 @@ def difficulty(position: Position) -> int:
 
 def pull_layers(floor: list[Cell], targets: list[Cell]) -> Iterator[list[Position]]:
     """Yield the farthest new positions after 0, 1, 2... pulls. The order of the cells given makes no difference."""
-    room, solved, distance = mask(floor), mask(targets), target_distances(floor, targets)
+    room, solved, distance = cell_mask(floor), cell_mask(targets), target_distances(floor, targets)
     opposite = {"up": "down", "down": "up", "left": "right", "right": "left"}
     pulls: dict[int, list[tuple[int, int, int, Plan]]] = {bit(cell): [] for cell in floor}
     for cell in floor:
@@ -190,7 +175,7 @@ def solve(opening: str) -> Generator[str, str, None]:
     floor = [cell for cell, symbol in grid.items() if symbol != "#"]
     targets = [cell for cell, symbol in grid.items() if symbol in "*+ABCD"]
     letters = {cell: symbol.lower() for cell, symbol in grid.items() if symbol.isalpha()}
-    boxes, player = mask(letters), mask(cell for cell, symbol in grid.items() if symbol in "@+")
+    boxes, player = cell_mask(letters), cell_mask(cell for cell, symbol in grid.items() if symbol in "@+")
     positions = (position for layer in pull_layers(floor, targets) for position in layer)
     start = next(position for position in positions if position.boxes == boxes and position.region & player)
     for cell, way in start.plan:

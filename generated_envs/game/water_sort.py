@@ -87,6 +87,7 @@ class WaterSort(Task):
 
     def generate(self, rng: Random) -> None:
         level = self.level
+        self.tube_numbers = range(1, level.colours + SPARE_TUBES + 1)
         self.colours = rng.sample([initial for initial in NAMES if initial != "?"], level.colours)
         while True:
             self.start = self.deal(rng)
@@ -141,10 +142,7 @@ class WaterSort(Task):
         contents = [" ".join(NAMES[layer] for layer in tube) or "empty" for tube in self.masked()]
         return "Tubes, from bottom to top:" + "".join(f"\n{number}: {text}" for number, text in enumerate(contents, 1))
 
-    def random_tube(self, rng: Random) -> int:
-        return rng.randint(1, len(self.tubes))
-
-    @command("pour {source} {target}", cost=1, source=random_tube, target=random_tube)
+    @command("pour {source} {target}", cost=1, source="tube_numbers", target="tube_numbers")
     def pour(self, source: int, target: int) -> Outcome:
         """Pour from one tube into another, both given by number."""
         legal = [(giver + 1, taker + 1) for giver, taker in legal_pours(self.tubes, self.level.height)]

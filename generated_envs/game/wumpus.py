@@ -12,17 +12,17 @@ from random import Random
 from typing import Literal
 
 from gymverse_envs import Levels, Outcome, Task, command
-from gymverse_envs.toolkit import Cell, around, find_plan, shifted
+from gymverse_envs.toolkit import Cell, around, find_plan, grid_cells, shifted
 
 Clue = tuple[frozenset[Cell], int]  # some caves, and how many of them hold a pit
+Way = Literal["north", "south", "east", "west"]
 WAYS = {"north": "up", "south": "down", "east": "right", "west": "left"}
 NO_BREEZE, COUNTING, COMPARING = 0, 1, 2  # kinds of reasoning, from easy to hard
 
 
 @cache
 def tunnels(size: int) -> dict[Cell, frozenset[Cell]]:
-    lines = range(1, size + 1)
-    return {(row, column): frozenset(around((row, column), size, size)) for row in lines for column in lines}
+    return {cave: frozenset(around(cave, size, size)) for cave in grid_cells(size, size)}
 
 
 class Chart:
@@ -105,7 +105,7 @@ class Wumpus(Task):
 
     def generate(self, rng: Random) -> None:
         level = self.level
-        self.size: int = level.size
+        self.size = level.size
         rim = [cave for cave, beside in tunnels(self.size).items() if len(beside) < 4]
         maps: list[tuple[tuple[int, int], Cell, list[Cell], Cell, list[Cell]]] = []  # winnable ones, with hardness
         for draw in count(1):
@@ -120,7 +120,7 @@ class Wumpus(Task):
             if maps and (draw >= 15 or maps[-1][0][0] >= level.bottlenecks):
                 break
         _, self.entrance, self.pits, self.lair, self.worth_visiting = max(maps, key=lambda found: found[0])
-        self.here: Cell = self.entrance
+        self.here = self.entrance
         self.visited = {self.here}
         self.killed = False
 
@@ -148,7 +148,7 @@ class Wumpus(Task):
         return Outcome(text, (3 * explored + self.killed + (self.lair in self.visited)) / 5)
 
     @command("walk {directions}")
-    def walk(self, directions: list[Literal["north", "south", "east", "west"]]) -> Outcome:
+    def walk(self, directions: list[Way]) -> Outcome:
         """Take steps such as: north east east. You stop in the first cave not visited before, and drop the rest."""
         cave = self.here
         for direction in directions:
@@ -169,7 +169,7 @@ class Wumpus(Task):
         return self.go_on(self.opening() + (" You pick up the gold." if finds_gold else ""))
 
     @command("shoot {direction}")
-    def shoot(self, direction: Literal["north", "south", "east", "west"]) -> Outcome:
+    def shoot(self, direction: Way) -> Outcome:
         """Fire your arrow into the next cave north, south, east or west. It flies no farther."""
         if self.killed:
             return Outcome.refused("Your arrow is spent. Walk to the gold, then back to the entrance.")
