@@ -67,7 +67,7 @@ class EditScript(Task):
             mismatches = sum(have != want for have, want in zip_longest(self.current, self.target))
             if mismatches >= level.distance + level.saving:
                 break
-        self.needed: int = level.distance
+        self.needed = level.distance
         self.budget = level.distance + level.spare
 
     def random_source(self, rng: Random) -> str:
@@ -95,31 +95,27 @@ class EditScript(Task):
     def opening(self) -> str:
         return f"Yours: {shown(self.current)}\nTarget: {shown(self.target)}\nEdits still needed: {self.needed}."
 
-    def random_position(self, rng: Random) -> int:
-        return rng.randint(1, len(self.current))
+    @property
+    def positions(self) -> range:
+        return range(1, len(self.current) + 1)
 
-    def random_gap(self, rng: Random) -> int:
-        return rng.randint(1, len(self.current) + 1)
+    @property
+    def gaps(self) -> range:
+        return range(1, len(self.current) + 2)
 
-    @command("insert {position} {letter}", cost=1, position=random_gap)
+    @command("insert {position} {letter}", cost=1, position="gaps")
     def insert(self, position: int, letter: Literal["a", "b", "c"]) -> Outcome:
         """Put a letter at a position from 1 to length + 1, shifting the rest right."""
-        if not 1 <= position <= len(self.current) + 1:
-            return Outcome.refused(f"Insert at a position from 1 to {len(self.current) + 1}.")
         return self.attempt(self.current[: position - 1] + letter + self.current[position - 1 :])
 
-    @command("delete {position}", cost=1, position=random_position)
+    @command("delete {position}", cost=1, position="positions")
     def delete(self, position: int) -> Outcome:
         """Remove the letter at a position, shifting the rest left."""
-        if not 1 <= position <= len(self.current):
-            return Outcome.refused(f"Delete at a position from 1 to {len(self.current)}.")
         return self.attempt(self.current[: position - 1] + self.current[position:])
 
-    @command("replace {position} {letter}", cost=1, position=random_position)
+    @command("replace {position} {letter}", cost=1, position="positions")
     def replace(self, position: int, letter: Literal["a", "b", "c"]) -> Outcome:
         """Overwrite the letter at a position with a different one."""
-        if not 1 <= position <= len(self.current):
-            return Outcome.refused(f"Replace at a position from 1 to {len(self.current)}.")
         if self.current[position - 1] == letter:
             return Outcome.refused(f"Position {position} already holds {letter}. Choose another letter or position.")
         return self.attempt(self.current[: position - 1] + letter + self.current[position:])
@@ -133,7 +129,7 @@ class EditScript(Task):
             return Outcome.won("Kept. Your string is the target. You win.")
         verdict = "Kept." if kept else "Undone: that brings you no closer."
         progress = 1 - self.needed / self.level.distance
-        if self.budget is not None and self.budget - 1 < self.needed:  # the core has yet to charge for this edit
+        if self.budget - 1 < self.needed:  # the core has yet to charge for this edit
             return Outcome.lost(f"{verdict} Your budget no longer covers the edits still needed. You lose.", progress)
         return Outcome(f"{verdict}\n{self.opening()}", progress)
 

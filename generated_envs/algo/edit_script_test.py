@@ -20,9 +20,10 @@ def test_the_distance_counts_insertions_deletions_and_replacements():
 def test_positions_count_in_the_string_as_it_is_now():
     task = two_edits()
     outcome = task.delete(1)
-    assert outcome.text.startswith("Kept.") and outcome.progress == 0.5
+    assert outcome.text.startswith("Kept.")
+    assert outcome.progress == 0.5
     assert task.current == "bca"
-    assert task.insert(5, "b").kind == "refused"
+    assert (task.positions, task.gaps) == (range(1, 4), range(1, 5))
     assert task.insert(4, "b").kind == "won"
 
 
@@ -42,7 +43,8 @@ def test_replacing_overwrites_one_letter():
 def test_an_edit_that_brings_you_no_closer_is_undone():
     task = two_edits()
     outcome = task.replace(1, "b")
-    assert outcome.text.startswith("Undone") and outcome.progress == 0
+    assert outcome.text.startswith("Undone")
+    assert outcome.progress == 0
     assert (task.current, task.needed) == ("abca", 2)
 
 
@@ -57,11 +59,9 @@ def test_only_a_miss_with_no_spare_budget_loses():
     assert task.delete(1).kind != "lost"
 
 
-def test_impossible_edits_are_refused():
+def test_a_replacement_must_change_the_letter():
     task = two_edits()
-    outcomes = [task.insert(0, "a"), task.insert(6, "a"), task.delete(-1), task.delete(5)]
-    outcomes += [task.replace(0, "b"), task.replace(5, "b"), task.replace(1, "a")]
-    assert all(outcome.kind == "refused" for outcome in outcomes)
+    assert task.replace(1, "a").kind == "refused"
     assert task.current == "abca"
 
 

@@ -10,6 +10,7 @@ from functools import cache
 from random import Random
 
 from gymverse_envs import Levels, Outcome, Task, command
+from gymverse_envs.toolkit import listed
 
 
 def pool_size(undecided: int, missing: int) -> int:
@@ -46,7 +47,7 @@ class GroupTesting(Task):
     )
 
     def generate(self, rng: Random) -> None:
-        self.items = list(range(1, self.level.items + 1))
+        self.items = range(1, self.level.items + 1)
         self.defective = set(rng.sample(self.items, self.level.defectives))
         self.budget = most_tests(len(self.items), len(self.defective))
         self.cleared: set[int] = set()
@@ -54,9 +55,6 @@ class GroupTesting(Task):
 
     def goal(self) -> str:
         return f"The items are numbered from 1 to {len(self.items)}. Number of defectives: {len(self.defective)}."
-
-    def is_valid(self, items: list[int]) -> bool:
-        return len(set(items)) == len(items) and set(items) <= set(self.items)
 
     def settled_share(self) -> float:
         """The share of items that were in a negative pool, or are the only uncleared item of a positive one."""
@@ -67,8 +65,8 @@ class GroupTesting(Task):
     @command("test {items}", cost=1, items="items")
     def examine(self, items: list[int]) -> Outcome:
         """Test a pool. List the number of each item in it, separated by spaces."""
-        if not self.is_valid(items):
-            return Outcome.refused(f"List numbers from 1 to {len(self.items)}, each at most once.")
+        if len(set(items)) < len(items):
+            return Outcome.refused("List each item at most once.")
         if self.defective.isdisjoint(items):
             self.cleared.update(items)
             return Outcome("Negative: none is defective.", self.settled_share())
@@ -80,24 +78,22 @@ class GroupTesting(Task):
     def answer(self, items: list[int]) -> Outcome:
         """Name as many different items as are defective, in any order. This needs no budget."""
         wanted = len(self.defective)
-        if len(items) != wanted or not self.is_valid(items):
-            return Outcome.refused(
-                f"Name exactly {wanted} of the numbers from 1 to {len(self.items)}, with no repeats."
-            )
+        if len(items) != wanted or len(set(items)) < len(items):
+            return Outcome.refused(f"Name exactly {wanted} of the items, with no repeats.")
         if missed := self.defective.difference(items):
             return Outcome.lost(f"You missed {len(missed)} of {wanted}. You lose.")
         return Outcome.won("You found every defective item. You win.")
 
 
 def is_positive(pool: list[int]) -> Generator[str, str, bool]:
-    reply = yield f"test {' '.join(map(str, pool))}"
+    reply = yield f"test {listed(pool, ' ')}"
     return reply.startswith("Positive")
 
 
 def solve(opening: str) -> Generator[str, str, None]:
     items, missing = map(int, re.findall(r"from 1 to (\d+)\. Number of defectives: (\d+)", opening)[0])
     undecided = list(range(1, items + 1))
-    found: list[int] = []
+    found = []
     while 0 < missing < len(undecided):
         pool = undecided[: pool_size(len(undecided), missing)]
         if (yield from is_positive(pool)):
@@ -107,4 +103,4 @@ def solve(opening: str) -> Generator[str, str, None]:
             found.append(pool[0])
             missing -= 1
         undecided = undecided[undecided.index(pool[-1]) + 1 :]
-    yield f"answer {' '.join(map(str, found + undecided[:missing]))}"
+    yield f"answer {listed(found + undecided[:missing], ' ')}"

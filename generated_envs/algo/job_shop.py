@@ -12,7 +12,7 @@ from random import Random
 from typing import NamedTuple
 
 from gymverse_envs import Levels, Outcome, Task, command
-from gymverse_envs.toolkit import first_names
+from gymverse_envs.toolkit import first_names, listed
 
 
 class Job(NamedTuple):
@@ -46,7 +46,7 @@ class JobShop(Task):
             self.deadline, _ = plan(self.jobs)
             longest_chain_first = by_urgency(self.jobs, last_first(self.jobs), rng, noise=0)
             tricky = draw >= self.level.draws or eager_finish(self.jobs, longest_chain_first) > self.deadline
-            if tricky and eager_finish(self.jobs, self.names) > self.deadline:
+            if tricky and eager_finish(self.jobs, list(self.jobs)) > self.deadline:
                 break
         self.clock = 0
         self.started: dict[str, tuple[str, int]] = {}  # Each job's worker and finishing time.
@@ -54,29 +54,25 @@ class JobShop(Task):
     def draw_jobs(self, rng: Random) -> dict[str, Job]:
         """Jobs lie in layers, and each comes after one of the layer before and perhaps other earlier ones."""
         total = self.level.jobs
-        listed = [f"j{number}" for number in range(1, total + 1)]
-        layer_of = {name: index * self.level.layers // total for index, name in enumerate(rng.sample(listed, total))}
+        names = [f"j{number}" for number in range(1, total + 1)]
+        layer_of = {name: index * self.level.layers // total for index, name in enumerate(rng.sample(names, total))}
         owners = rng.sample((self.workers * total)[:total], total)
-        exclusive = rng.sample(listed, round(total * self.level.one_worker_percent / 100))
+        exclusive = rng.sample(names, round(total * self.level.one_worker_percent / 100))
         jobs = {}
-        for name, owner in zip(listed, owners, strict=True):
+        for name, owner in zip(names, owners, strict=True):
             able = [owner]
             if name not in exclusive:
                 able.append(rng.choice([worker for worker in self.workers if worker != owner]))
             after: list[str] = []
-            if earlier := [other for other in listed if layer_of[other] < layer_of[name]]:
+            if earlier := [other for other in names if layer_of[other] < layer_of[name]]:
                 after.append(rng.choice([other for other in earlier if layer_of[other] == layer_of[name] - 1]))
                 after += rng.choices(earlier, k=rng.randrange(self.level.prerequisites))
             needs = tuple(other for other in earlier if other in after)
             jobs[name] = Job(rng.randint(1, self.level.longest), tuple(sorted(able)), needs)
         return jobs
 
-    @property
-    def names(self) -> list[str]:
-        return list(self.jobs)
-
     def goal(self) -> str:
-        lines = [f"Deadline: {self.deadline}. Workers: {', '.join(self.workers)}."]
+        lines = [f"Deadline: {self.deadline}. Workers: {listed(self.workers)}."]
         for name, job in self.jobs.items():
             after = f", after {' '.join(job.after)}" if job.after else ""
             lines.append(f"{name}: takes {job.duration}, by {' or '.join(job.workers)}{after}.")
@@ -87,8 +83,8 @@ class JobShop(Task):
         busy = [f"{name} ({worker}, until {end})" for name, (worker, end) in running.items()]
         free = [worker for worker in self.workers if all(worker != other for other, _ in running.values())]
         ready = [name for name in self.jobs if name not in self.started and not self.unmet(name)]
-        parts = {"Running": busy, "Free workers": free, "Ready jobs": ready}
-        return f"Clock: {self.clock}." + "".join(f" {key}: {', '.join(part) or 'none'}." for key, part in parts.items())
+        workers = f"Running: {listed(busy)}. Free workers: {listed(free)}."
+        return f"Clock: {self.clock}. {workers} Ready jobs: {listed(ready)}."
 
     def running_jobs(self) -> dict[str, tuple[str, int]]:
         return {name: (worker, end) for name, (worker, end) in self.started.items() if end > self.clock}
@@ -103,13 +99,13 @@ class JobShop(Task):
         work_done = sum(job.duration for name, job in self.jobs.items() if self.is_finished(name))
         return Outcome(f"{news} {self.opening()}", work_done / sum(job.duration for job in self.jobs.values()))
 
-    @command("start {job} {worker}", job="names", worker="workers")
+    @command("start {job} {worker}", job="jobs", worker="workers")
     def start(self, job: str, worker: str) -> Outcome:
         """Have a free worker start a ready job now."""
         if job in self.started:
             return Outcome.refused(f"{job} has already started. Start a ready job, or wait. {self.opening()}")
         if unmet := self.unmet(job):
-            return Outcome.refused(f"{job} can start only after you finish {', '.join(unmet)}.")
+            return Outcome.refused(f"{job} can start only after you finish {listed(unmet)}.")
         if worker not in self.jobs[job].workers:
             return Outcome.refused(f"Only {' or '.join(self.jobs[job].workers)} can do {job}.")
         for other, end in self.running_jobs().values():
@@ -129,7 +125,7 @@ class JobShop(Task):
             return Outcome.lost(f"The clock reaches {self.clock}, past the deadline of {self.deadline}. You lose.")
         if all(map(self.is_finished, self.jobs)):
             return Outcome.won(f"Every job is finished at {self.clock}. You win.")
-        return self.announce(f"Finished: {', '.join(filter(self.is_finished, running))}.")
+        return self.announce(f"Finished: {listed(job for job in running if self.is_finished(job))}.")
 
 
 def last_first(jobs: dict[str, Job]) -> list[str]:
@@ -190,12 +186,9 @@ def solve(opening: str) -> Generator[str, str, None]:
     rows = re.findall(r"(j\d+): takes (\d+), by ([a-z ]+)(?:, after ([j\d ]+))?\.", opening)
     jobs = {name: Job(int(time), tuple(able.split(" or ")), tuple(after.split())) for name, time, able, after in rows}
     _, starts = plan(jobs)
-    clock = 0
-    while True:
+    view = opening
+    while clock := re.search(r"Clock: (\d+)", view):
         for begin, name, worker in starts:
-            if begin == clock:
+            if begin == int(clock[1]):
                 yield f"start {name} {worker}"
-        reply = yield "wait"
-        if "You win" in reply:
-            return
-        clock = int(re.findall(r"Clock: (\d+)", reply)[0])
+        view = yield "wait"

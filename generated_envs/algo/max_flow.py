@@ -11,6 +11,7 @@ from itertools import count, pairwise, permutations
 from random import Random
 
 from gymverse_envs import Levels, Outcome, Task, command
+from gymverse_envs.toolkit import cheapest_first, listed
 
 Pipe = tuple[str, str]  # its tail and its head
 Amounts = dict[Pipe, int]
@@ -19,19 +20,13 @@ INNER_NAMES = "abcdefghijklmnop"
 
 def open_paths(flow: Amounts, full: set[Pipe]) -> dict[str, list[str]]:
     """A shortest open path to each node that s can reach. The order of the pipes breaks ties."""
-    steps: dict[str, list[str]] = {}
+    steps: dict[str, list[tuple[str, int]]] = {}
     for (tail, head), amount in flow.items():
         if (tail, head) not in full:
-            steps.setdefault(tail, []).append(head)
+            steps.setdefault(tail, []).append((head, 1))
         if amount:
-            steps.setdefault(head, []).append(tail)
-    paths, queue = {"s": ["s"]}, ["s"]
-    for node in queue:
-        for other in steps.get(node, []):
-            if other not in paths:
-                paths[other] = [*paths[node], other]
-                queue.append(other)
-    return paths
+            steps.setdefault(head, []).append((tail, 1))
+    return {path[-1]: path for _, path in cheapest_first("s", lambda node: steps.get(node, []))}
 
 
 def room(capacity: Amounts, flow: Amounts, here: str, there: str) -> int:
@@ -52,7 +47,7 @@ def send(capacity: Amounts, flow: Amounts, path: list[str]) -> int:
 def shortest_pushes(capacity: Amounts) -> tuple[list[list[str]], int]:
     """The paths that the Edmonds-Karp method takes, and the maximum flow."""
     flow, total = dict.fromkeys(capacity, 0), 0
-    paths: list[list[str]] = []
+    paths = []
     while path := open_paths(flow, {pipe for pipe in flow if flow[pipe] == capacity[pipe]}).get("t"):
         total += send(capacity, flow, path)
         paths.append(path)
@@ -131,7 +126,7 @@ class MaxFlow(Task):
         }
 
     def goal(self) -> str:
-        return f"Pipes: {', '.join(f'{tail}->{head}' for tail, head in self.capacity)}."
+        return f"Pipes: {listed(f'{tail}->{head}' for tail, head in self.capacity)}."
 
     def is_full(self, pipe: Pipe) -> bool:
         return self.flow[pipe] == self.capacity[pipe]
@@ -139,14 +134,14 @@ class MaxFlow(Task):
     def report(self, lead: str, pipes: Iterable[Pipe]) -> Outcome:
         total = sum(amount for (tail, _), amount in self.flow.items() if tail == "s")
         shown = [f"{'->'.join(pipe)} {self.flow[pipe]}{' (full)' if self.is_full(pipe) else ''}" for pipe in pipes]
-        return Outcome(f"{lead}Total flow: {total}. Now: {', '.join(shown)}.", 0.9 * total / self.maximum)
+        return Outcome(f"{lead}Total flow: {total}. Now: {listed(shown)}.", 0.9 * total / self.maximum)
 
     @command("push {nodes}", cost=1, nodes="nodes")
     def push(self, nodes: list[str]) -> Outcome:
         """Send flow along a path. List its nodes in order, from s to t."""
         if (nodes[0], nodes[-1]) != ("s", "t") or len(set(nodes)) < len(nodes):
             return Outcome.refused("A path starts at s, ends at t and repeats no node.")
-        used: list[Pipe] = []
+        used = []
         for here, there in pairwise(nodes):
             used.append(pipe := (here, there) if (here, there) in self.capacity else (there, here))
             if pipe not in self.capacity:
@@ -175,8 +170,8 @@ class MaxFlow(Task):
 
 
 def solve(opening: str) -> Generator[str, str, None]:
-    listed = re.findall(r"Pipes: (.*)", opening)[0]
-    flow: Amounts = {(tail, head): 0 for tail, head in re.findall(r"(\w)->(\w)", listed)}
+    pipes = re.findall(r"Pipes: (.*)", opening)[0]
+    flow: Amounts = dict.fromkeys(re.findall(r"(\w)->(\w)", pipes), 0)
     full: set[Pipe] = set()
     while "t" in (paths := open_paths(flow, full)):
         reply = yield f"push {' '.join(paths['t'])}"

@@ -37,10 +37,10 @@ class PeakFinder(Task):
     )
 
     def generate(self, rng: Random) -> None:
-        self.rows: int = self.level.rows
-        self.columns: int = self.level.columns
-        self.peak: Cell = (self.random_row(rng), self.random_column(rng))
-        self.heights: list[list[int]] = [[0] * self.columns for _ in range(self.rows)]
+        self.rows, self.columns = self.level.rows, self.level.columns
+        self.row_numbers, self.column_numbers = range(1, self.rows + 1), range(1, self.columns + 1)
+        self.peak = rng.choice(self.row_numbers), rng.choice(self.column_numbers)
+        self.heights = [[0] * self.columns for _ in range(self.rows)]
         height, widest_gap = rng.randint(100, 9000), rng.randint(8, 30)
         for row, column in reversed(self.flood(rng, self.carve_ridge(rng))):
             height += rng.randint(1, widest_gap)
@@ -81,22 +81,11 @@ class PeakFinder(Task):
         return f"Rows: {self.rows}. Columns: {self.columns}."
 
     def is_on_grid(self, row: int, column: int) -> bool:
-        return 1 <= row <= self.rows and 1 <= column <= self.columns
+        return row in self.row_numbers and column in self.column_numbers
 
-    def off_grid(self) -> Outcome:
-        return Outcome.refused(f"Give a row from 1 to {self.rows} and a column from 1 to {self.columns}.")
-
-    def random_row(self, rng: Random) -> int:
-        return rng.randint(1, self.rows)
-
-    def random_column(self, rng: Random) -> int:
-        return rng.randint(1, self.columns)
-
-    @command("probe {row} {column}", cost=1, row=random_row, column=random_column)
+    @command("probe {row} {column}", cost=1, row="row_numbers", column="column_numbers")
     def probe(self, row: int, column: int) -> Outcome:
         """Learn the height of a cell."""
-        if not self.is_on_grid(row, column):
-            return self.off_grid()
         height = self.heights[row - 1][column - 1]
         if (row, column) in self.probed:
             return Outcome.refused(f"You have probed that cell already: it has height {height}. Choose another.")
@@ -106,11 +95,9 @@ class PeakFinder(Task):
         progress = 0.9 * lower_cells / (self.rows * self.columns - 1)
         return Outcome(f"Row {row}, column {column} has height {height}.", progress)
 
-    @command("answer {row} {column}", row=random_row, column=random_column)
+    @command("answer {row} {column}", row="row_numbers", column="column_numbers")
     def answer(self, row: int, column: int) -> Outcome:
         """Name the peak."""
-        if not self.is_on_grid(row, column):
-            return self.off_grid()
         if (row, column) == self.peak:
             return Outcome.won("That is the peak. You win.")
         return Outcome.lost("That cell has a higher neighbour. You lose.")

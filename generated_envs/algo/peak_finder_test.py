@@ -28,15 +28,9 @@ def test_a_repeated_probe_is_refused_and_repeats_the_height():
     task = small_hill()
     task.probe(1, 3)
     again = task.probe(1, 3)
-    assert again.kind == "refused" and "height 30" in again.text
+    assert again.kind == "refused"
+    assert "height 30" in again.text
     assert task.probed == [(1, 3)]
-
-
-def test_cells_off_the_grid_are_refused():
-    task = small_hill()
-    for row, column in ((0, 1), (1, 0), (3, 1), (1, 4), (-1, -1), (10**17, 1)):
-        assert task.probe(row, column).kind == task.answer(row, column).kind == "refused"
-    assert task.probed == []
 
 
 def test_only_the_peak_wins_and_it_need_not_be_probed():

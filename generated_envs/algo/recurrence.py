@@ -52,16 +52,15 @@ class Recurrence(Task):
 
     def generate(self, rng: Random) -> None:
         level = self.level
-        self.prime: int = level.prime
-        self.branches: int = level.branches
-        self.window: int = level.window
+        self.prime, self.branches, self.window = level.prime, level.branches, level.window
+        self.indexes, self.values = range(1, self.window + 1), range(self.prime)
         self.budget = 2 * self.branches + level.spare_probes
         self.shown = {0}
         while True:
             multipliers = rng.sample(range(1, self.prime), self.branches)
             pairs = [(multiplier, rng.randrange(self.prime)) for multiplier in multipliers]
             self.terms, self.cycle_start = trace(rng.randrange(self.prime), pairs, self.prime)
-            self.target: int = self.window + rng.randint(max(2, level.beyond // 9), level.beyond)
+            self.target = self.window + rng.randint(max(2, level.beyond // 9), level.beyond)
             if self.is_worth_playing():
                 return
 
@@ -107,25 +106,15 @@ class Recurrence(Task):
             f"You may probe the indexes 1 to {self.window}. Predict x({self.target})."
         )
 
-    def random_index(self, rng: Random) -> int:
-        return rng.randint(1, self.window)
-
-    def random_value(self, rng: Random) -> int:
-        return rng.randrange(self.prime)
-
-    @command("probe {index}", cost=1, index=random_index)
+    @command("probe {index}", cost=1, index="indexes")
     def probe(self, index: int) -> Outcome:
         """See the term with this index."""
-        if not 1 <= index <= self.window:
-            return Outcome.refused(f"Probe an index from 1 to {self.window}.")
         self.shown.add(index)
         return Outcome(f"x({index}) = {self.terms[index]}.", self.share_learned())
 
-    @command("answer {value}", value=random_value)
+    @command("answer {value}", value="values")
     def answer(self, value: int) -> Outcome:
         """Name the far term, a number from 0 to P - 1."""
-        if not 0 <= value < self.prime:
-            return Outcome.refused(f"Answer with a value from 0 to {self.prime - 1}.")
         if value == self.far_term():
             return Outcome.won(f"x({self.target}) is {value}. You win.")
         return Outcome.lost(f"x({self.target}) is not {value}. You lose.")

@@ -18,21 +18,14 @@ def test_the_remainder_of_a_term_chooses_the_pair():
     assert [task.probe(index).text for index in (1, 3, 6)] == ["x(1) = 1.", "x(3) = 9.", "x(6) = 3."]
 
 
-def test_only_the_window_can_be_probed():
-    task = two_branches()
-    for index in (-1, 0, 7, 707, 10**17):
-        assert task.probe(index).kind == "refused"
-    assert task.shown == {0}
-
-
 def test_the_cycle_leaves_out_the_tail():
     task = two_branches()
     assert [term_at(task.terms, task.cycle_start, index) for index in (1, 8, 9, 10, 16)] == [1, 8, 4, 9, 4]
 
 
 def test_only_the_far_term_wins():
-    kinds = [two_branches().answer(value).kind for value in (10, 3, 0, 12, 13, -3)]
-    assert kinds == ["won", "lost", "lost", "lost", "refused", "refused"]
+    kinds = [two_branches().answer(value).kind for value in (10, 3, 0, 12)]
+    assert kinds == ["won", "lost", "lost", "lost"]
 
 
 def test_a_repeated_probe_or_a_lone_term_earns_nothing():

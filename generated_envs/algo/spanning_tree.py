@@ -7,11 +7,11 @@ comparisons. The generator plays the events forward and puts that many into the 
 
 import re
 from collections.abc import Generator, Iterable
-from itertools import combinations
+from itertools import combinations, pairwise
 from random import Random
 
 from gymverse_envs import Levels, Outcome, Task, command
-from gymverse_envs.toolkit import labels
+from gymverse_envs.toolkit import cheapest_first, labels
 
 
 def link_name(towns: Iterable[str]) -> str:
@@ -21,7 +21,7 @@ def link_name(towns: Iterable[str]) -> str:
 def cheapest_tree(by_price: list[str]) -> set[str]:
     """Kruskal's tree of links that are listed cheapest first."""
     group = {town: town for link in by_price for town in link}
-    tree: set[str] = set()
+    tree = set()
     for link in by_price:
         kept, merged = group[link[0]], group[link[1]]
         if kept != merged:
@@ -32,14 +32,8 @@ def cheapest_tree(by_price: list[str]) -> set[str]:
 
 def loops(tree: set[str], outside: Iterable[str]) -> dict[str, list[str]]:
     """The loop that each link outside the tree would close, with that link last."""
-    ordered = sorted(tree)
-    reached = [ordered[0][0]]
-    from_root: dict[str, set[str]] = {reached[0]: set()}
-    for town in reached:
-        for link in ordered:
-            if town in link and (other := link.replace(town, "")) not in from_root:
-                from_root[other] = from_root[town] | {link}
-                reached.append(other)
+    routes = cheapest_first(min(tree)[0], lambda town: [(link.replace(town, ""), 1) for link in tree if town in link])
+    from_root = {path[-1]: set(map(link_name, pairwise(path))) for _, path in routes}
     return {link: [*sorted(from_root[link[0]] ^ from_root[link[1]]), link] for link in sorted(outside)}
 
 
@@ -83,7 +77,6 @@ class SpanningTree(Task):
             if self.plan_events(rng, set(pairs) - set(links)):
                 break
         self.settled = 0
-        self.pending = ""
         start = f"Tree: {' '.join(sorted(self.tree))}.\nSpares: {' '.join(sorted(self.spares))}."
         self.first_view = f"{start}\n{self.begin_event()}"
 
@@ -132,7 +125,7 @@ class SpanningTree(Task):
 
     def begin_event(self) -> str:
         self.pending, link = self.events[self.settled]
-        self.tree = self.tree ^ {link}
+        self.tree ^= {link}
         news = f"new link {link} joins the tree" if self.pending == "new" else f"tree link {link} breaks"
         return f"Event {self.settled + 1} of {len(self.events)}: {news}."
 

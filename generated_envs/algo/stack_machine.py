@@ -12,6 +12,7 @@ from operator import add, mul, sub
 from random import Random
 
 from gymverse_envs import Levels, Outcome, Task, command
+from gymverse_envs.toolkit import listed, numbers_in
 
 # A first place, then operations with the place of their right operand. Places count from 0 at the bottom.
 Formula = tuple[int, tuple[tuple[str, int], ...]]
@@ -77,7 +78,7 @@ class StackMachine(Task):
 
     def verdict_on(self, index: int, got: list[int]) -> str:
         test = self.tests[index]
-        start, expected, actual = (" ".join(map(str, stack)) for stack in (test[: self.level.inputs], test, got))
+        start, expected, actual = (listed(stack, " ") for stack in (test[: self.level.inputs], test, got))
         verdict = "passed" if got == test else "failed"
         return f"Test {index + 1} {verdict}. Start: {start}. Expected: {expected}. Got: {actual}."
 
@@ -174,7 +175,6 @@ def solve(opening: str) -> Generator[str, str, None]:
     left = {place: candidates(place, "op z" in opening) for place in range(inputs, inputs + new_digits)}
     while True:
         reply = yield f"run {' '.join(translate(options[0], place) for place, options in left.items())}"
-        if not (failure := re.search(r"Expected: ([\d ]+)", reply)):
+        if not (expected := re.search(r"Expected: ([\d ]+)", reply)):
             return
-        expected = [int(digit) for digit in failure[1].split()]
-        left = {place: fitting(options, expected, place) for place, options in left.items()}
+        left = {place: fitting(options, numbers_in(expected[1]), place) for place, options in left.items()}

@@ -50,7 +50,8 @@ class CircuitFault(Task):
                 break
         self.budget = needed + self.level.spare
         self.bits = "0" * len(self.inputs)
-        self.stuck = rng.choice(self.gates), self.random_value(rng)
+        self.values = range(2)
+        self.stuck = rng.choice(self.gates), rng.choice(self.values)
 
     def draw_circuit(self, rng: Random) -> Circuit:
         """Interwoven chains of gates that merge at the end. No gate is nearly constant, or mirrors another wire."""
@@ -95,9 +96,6 @@ class CircuitFault(Task):
     def random_bits(self, rng: Random) -> str:
         return "".join(rng.choices("01", k=len(self.inputs)))
 
-    def random_value(self, rng: Random) -> int:
-        return rng.randint(0, 1)
-
     @command("set {bits}", bits=random_bits)
     def set(self, bits: str) -> Outcome:
         """Give a 0 or 1 for each input, in order, as one word. With three inputs, 101 means a=1 b=0 c=1."""
@@ -114,11 +112,9 @@ class CircuitFault(Task):
         self.suspects &= ones if reading else ~ones
         return Outcome(f"{gate} reads {reading}.", self.ruled_out())
 
-    @command("blame {gate} {value}", gate="gates", value=random_value)
+    @command("blame {gate} {value}", gate="gates", value="values")
     def blame(self, gate: str, value: int) -> Outcome:
         """Name the stuck gate and the value, 0 or 1, that it always gives. This is final."""
-        if value not in (0, 1):
-            return Outcome.refused("A gate is stuck at 0 or at 1.")
         if (gate, value) == self.stuck:
             return Outcome.won(f"{gate} is stuck at {value}. You win.")
         return Outcome.lost(f"{gate} is not stuck at {value}. You lose.")
@@ -159,7 +155,7 @@ def worst_case(experiments: Experiments, suspects: int) -> int:
 
 def solve(opening: str) -> Generator[str, str, None]:
     lines = re.findall(r"(g\d+) = (\w+)\((\w+), (\w+)\)", opening)
-    circuit: Circuit = {gate: (kind, first, second) for gate, kind, first, second in lines}
+    circuit = {gate: (kind, first, second) for gate, kind, first, second in lines}
     inputs = "".join(re.findall(r"(\w)=0", re.findall(r"Inputs: (.*)", opening)[0]))
     experiments, suspects = all_experiments(circuit, inputs), (1 << 2 * len(circuit)) - 1
     current = "0" * len(inputs)

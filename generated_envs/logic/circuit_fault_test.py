@@ -48,5 +48,5 @@ def test_progress_counts_the_faults_ruled_out():
 
 
 def test_a_blame_needs_the_gate_and_the_value():
-    kinds = [two_gates("g1", 1).blame(*blamed).kind for blamed in (("g1", 1), ("g1", 0), ("g2", 1), ("g1", 2))]
-    assert kinds == ["won", "lost", "lost", "refused"]
+    kinds = [two_gates("g1", 1).blame(*blamed).kind for blamed in (("g1", 1), ("g1", 0), ("g2", 1))]
+    assert kinds == ["won", "lost", "lost"]

@@ -10,7 +10,7 @@ from collections.abc import Generator
 from random import Random
 
 from gymverse_envs import Levels, Outcome, Task, command
-from gymverse_envs.toolkit import labels
+from gymverse_envs.toolkit import labels, listed
 
 Column = list[str]  # the addends, then the result
 Candidate = tuple[dict[str, int], int]  # digits for the letters met so far, and the carry that they pass on
@@ -59,13 +59,14 @@ class Cryptarithm(Task):
 
     def generate(self, rng: Random) -> None:
         level = self.level
-        self.base: int = level.base
+        self.base = level.base
+        self.all_digits = range(self.base)
         self.batches: list[list[Column]] = []
         while len(self.batches) < level.batches:
-            pairs = list(zip(labels(rng, self.base), rng.sample(range(self.base), self.base), strict=True))
-            self.digits: dict[str, int] = dict(pairs)
-            self.known: dict[str, int] = dict(pairs[: level.given])
-            solved: Candidate = (dict(self.known), 0)
+            pairs = list(zip(labels(rng, self.base), rng.sample(self.all_digits, self.base), strict=True))
+            self.digits = dict(pairs)
+            self.known = dict(pairs[: level.given])
+            solved = dict(self.known), 0
             self.batches, failures = [], 0
             while len(self.batches) < level.batches and failures < 12:
                 quota = len(range(len(self.batches), level.letters, level.batches))  # an even share of the letters
@@ -74,9 +75,9 @@ class Cryptarithm(Task):
                     self.batches.append(columns)
                 else:
                     failures += 1
-        self.to_find: list[str] = sorted(letter for letter in solved[0] if letter not in self.known)
+        self.to_find = sorted(letter for letter in solved[0] if letter not in self.known)
         self.uncovered = 1
-        self.mistakes_left: int = level.mistakes
+        self.mistakes_left = level.mistakes
         self.ruled_out: list[tuple[str, int]] = []
 
     def draw_batch(self, rng: Random, solved: Candidate, quota: int) -> tuple[list[Column], Candidate] | None:
@@ -112,7 +113,7 @@ class Cryptarithm(Task):
         """The uncovered columns from this batch on, and the state of play."""
         columns = [column for batch in self.batches[: self.uncovered] for column in batch]
         lines = [f"Column {at}: {' + '.join(column[:-1])} -> {column[-1]}" for at, column in enumerate(columns, 1)]
-        known = " ".join(f"{letter}={digit}" for letter, digit in sorted(self.known.items())) or "none"
+        known = listed((f"{letter}={digit}" for letter, digit in sorted(self.known.items())), " ")
         state = f"Known: {known}. Open: {' '.join(self.open_letters)}. Mistakes still allowed: {self.mistakes_left}."
         return "\n".join([*lines[sum(map(len, self.batches[:first_batch])) :], state])
 
@@ -125,11 +126,9 @@ class Cryptarithm(Task):
     def opening(self) -> str:
         return self.view(0)
 
-    @command("assign {letter} {digit}", letter="open_letters", digit=lambda task, rng: rng.randrange(task.base))
+    @command("assign {letter} {digit}", letter="open_letters", digit="all_digits")
     def assign(self, letter: str, digit: int) -> Outcome:
         """Give an open letter a digit that is not taken, and not already found wrong for it."""
-        if not 0 <= digit < self.base:
-            return Outcome.refused(f"Give a digit from 0 to {self.base - 1}.")
         if digit in self.known.values():
             return Outcome.refused(f"{digit} is taken by another letter. Give a digit that is still free.")
         if (letter, digit) in self.ruled_out:
@@ -157,7 +156,7 @@ class Cryptarithm(Task):
 def solve(opening: str) -> Generator[str, str, None]:
     base = int(re.findall(r"Base (\d+):", opening)[0])
     known = {letter: int(digit) for letter, digit in re.findall(r"\b([a-z])=(\d+)", opening)}
-    candidates: list[Candidate] = [(known, 0)]
+    candidates = [(known, 0)]
     reply = opening
     while columns := re.findall(r"Column \d+: (.*)", reply):
         for column in columns:

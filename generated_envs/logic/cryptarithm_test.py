@@ -17,7 +17,8 @@ def test_columns_stay_covered_until_the_open_letters_are_assigned():
     task = addition()
     assert task.board().text == "Column 1: k + m -> t\nKnown: k=4 m=9. Open: t. Mistakes still allowed: 1."
     outcome = task.assign("t", 3)
-    assert "Column 2: t + t -> s\nColumn 3: s + x -> m" in outcome.text and "Column 1" not in outcome.text
+    assert "Column 2: t + t -> s\nColumn 3: s + x -> m" in outcome.text
+    assert "Column 1" not in outcome.text
     assert task.open_letters == ["s", "x"]
     assert outcome.progress == task.board().progress == 1 / 3
 
@@ -37,9 +38,9 @@ def test_one_mistake_too_many_loses():
     assert task.assign("s", 6).kind == "lost"  # the carry was forgotten
 
 
-def test_a_digit_that_is_taken_or_out_of_range_is_refused_at_no_cost():
+def test_a_digit_that_is_taken_is_refused_at_no_cost():
     task = addition()
-    assert [task.assign("t", digit).kind for digit in (-1, 10, 4, 9)] == ["refused"] * 4
+    assert [task.assign("t", digit).kind for digit in (4, 9)] == ["refused"] * 2
     assert task.mistakes_left == 1
 
 

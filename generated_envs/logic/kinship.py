@@ -10,6 +10,7 @@ from itertools import product
 from random import Random
 
 from gymverse_envs import Levels, Outcome, Task, command
+from gymverse_envs.toolkit import listed
 
 Record = tuple[tuple[str, ...], ...]  # the people in each of the four roles
 Lookup = tuple[str, str]  # "birth" or "marriage", and a person
@@ -169,7 +170,7 @@ class Kinship(Task):
         record = self.records.get(lookup, NO_RECORD)
         self.consulted.add(self.usual_lookup(lookup))
         self.seen = sorted(set(self.seen).union(*record))
-        text = " ".join(f"{role}: {', '.join(people) or 'none'}." for role, people in zip(ROLES, record, strict=True))
+        text = " ".join(f"{role}: {listed(people)}." for role, people in zip(ROLES, record, strict=True))
         return Outcome(text if any(record) else if_empty, len(self.consulted & self.needed) / len(self.needed))
 
     @command("answer {people}", people="seen")

@@ -12,7 +12,7 @@ from operator import and_, or_
 from random import Random
 
 from gymverse_envs import Levels, Outcome, Task, command
-from gymverse_envs.toolkit import draw_grid
+from gymverse_envs.toolkit import draw_grid, listed, numbers_in
 
 Line = tuple[str, int]  # "row" or "column", and its number
 Clue = tuple[int, ...]
@@ -80,25 +80,24 @@ class Nonogram(Task):
 
     def generate(self, rng: Random) -> None:
         level = self.level
-        self.cells_to_open: int = level.cells_to_open
+        self.cells_to_open = level.cells_to_open
         weights = level.black_percent, 100 - level.black_percent
         while True:
             self.hide(["".join(rng.choices("bw", weights, k=level.size)) for _ in range(level.size)])
-            self.open_at_start: list[Line] = rng.sample(list(self.clues), len(self.clues) * level.open_percent // 100)
+            self.open_at_start = rng.sample(list(self.clues), len(self.clues) * level.open_percent // 100)
             # The first rehearsal opens the clues that are needed, so the second is the solver's own run.
-            if self.rehearse(rng) and len(self.open_at_start) < len(self.clues):
-                if 3 * self.rehearse(rng) <= 2 * level.turns:
-                    return
+            is_playable = self.rehearse(rng) and len(self.open_at_start) < len(self.clues)
+            if is_playable and 3 * self.rehearse(rng) <= 2 * level.turns:
+                return
 
     def hide(self, rows: list[str]) -> None:
         """Make these rows the hidden picture, with nothing painted yet."""
         self.size = len(rows)
+        self.numbers = range(1, self.size + 1)
         self.views = blank(self.size)
         columns = ["".join(row[at] for row in rows) for at in range(self.size)]
-        self.picture: Views = dict(zip(self.views, rows + columns, strict=True))
-        self.clues: dict[Line, Clue] = {
-            line: tuple(len(run) for run in cells.split("w") if run) for line, cells in self.picture.items()
-        }
+        self.picture = dict(zip(self.views, rows + columns, strict=True))
+        self.clues = {line: tuple(len(run) for run in cells.split("w") if run) for line, cells in self.picture.items()}
 
     def rehearse(self, rng: Random) -> int:
         """Count the moves of forced play, adding a starting clue at each stall. Return 0 if no clue helps."""
@@ -130,30 +129,25 @@ class Nonogram(Task):
     def opening(self) -> str:
         grid = draw_grid(self.size, self.size, lambda cell: self.views["row", cell[0]][cell[1] - 1].replace("u", "."))
         clues = [
-            f"{kind.title()} {number}: {' '.join(map(str, clue)) or 0}"
+            f"{kind.title()} {number}: {listed(clue, ' ', empty='0')}"
             for (kind, number), clue in self.open_clues(self.views).items()
         ]
         return "\n".join([grid, "Open clues of unfinished lines:", *clues])
 
-    def random_number(self, rng: Random) -> int:
-        return rng.randint(1, self.size)
-
     def random_pattern(self, rng: Random) -> str:
         return "".join(rng.choices("bwu", k=self.size))
 
-    @command("row {number} {pattern}", number=random_number, pattern=random_pattern)
+    @command("row {number} {pattern}", number="numbers", pattern=random_pattern)
     def row(self, number: int, pattern: str) -> Outcome:
         """Paint a row from left to right."""
         return self.paint_line(("row", number), pattern)
 
-    @command("column {number} {pattern}", number=random_number, pattern=random_pattern)
+    @command("column {number} {pattern}", number="numbers", pattern=random_pattern)
     def column(self, number: int, pattern: str) -> Outcome:
         """Paint a column from top to bottom."""
         return self.paint_line(("column", number), pattern)
 
     def paint_line(self, line: Line, pattern: str) -> Outcome:
-        if line not in self.views:
-            return Outcome.refused(f"Choose a {line[0]} from 1 to {self.size}.")
         view, open_before = self.views[line], self.open_clues(self.views)
         if line not in open_before:
             reason = "has a covered clue" if "u" in view else "is finished"
@@ -168,23 +162,18 @@ class Nonogram(Task):
         if wrong := [at + 1 for at in changes if pattern[at] != self.picture[line][at]]:
             return Outcome.lost(f"Cell {wrong[0]} of that {line[0]} is wrong. You lose.")
         paint(self.views, line, pattern)
-        unpainted = sum(self.views["row", number].count("u") for number in range(1, self.size + 1))
+        unpainted = sum(self.views["row", number].count("u") for number in self.numbers)
         if not unpainted:
             return Outcome.won("The picture is complete. You win.")
-        opened = [
-            f"{kind} {number}" for kind, number in self.open_clues(self.views) if (kind, number) not in open_before
-        ]
-        news = f"Opened: {', '.join(opened)}." if opened else "No new clues."
+        opened = [listed(other, " ") for other in self.open_clues(self.views) if other not in open_before]
+        news = f"Opened: {listed(opened)}." if opened else "No new clues."
         return Outcome(f"Painted. {news}\n{self.opening()}", 1 - unpainted / self.size**2)
 
 
 def solve(opening: str) -> Generator[str, str, None]:
     views, text = blank(int(re.findall(r"The grid is (\d+) by", opening)[0])), opening
-    while listed := re.findall(r"^(Row|Column) (\d+): ([\d ]+)", text, re.MULTILINE):
-        clues = {
-            (kind.lower(), int(number)): tuple(int(run) for run in runs.split() if run != "0")
-            for kind, number, runs in listed
-        }
+    while shown := re.findall(r"^(Row|Column) (\d+): ([\d ]+)", text, re.MULTILINE):
+        clues = {(kind.lower(), int(number)): tuple(filter(None, numbers_in(runs))) for kind, number, runs in shown}
         line, pattern = sound_moves(clues, views)[0]
         paint(views, line, pattern)
         text = yield f"{line[0]} {line[1]} {pattern}"

@@ -33,7 +33,7 @@ def test_malformed_contradicting_and_idle_moves_are_refused():
     task = corner()
     task.row(1, "buu")
     before = dict(task.views)
-    for number, pattern in ((0, "bbb"), (4, "bbb"), (3, "bwb"), (1, "bb"), (1, "bxb"), (1, "wbb"), (1, "buu")):
+    for number, pattern in ((3, "bwb"), (1, "bb"), (1, "bxb"), (1, "wbb"), (1, "buu")):
         assert task.row(number, pattern).kind == "refused"
     assert task.views == before
 

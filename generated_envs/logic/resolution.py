@@ -91,7 +91,7 @@ class Resolution(Task):
             batches.append(batch)
             known += [*batch, frozenset({target} - {0})]
             steps += length
-        self.held: list[Clause] = batches[0]
+        self.held = batches[0]
         self.sealed = [(abs(seal), batch) for seal, batch in zip(seals, batches[1:], strict=True)]
         self.budget = steps + level.spare
 
@@ -123,11 +123,15 @@ class Resolution(Task):
         first, *others = rng.sample(true, rng.randint(2, self.level.width))
         return frozenset([first, *(literal * rng.choice((1, -1)) for literal in others)])
 
+    @property
+    def numbers(self) -> range:
+        return range(1, len(self.held) + 1)
+
     def goal(self) -> str:
         return f"Seals to break: {self.level.batches - 1}."
 
     def opening(self) -> str:
-        numbers = sorted(range(1, len(self.held) + 1), key=lambda number: len(self.held[number - 1]))
+        numbers = sorted(self.numbers, key=lambda number: len(self.held[number - 1]))
         while len(text := self.listing(sorted(numbers))) > LONGEST_LISTING:
             numbers.pop()
         return f"Clauses:\n{text}"
@@ -139,14 +143,9 @@ class Resolution(Task):
     def progress(self) -> float:
         return 1 - (len(self.sealed) + 1) / self.level.batches
 
-    def random_number(self, rng: Random) -> int:
-        return rng.randint(1, len(self.held))
-
-    @command("resolve {first} {second}", cost=1, first=random_number, second=random_number)
+    @command("resolve {first} {second}", cost=1, first="numbers", second="numbers")
     def resolve(self, first: int, second: int) -> Outcome:
         """Resolve two clauses, given by their numbers."""
-        if not (1 <= first <= len(self.held) and 1 <= second <= len(self.held)):
-            return Outcome.refused(f"Use clause numbers from 1 to {len(self.held)}.")
         left, right = self.held[first - 1], self.held[second - 1]
         clashes = [literal for literal in left if -literal in right]
         if len(clashes) != 1:
@@ -163,7 +162,7 @@ class Resolution(Task):
             return Outcome.lost(f"{text}\nThe budget is spent without the empty clause. You lose.", self.progress())
         if self.sealed and [abs(literal) for literal in result] == [self.sealed[0][0]]:
             self.held += self.sealed.pop(0)[1]
-            text += f"\nThe seal breaks:\n{self.listing(range(number + 1, len(self.held) + 1))}"
+            text += f"\nThe seal breaks:\n{self.listing(self.numbers[number:])}"
         return Outcome(text, self.progress())
 
     @command("clauses")

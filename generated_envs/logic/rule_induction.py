@@ -86,23 +86,22 @@ class RuleInduction(Task):
     def generate(self, rng: Random) -> None:
         self.kinds, self.forms = tuple(KINDS)[: self.level.kinds], tuple(FORMS)[: self.level.forms]
         rules, row_count = self.possible_rules(), len(self.rows)
-        budget = (len(rules) - 1).bit_length() + self.level.spare
+        self.budget = (len(rules) - 1).bit_length() + self.level.spare
         self.shuffled = rng.sample(range(row_count), row_count)
-        self.labelled: list[int] = []  # the accepted example, the rejected one, and then the rows tested
         while True:
             self.rule = rng.choice(rules)
             if not 0.2 <= self.rule.bit_count() / row_count <= 0.8:
                 continue
+            # The accepted example and the rejected one. The rows tested will follow.
             self.labelled = [next(i for i in self.shuffled if self.accepts(i) == label) for label in (True, False)]
             survivors = self.consistent_rules()
             self.rules_at_start = len(survivors)
-            for _ in range(budget):
+            for _ in range(self.budget):
                 if len(survivors) > 1:
                     index = best_test(survivors, row_count)
                     survivors = fitting(survivors, index, self.accepts(index))
             if len(survivors) == 1 < self.rules_at_start:
                 break
-        self.budget = budget
         self.exam_labels = [rng.random() < 0.5 for _ in range(self.level.questions)]
         self.exam_rows: list[str] = []
 

@@ -72,14 +72,14 @@ class SatSearch(Task):
     )
 
     def generate(self, rng: Random) -> None:
-        self.variables: list[str] = sorted(labels(rng, self.level.variables))
+        self.variables = sorted(labels(rng, self.level.variables))
         solution, start = rng.sample(range(2 ** len(self.variables)), 2)
         clauses = self.draw_formula(rng, solution)
         while len(clauses) > self.level.most_clauses:
             clauses = self.draw_formula(rng, solution)
-        self.clauses: list[Clause] = rng.sample(clauses, len(clauses))
-        self.values: dict[str, bool] = assignment(self.variables, start)
-        self.seen: list[int] = self.violated()[:1]
+        self.clauses = rng.sample(clauses, len(clauses))
+        self.values = assignment(self.variables, start)
+        self.seen = self.violated()[:1]
         self.budget = len(clauses)
 
     def draw_formula(self, rng: Random, solution: int) -> list[Clause]:
@@ -102,17 +102,14 @@ class SatSearch(Task):
         true_parts = {name if value else f"!{name}" for name, value in self.values.items()}
         return [index for index, clause in enumerate(self.clauses) if true_parts.isdisjoint(clause)]
 
-    def report(self) -> str:
-        values = " ".join(f"{name}={'true' if value else 'false'}" for name, value in self.values.items())
-        violated = self.violated()
-        verdict = f"Violated: {' | '.join(self.clauses[violated[0]])}." if violated else "No clause is violated."
-        return f"Values: {values}.\n{verdict}"
-
     def goal(self) -> str:
         return f"Variables: {' '.join(self.variables)}."
 
     def opening(self) -> str:
-        return self.report()
+        values = " ".join(f"{name}={'true' if value else 'false'}" for name, value in self.values.items())
+        violated = self.violated()
+        verdict = f"Violated: {' | '.join(self.clauses[violated[0]])}." if violated else "No clause is violated."
+        return f"Values: {values}.\n{verdict}"
 
     @command("flip {names}", cost=1, names="variables")
     def flip(self, names: list[str]) -> Outcome:
@@ -124,7 +121,7 @@ class SatSearch(Task):
         violated = self.violated()
         self.seen = sorted({*self.seen, *violated[:1]})
         # The clause that the opening gave away earns nothing.
-        return Outcome(self.report(), (len(self.seen) - 1) / len(self.clauses) if violated else 1)
+        return Outcome(self.opening(), (len(self.seen) - 1) / len(self.clauses) if violated else 1)
 
     @command("submit")
     def submit(self) -> Outcome:

@@ -54,7 +54,8 @@ def test_a_generated_formula_has_one_solution_and_needs_every_clause():
     for level, seed in product((1, 2, 3), range(5)):
         task = SatSearch(level)
         task.generate(Random(seed))
-        assert task.violated() and task.budget == len(task.clauses)
+        assert task.violated()
+        assert task.budget == len(task.clauses)
         violations = []
         for values in product((False, True), repeat=len(task.variables)):
             task.values = dict(zip(task.variables, values, strict=True))

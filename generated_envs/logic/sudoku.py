@@ -8,11 +8,10 @@ more knowledge never spoils a deduction, any order of sound moves reaches the en
 import re
 from collections.abc import Generator
 from functools import cache
-from itertools import product
 from random import Random
 
 from gymverse_envs import Levels, Outcome, Task, command
-from gymverse_envs.toolkit import Cell, around, read_grid
+from gymverse_envs.toolkit import Cell, around, grid_cells, read_grid
 
 Candidates = dict[Cell, set[int]]  # the digits still possible in each undetermined cell
 BOXES = {4: (2, 2), 6: (2, 3), 9: (3, 3)}  # a box's height and width, by the grid's size
@@ -20,7 +19,7 @@ ONE_DIGIT, ONE_PLACE, BOX_LINE = 1, 2, 3  # techniques; each includes those befo
 
 
 def blank(size: int) -> Candidates:
-    return {(row, column): set(range(1, size + 1)) for row, column in product(range(1, size + 1), repeat=2)}
+    return {cell: set(range(1, size + 1)) for cell in grid_cells(size, size)}
 
 
 @cache
@@ -28,7 +27,7 @@ def groups(size: int) -> list[list[Cell]]:
     """The rows, columns and boxes."""
     height, width = BOXES[size]
     found: dict[object, list[Cell]] = {}
-    for row, column in blank(size):
+    for row, column in grid_cells(size, size):
         for name in (("row", row), ("column", column), ((row - 1) // height, (column - 1) // width)):
             found.setdefault(name, []).append((row, column))
     return list(found.values())
@@ -98,6 +97,7 @@ class Sudoku(Task):
 
     def generate(self, rng: Random) -> None:
         size = self.level.size
+        self.numbers = range(1, size + 1)
         self.empty: list[Cell] = []
         self.covered: list[Cell] = []
         while len(self.empty) < 4:
@@ -123,7 +123,7 @@ class Sudoku(Task):
         return "." if cell in self.empty else "?" if cell in self.covered else str(self.solution[cell])
 
     def opening(self) -> str:
-        (height, width), numbers = BOXES[self.level.size], range(1, self.level.size + 1)
+        (height, width), numbers = BOXES[self.level.size], self.numbers
         rows = [list(map(str, numbers)), *([self.symbol((row, column)) for column in numbers] for row in numbers)]
         head, *body = (" | ".join(" ".join(row[at : at + width]) for at in range(0, len(row), width)) for row in rows)
         border = "   " + re.sub(r"[^|]", "-", head).replace("|", "+")
@@ -132,15 +132,12 @@ class Sudoku(Task):
             lines += [f"{number}| {text}"] + [border] * (number % height == 0 and number < len(body))
         return "\n".join(lines)
 
-    def random_number(self, rng: Random) -> int:
-        return rng.randint(1, self.level.size)
-
-    @command("place {row} {column} {digit}", row=random_number, column=random_number, digit=random_number)
+    @command("place {row} {column} {digit}", row="numbers", column="numbers", digit="numbers")
     def place(self, row: int, column: int, digit: int) -> Outcome:
         """Write a digit in an empty cell."""
         cell, size = (row, column), self.level.size
-        if cell not in self.empty or not 1 <= digit <= size:
-            return Outcome.refused(f"Give the row and column of an empty cell (.), and a digit from 1 to {size}.")
+        if cell not in self.empty:
+            return Outcome.refused("Give the row and column of an empty cell (.).")
         if digit != self.solution[cell]:
             return Outcome.lost(f"Row {row}, column {column} does not hold {digit}. You lose.")
         self.empty.remove(cell)
@@ -151,7 +148,7 @@ class Sudoku(Task):
         news = "".join(f" Uncovered: {self.solution[near]} at row {near[0]}, column {near[1]}." for near in found)
         return Outcome(f"Right.{news}\n{self.opening()}", 1 - len(self.empty) / self.to_fill)
 
-    @command("options {row} {column}", cost=1, row=random_number, column=random_number)
+    @command("options {row} {column}", cost=1, row="numbers", column="numbers")
     def options(self, row: int, column: int) -> Outcome:
         """List the digits not yet visible in an empty cell's row, column or box."""
         if (row, column) not in self.empty:
