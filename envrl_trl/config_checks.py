@@ -21,7 +21,7 @@ HONOURED = frozenset(
     vllm_enable_sleep_mode vllm_server_base_url vllm_server_host vllm_server_port vllm_server_timeout vllm_group_port
     vllm_gpu_memory_utilization vllm_max_model_length vllm_tensor_parallel_size vllm_importance_sampling_correction
     vllm_importance_sampling_mode vllm_importance_sampling_clip_max vllm_importance_sampling_clip_min
-    """.split()  # noqa: SIM905
+    """.split()
 )
 """Of the options that GRPOConfig adds to TrainingArguments, those that take effect. The others are refused."""
 

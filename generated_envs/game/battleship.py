@@ -107,12 +107,12 @@ class Battleship(Task):
     """
 
     levels = Levels(
-        size=(4, 4, 5, 5, 6, 6, 7, 7, 8, 8),
-        fleet=(21, 211, 321, 3211, 3221, 32211, 43211, 43221, 433211, 433221),  # a digit for each ship's length
-        layouts=(2, 2, 2, 3, 3, 4, 5, 6, 8, 10),
+        size=(4, 4, 5, 5, 6, 7, 8, 8, 9, 9),
+        fleet=(21, 211, 321, 3211, 3221, 43211, 433211, 433221, 5443322, 5433221),  # a digit for each ship's length
+        layouts=(2, 2, 2, 3, 3, 5, 8, 10, 12, 16),
         least_misses=(1, 1, 0, 0, 0, 0, 0, 0, 0, 0),
         spare=(0, 0, 1, 1, 1, 1, 0, 0, 0, 0),
-        turns=(8, 9, 12, 14, 16, 18, 20, 22, 25, 28),
+        turns=(8, 9, 12, 14, 16, 20, 24, 26, 32, 32),
     )
 
     def generate(self, rng: Random) -> None:

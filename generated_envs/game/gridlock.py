@@ -15,6 +15,7 @@ from gymverse_envs.toolkit import ROW_BITS, Cell, cell_mask, draw_grid, grid_cel
 
 State = tuple[int, ...]  # each vehicle's cells as a bit mask, with X first
 MOST_STATES = 400
+PROMISING = 8  # slides
 LETTERS = "ABCDEFGHJKLMNP"
 
 
@@ -33,17 +34,21 @@ def all_spots(size: int, longest: int) -> list[int]:
     return [cell_mask(shifted(cell, way, step) for step in range(length)) for cell, way, length in shapes]
 
 
+@cache
+def all_slides() -> dict[int, list[int]]:
+    return {spot: [slid(spot, way) for way in ways_of(spot)] for spot in all_spots(7, 3)}
+
+
 @lru_cache(maxsize=16)
 def distances(floor: int, finish: int, origin: State) -> dict[State, int]:
     """The fewest slides to a win from each state that the origin can reach, or nothing if there are too many states."""
-    strides = [1 if "left" in ways_of(mask) else ROW_BITS for mask in origin]
+    slides = all_slides()
     states, numbers, links = [origin], {origin: 0}, []
     for state in states:
         free, neighbours = floor ^ sum(state), []
         for index, mask in enumerate(state):
-            room = free | mask
-            for moved in (mask >> strides[index], mask << strides[index]):
-                if moved & room == moved:
+            for moved in slides[mask]:
+                if moved & free:  # it enters just one new cell
                     after = (*state[:index], moved, *state[index + 1 :])
                     neighbours.append(number := numbers.setdefault(after, len(states)))
                     if number == len(states):
@@ -76,29 +81,33 @@ class Gridlock(Task):
     )
 
     def generate(self, rng: Random) -> None:
-        level = self.level
-        cells = grid_cells(level.size, level.size)
-        depth = work = 0
-        while depth < level.least_slides:  # with its lane clear, X can back away and let others close in
-            row = rng.randint(2, level.size - 1)
-            lane = cell_mask(cell for cell in cells if cell[0] == row)
-            pillars = rng.sample([cell for cell in cells if cell[0] != row], level.pillars)
-            self.floor = cell_mask(cells) ^ cell_mask(pillars)
-            self.finish = cell_mask([(row, level.size - 1), (row, level.size)])
-            spots = [spot for spot in all_spots(level.size, level.longest) if spot & lane != spot]
-            table = self.survey(rng, [self.finish], [spot for spot in spots if not spot & lane])
-            depth, work = max(table.values(), default=0), work + (len(table) or MOST_STATES)
-        while depth < level.most_slides and work < level.effort:  # relocate a vehicle, unless that makes it easier
+        table: dict[State, int] = {}
+        while max(table.values(), default=0) < self.level.least_slides:
+            table = self.design_park(rng)
+        depth = min(max(table.values()), self.level.most_slides)
+        self.start = rng.choice([state for state, distance in table.items() if distance == depth])
+        self.vehicles = dict(zip(["X", *rng.sample(LETTERS, len(self.start) - 1)], self.start, strict=True))
+        self.budget = depth + self.level.spare
+
+    def design_park(self, rng: Random) -> dict[State, int]:
+        """Lay out a car park in which X can back away and let others close in, then deepen it if it shows promise."""
+        level, cells = self.level, grid_cells(self.level.size, self.level.size)
+        row = rng.randint(2, level.size - 1)
+        lane = cell_mask(cell for cell in cells if cell[0] == row)
+        pillars = rng.sample([cell for cell in cells if cell[0] != row], level.pillars)
+        self.floor = cell_mask(cells) ^ cell_mask(pillars)
+        self.finish = cell_mask([(row, level.size - 1), (row, level.size)])
+        spots = [spot for spot in all_spots(level.size, level.longest) if spot & lane != spot]
+        table = self.survey(rng, [self.finish], [spot for spot in spots if not spot & lane])
+        depth, work = max(table.values(), default=0), 0
+        while PROMISING <= depth < level.most_slides and work < level.effort:
             solved = rng.choice([state for state, distance in table.items() if not distance])
-            kept = [self.finish, *rng.sample(solved[1:], len(solved) - 2)]
+            kept = [self.finish, *rng.sample(solved[1:], len(solved) - 2)]  # one vehicle is parked anew
             trial = self.survey(rng, kept, [spot for spot in spots if spot not in solved])
             work += 10 + (len(trial) or MOST_STATES)
             if (trial_depth := max(trial.values(), default=0)) >= depth:
                 table, depth = trial, trial_depth
-        depth = min(depth, level.most_slides)
-        self.start = rng.choice([state for state, distance in table.items() if distance == depth])
-        self.vehicles = dict(zip(["X", *rng.sample(LETTERS, len(self.start) - 1)], self.start, strict=True))
-        self.budget = depth + level.spare
+        return table
 
     def survey(self, rng: Random, parked: list[int], spots: list[int]) -> dict[State, int]:
         """Fill the car park with vehicles from some spots, and measure the layout."""

@@ -102,7 +102,7 @@ class IceSlide(Task):
                 passed_over += 1
 
     def scatter_gems(self, rng: Random, table: Table) -> list[Cell]:
-        """One gem in each stretch of a walk, on a cell that few slides cross. None if the walk is too cramped."""
+        """One gem in each stretch of a walk, on a cell that few slides cross. Nothing if the walk is too cramped."""
         trail = [self.here]
         visits = Counter(trail)
         for _ in range(self.level.most_slides):

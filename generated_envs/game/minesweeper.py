@@ -6,12 +6,12 @@ limit. The deductions are sound and open cells only add information, so no order
 
 from collections.abc import Generator, Iterable
 from functools import cache
-from itertools import permutations, product
+from itertools import permutations
 from random import Random
 from string import ascii_lowercase
 
 from gymverse_envs import Levels, Outcome, Task, command
-from gymverse_envs.toolkit import Cell, around, read_grid
+from gymverse_envs.toolkit import Cell, around, grid_cells, read_grid
 
 
 def name_of(cell: Cell) -> str:
@@ -21,8 +21,14 @@ def name_of(cell: Cell) -> str:
 @cache
 def neighbours(side: int) -> dict[str, frozenset[str]]:
     """Each cell's name, in reading order, with the names of the cells around it."""
-    cells = [(row, column) for row, column in product(range(1, side + 1), repeat=2)]
+    cells = grid_cells(side, side)
     return {name_of(cell): frozenset(map(name_of, around(cell, side, side, diagonals=True))) for cell in cells}
+
+
+@cache
+def board_form(side: int) -> str:
+    rows = [f"{row:>2}|{' %s' * side}" for row in range(1, side + 1)]
+    return "\n".join(["Board:", f"    {' '.join(ascii_lowercase[:side])}", *rows, "Safe cells left: %s."])
 
 
 class Minesweeper(Task):
@@ -43,7 +49,7 @@ class Minesweeper(Task):
     def generate(self, rng: Random) -> None:
         near = neighbours(self.level.side)
         self.names = list(near)
-        self.flags: set[str] = set()
+        self.covers = dict.fromkeys(near, "#")  # how each cell looks while it is closed
         while True:
             start = rng.choice(self.names)
             spots = [cell for cell in self.names if cell != start and cell not in near[start]]
@@ -77,13 +83,13 @@ class Minesweeper(Task):
 
     def spread(self, cells: Iterable[str], shown: dict[str, int]) -> None:
         """Add the numbers of these safe cells to `shown`, and go on from every 0."""
-        near, pending = neighbours(self.level.side), sorted(cells)
+        near, pending = neighbours(self.level.side), list(cells)
         while pending:
             cell = pending.pop()
             if cell not in shown:
                 shown[cell] = len(near[cell] & self.mines)
                 if shown[cell] == 0:
-                    pending += sorted(near[cell])
+                    pending += near[cell]
 
     def safe_left(self, shown: dict[str, int]) -> int:
         return len(self.names) - len(self.mines) - len(shown)
@@ -92,42 +98,32 @@ class Minesweeper(Task):
         return f"The board has {self.level.side} rows, {self.level.side} columns and {len(self.mines)} mines."
 
     def opening(self) -> str:
-        side = self.level.side
-        symbols = [str(self.shown.get(cell, "F" if cell in self.flags else "#")) for cell in self.names]
-        rows = [f"{row + 1:>2}| {' '.join(symbols[row * side : (row + 1) * side])}" for row in range(side)]
-        header = "    " + " ".join(ascii_lowercase[:side])
-        return "\n".join(["Board:", header, *rows, f"Safe cells left: {self.safe_left(self.shown)}."])
+        return board_form(self.level.side) % (*(self.covers | self.shown).values(), self.safe_left(self.shown))
 
     def look(self) -> Outcome:
         return Outcome(self.opening(), 1 - self.safe_left(self.shown) / self.safe_at_start)
 
-    @command("open {cells}", cells="names")
+    @command("open {cells}", cells=lambda task, rng: [rng.choice(task.names)])
     def uncover(self, cells: list[str]) -> Outcome:
         """Open one or more cells at once. None may be flagged. Open ones are skipped, but one must be closed."""
-        if flagged := [cell for cell in cells if cell in self.flags]:
-            return Outcome.refused(f"{flagged[0]} is flagged. Unflag it first, or leave it out.")
+        for cell in cells:
+            if cell not in self.covers:
+                return Outcome.refused(f"There is no cell {cell}. Name cells from a1 to {self.names[-1]}.")
+            if self.covers[cell] == "F" and cell not in self.shown:
+                return Outcome.refused(f"{cell} is flagged. Take its flag off first, or leave it out.")
         if all(cell in self.shown for cell in cells):
             return Outcome.refused("Every cell you named is already open. Name a closed cell, shown as #.")
         if hit := [cell for cell in cells if cell in self.mines]:
             return Outcome.lost(f"{hit[0]} holds a mine. You lose.")
         self.spread(cells, self.shown)
-        self.flags.difference_update(self.shown)
         return self.look() if self.safe_left(self.shown) else Outcome.won("Every safe cell is open. You win.")
 
-    @command("flag {cells}", cells="names")
-    def flag(self, cells: list[str]) -> Outcome:
-        """Put flags on one or more closed cells."""
-        if opened := [cell for cell in cells if cell in self.shown]:
-            return Outcome.refused(f"{opened[0]} is open. Flag only closed cells, shown as #.")
-        self.flags.update(cells)
-        return self.look()
-
-    @command("unflag {cells}", cells="names")
-    def unflag(self, cells: list[str]) -> Outcome:
-        """Take the flags off one or more flagged cells."""
-        if bare := [cell for cell in cells if cell not in self.flags]:
-            return Outcome.refused(f"{bare[0]} has no flag. Unflag only cells shown as F.")
-        self.flags.difference_update(cells)
+    @command("flag {cell}", cell="names")
+    def flag(self, cell: str) -> Outcome:
+        """Put a flag on a closed cell, or take its flag off."""
+        if cell in self.shown:
+            return Outcome.refused(f"{cell} is open. Flag only closed cells.")
+        self.covers[cell] = "F" if self.covers[cell] == "#" else "#"
         return self.look()
 
 

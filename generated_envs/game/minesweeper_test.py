@@ -7,7 +7,7 @@ def closed_board():
     """Four by four, with mines at b3, c4 and d4, and nothing open."""
     task = Minesweeper(1)
     task.generate(Random(0))
-    task.mines, task.shown, task.flags, task.safe_at_start = {"b3", "c4", "d4"}, {}, set(), 13
+    task.mines, task.shown, task.safe_at_start = {"b3", "c4", "d4"}, {}, 13
     return task
 
 
@@ -52,26 +52,24 @@ def test_open_and_repeated_cells_are_skipped():
 
 def test_a_flag_is_not_checked_and_blocks_opening():
     task = started_board()
-    flagged = task.flag(["a3", "b3"])
+    task.flag("a3")
+    flagged = task.flag("b3")
     assert " 3| F F 3 2" in flagged.text
     assert flagged.progress == 0
     assert task.uncover(["b4", "a3"]).kind == "refused"
     assert "b4" not in task.shown
-    assert " 3| # F 3 2" in task.unflag(["a3"]).text
+    assert " 3| # F 3 2" in task.flag("a3").text
     assert " 3| 1 F 3 2" in task.uncover(["a3"]).text
 
 
-def test_only_closed_cells_are_flagged_and_only_flagged_ones_unflagged():
+def test_open_cells_take_no_flag_and_cells_off_the_board_are_refused():
     task = started_board()
-    assert task.flag(["b3", "a1"]).kind == "refused"
-    assert task.flags == set()
-    task.flag(["b3"])
-    assert task.unflag(["b3", "a3"]).kind == "refused"
-    assert task.flags == {"b3"}
+    assert [task.flag("a1").kind, task.uncover(["a3", "e1"]).kind] == ["refused", "refused"]
+    assert "a3" not in task.shown
 
 
 def test_a_zero_opens_flagged_neighbours_too():
     task = closed_board()
-    task.flag(["b1"])
+    task.flag("b1")
     assert " 1| 0 0 0 0" in task.uncover(["a1"]).text
-    assert task.flags == set()
+    assert task.uncover(["b1", "a3"]).text.endswith("Safe cells left: 2.")

@@ -32,13 +32,13 @@ class Sokoban(Task):
     """
 
     levels = Levels(
-        size=(4, 5, 5, 5, 6, 6, 6, 7, 7, 7),
-        walls=(1, 3, 3, 4, 6, 7, 8, 12, 13, 14),
-        boxes=(1, 1, 2, 2, 2, 3, 3, 3, 4, 4),
-        pushes=(3, 4, 5, 7, 9, 11, 13, 16, 19, 22),
+        size=(4, 5, 5, 5, 6, 6, 7, 7, 8, 8),
+        walls=(1, 3, 3, 4, 6, 8, 12, 13, 19, 20),
+        boxes=(1, 1, 2, 2, 2, 3, 4, 5, 6, 7),
+        pushes=(3, 4, 5, 7, 9, 13, 18, 22, 26, 30),
         spare=(1, 1, 1, 1, 1, 0, 0, 0, 0, 0),
         tangled=(0, 0, 0, 0, 0, 1, 1, 1, 1, 1),
-        turns=(7, 40),
+        turns=(7, 50),
     )
 
     def generate(self, rng: Random) -> None:
@@ -52,7 +52,7 @@ class Sokoban(Task):
                 starts = [position for position in distant if len({way for _, way in position.plan}) > 1]
         start = max(starts, key=difficulty) if self.level.tangled else rng.choice(starts)
         cells = [cell for cell in self.floor if bit(cell) & start.boxes]
-        self.boxes = dict(zip("abcd", rng.sample(cells, len(cells)), strict=False))
+        self.boxes = dict(zip("abcdefgh", rng.sample(cells, len(cells)), strict=False))
         self.player = rng.choice([cell for cell in self.floor if bit(cell) & start.region])
         self.start_distance = start.distance
         self.budget = self.level.pushes + self.level.spare
@@ -173,7 +173,7 @@ def pull_layers(floor: list[Cell], targets: list[Cell]) -> Iterator[list[Positio
 def solve(opening: str) -> Generator[str, str, None]:
     grid = read_grid(opening)
     floor = [cell for cell, symbol in grid.items() if symbol != "#"]
-    targets = [cell for cell, symbol in grid.items() if symbol in "*+ABCD"]
+    targets = [cell for cell, symbol in grid.items() if symbol in "*+" or symbol.isupper()]
     letters = {cell: symbol.lower() for cell, symbol in grid.items() if symbol.isalpha()}
     boxes, player = cell_mask(letters), cell_mask(cell for cell, symbol in grid.items() if symbol in "@+")
     positions = (position for layer in pull_layers(floor, targets) for position in layer)

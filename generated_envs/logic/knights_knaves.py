@@ -45,8 +45,8 @@ def worlds_where(sentences: Iterable[Sentence], truth: bool, names: list[str]) -
 
 class KnightsKnaves(Task):
     """Each islander is a knight or a knave. Every sentence of a knight is true, and every sentence of a knave is
-    false. Find all the knights. Each islander answers only once, and may also speak of others than the one you
-    ask about.
+    false. Find all the knights. Each islander answers only once. They live in hidden households of equal size, and an
+    answer describes the whole household of the one you ask about. The budget is one question for each household.
     """
 
     levels = Levels(

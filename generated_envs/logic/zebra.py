@@ -82,9 +82,9 @@ class Zebra(Task):
     """
 
     levels = Levels(
-        houses=(3, 3, 4, 4, 5, 5, 5, 6, 6, 7),
-        categories=(2, 3, 3, 4, 4, 4, 5, 5, 6, 6),
-        stride=(2, 2, 3, 3, 4, 4, 4, 5, 5, 6),
+        houses=(3, 3, 4, 4, 5, 5, 6, 7, 8, 8),
+        categories=(2, 3, 3, 4, 4, 5, 6, 6, 6, 6),
+        stride=(2, 2, 3, 3, 4, 5, 6, 8, 11, 14),
         first_relation=(0, 0, 0, 1, 1, 2, 2, 3, 3, 3),
         last_relation=(2, 2, 3, 4, 5, 5, 6, 6, 7, 7),
         anchors=(3, 3, 3, 2, 2, 2, 2, 1, 1, 1),  # how many values settled earlier each clue may choose from

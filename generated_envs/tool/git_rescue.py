@@ -72,16 +72,16 @@ class GitRescue(Task):
     """
 
     levels = Levels(
-        files=(3, 3, 4, 4, 5, 5, 6, 6, 7, 7),
+        files=(3, 3, 4, 4, 5, 6, 7, 7, 8, 8),
         frozen=(0, 0, 1, 1, 1, 1, 2, 2, 2, 2),
-        commits=(5, 6, 8, 9, 11, 13, 15, 17, 20, 22),
+        commits=(5, 6, 8, 9, 11, 15, 20, 22, 27, 30),
         branches=(2, 5),
-        narrowest=(1, 1, 1, 2, 2, 2, 2, 2, 2, 2),
+        narrowest=(1, 1, 1, 2, 2, 2, 2, 3, 3, 3),
         widest=(2, 2, 2, 2, 3, 3, 3, 3, 3, 3),
-        distance=(2, 3, 3, 4, 5, 5, 6, 7, 8, 9),
+        distance=(2, 3, 3, 4, 5, 7, 9, 13, 17, 22),
         detour=(0, 0, 0, 1, 1, 1, 1, 1, 1, 1),
         spare=(2, 2, 2, 2, 1, 1, 1, 0, 0, 0),
-        turns=(14, 50),
+        turns=(14, 70),
     )
 
     def generate(self, rng: Random) -> None:

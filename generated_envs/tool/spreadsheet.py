@@ -53,15 +53,15 @@ class Spreadsheet(Task):
     """
 
     levels = Levels(
-        columns=(3, 3, 4, 4, 5, 5, 6, 6, 7, 7),
-        rows=(4, 5, 6, 7, 8, 9, 10, 11, 12, 12),
+        columns=(3, 3, 4, 4, 5, 6, 7, 8, 8, 9),
+        rows=(4, 5, 6, 7, 8, 10, 12, 13, 14, 15),
         terms=(2, 2, 2, 2, 3, 3, 3, 3, 3, 3),
-        faults=(1, 1, 2, 2, 3, 3, 4, 5, 5, 6),
-        chained=(0, 0, 0, 1, 1, 1, 2, 3, 3, 4),
+        faults=(1, 1, 2, 2, 3, 4, 6, 7, 8, 10),
+        chained=(0, 0, 0, 1, 1, 2, 3, 4, 5, 7),
         shifts=(0, 1, 1, 1, 1, 1, 1, 1, 1, 1),
         largest=(9, 20, 30, 50, 99, 99, 300, 500, 999, 999),
         spare=(2, 2, 2, 2, 1, 1, 1, 1, 0, 0),
-        turns=(10, 65),
+        turns=(10, 100),
     )
 
     def generate(self, rng: Random) -> None:
@@ -73,7 +73,7 @@ class Spreadsheet(Task):
 
     def draw_sheet(self, rng: Random) -> None:
         level = self.level
-        columns = [[f"{letter}{row + 1}" for row in range(level.rows)] for letter in "abcdefg"[: level.columns]]
+        columns = [[f"{letter}{row + 1}" for row in range(level.rows)] for letter in "abcdefghi"[: level.columns]]
         numbers = rng.sample(range(1, level.largest + 1), level.rows)
         self.inputs = dict(zip(columns[0], numbers, strict=True))
         self.originals: dict[str, Formula] = {}
