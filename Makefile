@@ -2,9 +2,10 @@ PYTHON ?= python3
 BIN := .venv/bin
 VLLM_BIN := .venv-vllm/bin
 PIP_INSTALL := -m pip install --quiet --disable-pip-version-check
+SUITE := GymVerse/ID-v0 GymVerse/OOD-v0
 TORCH := $(shell grep '^torch==' constraints.txt)
 
-.PHONY: install train test test-vllm lint certify
+.PHONY: install train test test-vllm lint verify certify
 
 install: .venv/installed
 
@@ -21,9 +22,13 @@ train: install
 test: install
 	$(BIN)/python -m pytest --numprocesses 2 $(ARGS)
 
+# The quick pass, on seeds that no certificate has seen.
+verify: install
+	$(BIN)/gymverse verify $(SUITE) --strict --first-seed 500000 $(ARGS)
+
 # A changed environment needs a judge, as in: make certify ARGS="--judge MODEL --base-url URL"
 certify: install
-	$(BIN)/gymverse certify GymVerse/ID-v0 $(ARGS)
+	$(BIN)/gymverse certify $(SUITE) $(ARGS)
 
 lint: install
 	$(BIN)/ruff check .

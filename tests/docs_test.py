@@ -67,11 +67,11 @@ def test_every_option_and_environment_is_documented():
     }
     options = (ROOT / "docs/options.md").read_text()
     assert [name for name in sorted(own | HONOURED) if f"`{name}`" not in options] == []
-    environments = (ROOT / "docs/environments.md").read_text()
-    assert [env_id for env_id in list_envs() if f"`{env_id}`" not in environments] == []
+    index = (ROOT / "docs/gallery/README.md").read_text()
+    assert [env_id for env_id in list_envs() if f"[{env_id[9:-3]}]" not in index] == []
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, *sorted(ROOT.glob("docs/gallery/*.md"))], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\(([^):#]+)[)#]", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []

@@ -4,8 +4,11 @@ import json
 import sys
 import textwrap
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
+
+import gymnasium as gym
 
 from gymverse_envs import Episode, Report, evaluate, list_envs
 from gymverse_envs.cli.main import main as gymverse
@@ -17,6 +20,7 @@ FOLDER = Path(__file__).parent
 SPLIT_TITLES = {"train": "Training", "test": "Held out"}
 SHOWN_TURNS = 5
 COUNTED_EPISODES = 5
+CURVE_LEVELS = (1, 4, 7, 10)
 
 
 def page(domain: str) -> str:
@@ -60,21 +64,22 @@ def _transcript(episode: Episode) -> str:
     return "\n".join(textwrap.fill(line, 110, subsequent_indent="  ", break_on_hyphens=False) for line in lines)
 
 
-def model_played() -> Report:
-    """Replay the commands that a model gave, so that its figures are those of the environments as they are."""
-    episodes = []
-    for line in FOLDER.joinpath("model_played.jsonl").read_text(encoding="utf-8").splitlines():
-        record = json.loads(line)
-        commands = iter(record["commands"])
-        episodes += evaluate(
-            record["env"],
-            lambda _, commands=commands: next(commands, ""),  # type: ignore[misc]
-            episodes=1,
-            complexity=record["level"],
-            seed=record["seed"],
-            raw_replies=True,
-        ).episodes
-    return Report(episodes)
+def model_played() -> list[Episode]:
+    """Replay the commands that a model gave, so that the figures are those of the environments as they are."""
+    return [_replay(**json.loads(line)) for line in FOLDER.joinpath("model_played.jsonl").read_bytes().splitlines()]
+
+
+def _replay(env_id: str, level: int, seed: int, commands: list[str]) -> Episode:
+    env = gym.make(env_id, complexity=level)
+    env.reset(seed=seed)
+    *_, terminated, truncated, info = [env.step(command) for command in commands][-1]
+    if not (terminated or truncated):
+        raise ValueError(f"{env_id} has changed at level {level} since a model played it. Have it played again.")
+    return Episode(env_id=env_id, seed=seed, complexity=level, success=info["success"])
+
+
+def curve_episodes() -> list[Episode]:
+    return [episode for episode in model_played() if episode.complexity in CURVE_LEVELS]
 
 
 def write_pages() -> None:
@@ -87,8 +92,8 @@ def draw_map() -> None:
 
 
 def draw_difficulty() -> None:
-    curves = [curve for curve in curves_of(model_played()) if 10 in curve.scores]
-    plot_difficulty(curves, "Claude", FOLDER / "difficulty.png")
+    plot_difficulty(curves_of(Report(curve_episodes())), "Claude (model-played)", FOLDER / "difficulty.png")
+    print(Report([replace(episode, name="together") for episode in curve_episodes()]))
 
 
 PARTS = {"pages": write_pages, "map": draw_map, "difficulty": draw_difficulty}

@@ -17,7 +17,7 @@ from gymverse_envs.toolkit import ROW_BITS, Cell, around, cell_mask, draw_grid, 
 
 Layout = tuple[int, ...]  # each ship's cells, as a cell mask
 MOST_NODES, MOST_EFFORT, MOST_LAYOUTS, MOST_MISSES = 2000, 4000, 40, 2
-FIRST_ROW, FIRST_COLUMN = cell_mask(grid_cells(1, 8)), cell_mask(grid_cells(8, 1))
+FIRST_ROW, FIRST_COLUMN = cell_mask(grid_cells(1, ROW_BITS - 1)), cell_mask(grid_cells(ROW_BITS - 1, 1))
 
 
 class Ship(NamedTuple):

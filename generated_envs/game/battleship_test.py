@@ -2,7 +2,7 @@ from random import Random
 
 from gymverse_envs.toolkit import cell_mask, read_grid
 
-from .battleship import Battleship, fitting_layouts, worst_misses
+from .battleship import Battleship, fitting_layouts, tallies, worst_misses
 
 
 def sea():
@@ -54,3 +54,9 @@ def test_two_layouts_fit_and_one_miss_tells_them_apart():
 
 def test_ships_may_not_touch_at_a_corner():
     assert fitting_layouts([2, 1], [2, 1, 0, 0, 1, 1, 1, 0])[0] == []
+
+
+def test_the_counts_reach_the_last_row_and_column_of_the_largest_grid():
+    size = Battleship.levels.at(10).size
+    counts = tallies(cell_mask([(size, size - 1), (size, size)]), size)
+    assert (counts[:size], counts[size:]) == ([0] * (size - 1) + [2], [0] * (size - 2) + [1, 1])

@@ -32,7 +32,7 @@ def run(argv: Sequence[str]) -> int:
         return 0
     print(table([("environment", "domain", "split", "task"), *(tuple(env.values()) for env in envs)]))
     if mixtures:
-        members = [(mixture["id"], str(len(mixture["members"]) or "none yet")) for mixture in mixtures]
+        members = [(mixture["id"], str(len(mixture["members"]))) for mixture in mixtures]
         print(f"\n{table([('mixture', 'members'), *members])}")
     return 0
 

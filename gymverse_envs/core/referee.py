@@ -77,4 +77,4 @@ class Referee:
         return "The budget does not cover that." + (f" Use: {usage}" if usage else "")
 
     def _with_budget(self, text: str) -> str:
-        return f"{text}\nBudget: {self.task.budget}.".lstrip()
+        return f"{text}\nBudget: {self.task.budget}.".lstrip("\n")

@@ -55,10 +55,7 @@ def make_mixture(env_id: str, split: str | None = None, **arguments: Any) -> Mix
     domain, usual_split = MIXTURES[env_id]["domain"], MIXTURES[env_id]["split"]
     split = split or usual_split
     check_choice(f"The split of {env_id}", split, (*SPLITS, "all") if domain else (usual_split,))
-    members = list_envs(domain, split)
-    if not members:
-        raise UsageError(f"{env_id} has no members yet in the {split} split. `gymverse list` shows what there is.")
-    return MixtureEnv(members, **arguments)
+    return MixtureEnv(list_envs(domain, split), **arguments)
 
 
 def register_all() -> None:

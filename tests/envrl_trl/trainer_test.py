@@ -63,7 +63,7 @@ def test_no_inherited_option_is_silently_ignored():
         ({"warm_start_episodes": 5}, "none of envs has one"),
         ({"envs": "GymVerse/Logik-v0"}, "Did you mean GymVerse/Logic-v0"),
         ({"envs": {"id": "GymVerse/Logic-v0", "kwargs": {"complexity": 5}}, "max_complexity": 4}, "starts at"),
-        ({"eval_envs": ["GymVerse/OOD-v0"]}, "no members yet"),
+        ({"eval_envs": ["GymVerse/OD-v0"]}, "Did you mean GymVerse/OOD-v0"),
         ({"processing_class": make_tokenizer(None)}, "no chat template"),
         ({"model": "./no/such/folder"}, "No tokenizer can be loaded"),
         ({"prompt": Prompt(history_length=1), "history_length": 2}, "in one place"),

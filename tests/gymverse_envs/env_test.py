@@ -87,7 +87,7 @@ def test_a_level_set_at_reset_stays():
         ({"reward": "Dense"}, "'sparse', 'dense'"),
         ({"max_turns": 0}, "max_turns"),
         ({"split": "dev"}, "'train', 'test', 'all'"),
-        ({"split": "test"}, "no members yet"),
+        ({"split": "held out"}, "split of GymVerse/Logic-v0"),
     ],
 )
 def test_bad_arguments_are_named(arguments, message):
@@ -98,11 +98,19 @@ def test_bad_arguments_are_named(arguments, message):
 def test_a_mixture_plays_its_members_own_episodes():
     mixture = gym.make("GymVerse/Logic-v0", complexity=2)
     drawn = set()
-    for seed in range(20):
+    for seed in range(60):
         start = mixture.reset(seed=seed)
         drawn.add(start[1]["env_id"])
         assert gym.make(start[1]["env_id"], complexity=2).reset(seed=seed) == start
-    assert drawn == set(list_envs("logic", "train")) == {"GymVerse/HornProof-v0", "GymVerse/KnightsKnaves-v0"}
+    assert drawn == set(list_envs("logic", "train"))
+
+
+def test_each_domain_has_eight_to_train_on_and_eight_held_out():
+    seen, held_out = (set(gym.make(f"GymVerse/{name}-v0").unwrapped.members) for name in ("ID", "OOD"))
+    assert (len(seen), len(held_out), seen | held_out) == (32, 32, set(list_envs()))
+    for domain in ("Tool", "Game", "Algo", "Logic"):
+        members = gym.make(f"GymVerse/{domain}-v0", split="test").unwrapped.members
+        assert (len(members), len(list_envs(domain.lower())), set(members) <= held_out) == (8, 16, True)
 
 
 def test_a_solver_needs_a_members_id():
@@ -140,3 +148,10 @@ print(gymnasium.make("Acme/Count-v0").reset(seed=0)[1]["env_id"], len(gymverse_e
     result = subprocess.run([sys.executable, "-c", code], text=True, capture_output=True, check=True)
     assert result.stdout.split() == ["Acme/Count-v0", str(len(list_envs()))]
     assert "pack gone was left out" in result.stderr
+
+
+def test_the_budget_line_leaves_a_grids_column_numbers_above_their_columns():
+    env = gym.make("GymVerse/Sokoban-v0")
+    opening = env.reset(seed=0)[0]
+    for text in (opening, env.step(solver("GymVerse/Sokoban-v0")(opening))[0]):
+        assert "   1 2 3 4 5 6\n1| # # # # # #" in text

@@ -4,7 +4,7 @@ from functools import partial
 import gymnasium as gym
 import pytest
 
-from gymverse_envs import Prompt, UsageError, evaluate, read_episodes
+from gymverse_envs import Prompt, UsageError, evaluate, list_envs, read_episodes
 from gymverse_envs.agents.report import wilson
 from gymverse_envs.agents.rollouts import EVALUATION_SEEDS, TRAINING_SEEDS
 from tests import toy_envs
@@ -18,9 +18,9 @@ def saying(text):
 
 
 def test_a_mixtures_members_take_turns_at_each_level():
-    report = evaluate(LOGIC, episodes=6, complexity=[5, 1])
+    report = evaluate(LOGIC, episodes=24, complexity=[5, 1])
     assert {key: (score.episodes, score.success_rate) for key, score in report.scores.items()} == {
-        (f"GymVerse/{name}-v0", level): (3, 1.0) for name in ("HornProof", "KnightsKnaves") for level in (1, 5)
+        (env_id, level): (3, 1.0) for env_id in list_envs("logic", "train") for level in (1, 5)
     }
 
 
@@ -165,7 +165,6 @@ def test_prompts_hold_actions_without_reasoning_and_list_only_foreign_choices():
         ([], "at least one"),
         ("GymVerse/Logik-v0", "Did you mean GymVerse/Logic-v0"),
         ("gymverse_envs:GymVerse/Logik-v0", "Did you mean GymVerse/Logic-v0"),
-        ("GymVerse/OOD-v0", "no members yet"),
         ("CartPole-v1", "not a text environment"),
         ("tests.toy_envs:Plane", "Did you mean Plain"),
         ("missing.py:Env", "cannot be imported"),

@@ -135,3 +135,19 @@ def test_the_tool_schema_comes_from_the_declaration():
     assert (take["name"], take["description"]) == ("take", "take COUNT from PILE: Take some.")
     assert take["parameters"]["properties"] == {"count": {"type": "integer"}, "pile": {"type": "string"}}
     assert turn["parameters"]["properties"]["ways"]["items"] == {"type": "string", "enum": ["left", "right"]}
+
+
+def test_a_range_refuses_with_its_ends():
+    class Dial(Desk):
+        """Rules."""
+
+        marks = range(2, 90)
+
+        @command("dial {mark}", mark="marks")
+        def dial(self, mark: int) -> Outcome:
+            """Dial."""
+            return Outcome("Done.")
+
+    env = TaskEnv(Dial)
+    env.reset(seed=0)
+    assert [env.step(f"dial {mark}")[0] for mark in (89, 90)] == ["Done.", "MARK cannot be 90. Choose from 2 to 89."]

@@ -45,11 +45,13 @@ def test_the_command_prints_json_for_each_argument_and_fails_if_one_does(capsys)
     assert f"To reproduce: seed {failure['reproduction']['seed']}, actions [" in failure["detail"]
 
 
-def test_a_mixture_is_verified_member_by_member():
+def test_a_mixture_is_verified_member_by_member(monkeypatch):
+    two = ["GymVerse/KnightsKnaves-v0", "GymVerse/HornProof-v0"]
+    monkeypatch.setattr("gymverse_envs.core.registry.list_envs", lambda *scope: two)
     verdict = verify("GymVerse/Logic-v0", seeds=1)
     members = [check.detail.partition(": ")[0] for check in verdict.checks if check.name == "solver"]
     assert verdict.passed, verdict
-    assert {"GymVerse/KnightsKnaves-v0", "GymVerse/HornProof-v0"} <= set(members)
+    assert members == two
 
 
 def test_the_pytest_helper_names_only_what_failed():
