@@ -1,4 +1,5 @@
 import os
+import tempfile
 
 from hypothesis import settings
 
@@ -7,6 +8,10 @@ from tests.servers import endpoint, real_server  # noqa: F401
 os.environ |= {"HF_HUB_DISABLE_TELEMETRY": "1", "VLLM_NO_USAGE_STATS": "1"}
 if "PYTEST_XDIST_WORKER" in os.environ:
     os.environ["OMP_NUM_THREADS"] = "1"
+else:  # the workers inherit it
+    _cache = tempfile.TemporaryDirectory()
+    os.environ["GYMVERSE_CACHE"] = _cache.name
+os.environ.pop("ALFWORLD_DATA", None)
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=100)
 settings.load_profile("seeded")

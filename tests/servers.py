@@ -1,4 +1,4 @@
-"""OpenAI-compatible servers on 127.0.0.1: a scripted one, and a real one."""
+"""Servers on 127.0.0.1: any handler's, and two that are OpenAI-compatible, one scripted and one real."""
 
 import json
 import socket
@@ -7,7 +7,7 @@ import sys
 import threading
 import time
 import urllib.request
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -15,6 +15,18 @@ import pytest
 
 SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 KEY = "sk-test-secret"
+
+
+@contextmanager
+def serving(handler):
+    handler.log_message = lambda *_: None
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        server.url = f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()
 
 
 def completion(text, finish_reason="stop"):
@@ -43,17 +55,11 @@ def endpoint(monkeypatch):
             self.end_headers()
             self.wfile.write(body.encode())
 
-        def log_message(self, *_):
-            pass
-
-    server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-    server.script, server.requests, server.before_answer = [], [], lambda: None
-    server.answer = lambda messages: "<action>yes</action>"
-    server.url = f"http://127.0.0.1:{server.server_port}/v1"
-    threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-    yield server
-    server.shutdown()
-    server.server_close()
+    with serving(Handler) as server:
+        server.script, server.requests, server.before_answer = [], [], lambda: None
+        server.answer = lambda messages: "<action>yes</action>"
+        server.url += "/v1"
+        yield server
 
 
 @pytest.fixture

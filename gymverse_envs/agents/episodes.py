@@ -12,7 +12,7 @@ from typing import Any, Self, get_origin
 from gymverse_envs.core.errors import UsageError, describe
 
 _FORMAT = 1
-_LEFT_OUT_WHEN_UNSET = ("rollout", "group", "advantage")
+_LEFT_OUT_WHEN_UNSET = ("rollout", "group", "advantage", "task_index", "task_type", "score")
 
 
 @dataclass(kw_only=True)
@@ -43,6 +43,10 @@ class Episode:
     """What the run calls the environment. It differs from `env_id` where the run's entry has a name of its own."""
     env_args: dict[str, Any] = field(default_factory=dict)
     task: str = ""
+    task_index: int | None = None
+    task_type: str | None = None
+    score: float | None = None
+    """These three are a benchmark's `info["task"]`, `info["task_type"]` and final `info["score"]`."""
     instance: str = ""
     """A digest of the start state. Different seeds can give the same instance."""
     agent: str = ""

@@ -21,19 +21,21 @@ from gymverse_envs.core.errors import UsageError, check_count
 from gymverse_envs.core.levels import check_level
 
 MAX_EPISODES = 1_000_000
+USUAL_EPISODES = 20
 
 
 class Trial(NamedTuple):
     source: Source
     seed: int
     complexity: int
+    task: int | None = None
 
 
 def evaluate(
     envs: Entry | Iterable[Entry],
     agent: Agent = "solver",
     *,
-    episodes: int = 20,
+    episodes: int | None = None,
     complexity: int | Iterable[int] | None = None,
     seed: int = 0,
     out: str | PathLike[str] | None = None,
@@ -50,12 +52,14 @@ def evaluate(
 ) -> Report:
     """Play `episodes` episodes for each entry of `envs` at each level; a mixture's members take turns.
 
+    By default that is 20, or for a benchmark, every task. No task of a benchmark is played twice.
+
     `agent` is "solver", "random", "hf:MODEL", "vllm:MODEL", "openai:MODEL", or a function from chat messages to a
     reply. With `out`, episodes are stored as they end, and a second call plays only those that are missing.
     """
     from tqdm import tqdm
 
-    episodes = check_count("episodes", episodes, most=MAX_EPISODES)
+    episodes = None if episodes is None else check_count("episodes", episodes, most=MAX_EPISODES)
     seed = check_count("seed", seed, least=0)
     for name, value in (("max_tokens", max_tokens), ("max_turns", max_turns), ("concurrency", concurrency)):
         check_count(name, 1 if value is None else value)
@@ -126,7 +130,7 @@ def check_levels(complexity: int | Iterable[int] | None, name: str = "complexity
 
 def plan_trials(
     entries: Sequence[Sequence[Source]],
-    episodes: int,
+    episodes: int | None,
     levels: Sequence[int] | None,
     seed: int,
     usual_level: Callable[[Source], int] = lambda source: source.complexity,
@@ -136,11 +140,25 @@ def plan_trials(
     trials = []
     for sources in entries:
         for level in levels or [0]:
-            for index in range(episodes):
+            if sources[0].num_tasks:
+                chosen = level or usual_level(sources[0])
+                for index, task in enumerate(_some_tasks(sources[0], chosen, episodes, seed)):
+                    trials.append(Trial(sources[0], EVALUATION_SEEDS[first + index], chosen, task))
+                continue
+            for index in range(episodes or USUAL_EPISODES):
                 source = sources[index % len(sources)]
                 chosen = (level or usual_level(source)) if source.complexity else 0
                 trials.append(Trial(source, EVALUATION_SEEDS[first + index], chosen))
     return list(dict.fromkeys(trials))
+
+
+def _some_tasks(source: Source, level: int, episodes: int | None, seed: int) -> list[int]:
+    """A sample and not the first few, since tasks may be sorted by their type."""
+    tasks = source.tasks_at(level)
+    if episodes is None and len(tasks) > MAX_EPISODES:
+        raise UsageError(f"{source.name} has {len(tasks):,} tasks. Choose a smaller split, or a number of episodes.")
+    places = Random(f"tasks/{seed}").sample(range(len(tasks)), min(len(tasks), episodes or len(tasks)))
+    return sorted(int(tasks[place]) for place in places)
 
 
 class Notes:

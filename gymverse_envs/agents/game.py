@@ -36,6 +36,7 @@ class Game:
         source: Source,
         seed: int,
         complexity: int = 0,
+        task: int | None = None,
         *,
         agent: str = "",
         max_turns: int | None = None,
@@ -47,6 +48,7 @@ class Game:
             name=source.name,
             seed=seed,
             complexity=complexity,
+            task_index=task,
             env_args=source.env_args,
             agent=agent,
         )
@@ -87,6 +89,8 @@ class Game:
         self._raw_replies = self.source.raw_replies or metadata.get("raw_replies", False)
         self._lists_actions = metadata.get("list_actions", True)
         options = {"options": {"complexity": episode.complexity}} if episode.complexity else {}
+        if episode.task_index is not None:
+            options = {"options": {"task": episode.task_index}}
         observation, info = self.env.reset(seed=episode.seed, **options)
         info = info or {}
         own_limit = info.get("max_turns")
@@ -94,6 +98,8 @@ class Game:
         episode.env_id = str(info.get("env_id", episode.env_id))
         # Where the environment does not say which part is the task, all of its first observation must be kept.
         episode.task = str(info.get("instructions") or observation)
+        if self.source.num_tasks:
+            episode.task_index, episode.task_type = info.get("task", episode.task_index), info.get("task_type")
         self._see(observation, info, ())
         identity = repr((episode.env_id, observation, self._state_key()))
         episode.instance = hashlib.sha256(identity.encode()).hexdigest()[:16]
@@ -134,6 +140,8 @@ class Game:
         admissible = () if offered is None else tuple(map(str, offered))
         self.admissible_actions.append(admissible)
         self.episode.final_observation = observation
+        if self.source.num_tasks and "score" in info:
+            self.episode.score = float(info["score"])
         self.situations.append(
             Situation(
                 instructions=self.episode.task,

@@ -1,11 +1,12 @@
 """The players that need no model, and the look-up of the others by name."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from importlib.metadata import entry_points
 from random import Random
+from typing import Any
 from weakref import WeakKeyDictionary
 
 from gymverse_envs.agents.game import Game, Reply
@@ -69,17 +70,25 @@ class SolverPlayer(_ScriptedPlayer):
 
     def _move(self, game: Game) -> str:
         if game not in self._runs:
-            solve = solve_of(game.env, game.episode.env_id)
+            solve = _by_oracle(game.unwrapped) if game.source.num_tasks else solve_of(game.env, game.episode.env_id)
             if solve is None:
                 raise LookupError(f"{game.episode.env_id} has no solver")
             self._runs[game] = SolverRun(solve)
         return self._runs[game](game.episode.final_observation)
 
 
+def _by_oracle(env: Any) -> Solve:
+    def solve(opening: str) -> Generator[str, str, None]:
+        for action in env.oracle():  # noqa: UP028 (a list's iterator cannot be sent the observations)
+            yield action
+
+    return solve
+
+
 def has_solver(source: Source) -> bool:
-    env = source.borrow()
-    source.give_back(env)
-    return solve_of(env, source.env_id) is not None
+    """A benchmark's oracle counts as one."""
+    source.give_back(env := source.borrow())
+    return bool(source.num_tasks) or solve_of(env, source.env_id) is not None
 
 
 def solve_of(env: object, env_id: str) -> Solve | None:

@@ -3,7 +3,7 @@
 import inspect
 import json
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -34,6 +34,8 @@ class Source:
     complexity: int = 0
     """The level that it reports when left alone; 0 if it has no levels."""
     env_id: str = ""
+    num_tasks: int = 0
+    """0 unless it is a benchmark."""
     _idle: list[Any] = field(default_factory=list, repr=False)
 
     @property
@@ -46,6 +48,11 @@ class Source:
 
     def give_back(self, env: Any) -> None:
         self._idle.append(env)
+
+    def tasks_at(self, complexity: int) -> Sequence[int]:
+        """A benchmark's tasks at a level; all of them at 0."""
+        self.give_back(env := self.borrow())
+        return env.unwrapped.tasks_at(complexity) if complexity else range(self.num_tasks)
 
     def close(self) -> None:
         while self._idle:
@@ -160,3 +167,5 @@ def _probe(source: Source) -> None:
     info = start[1] or {}
     source.complexity = int(info.get("complexity") or 0)
     source.env_id = str(info.get("env_id", source.name))
+    inner = getattr(env, "unwrapped", env)
+    source.num_tasks = inner.num_tasks if hasattr(inner, "tasks_at") else 0

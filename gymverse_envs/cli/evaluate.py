@@ -32,7 +32,7 @@ def add_options(parser: Parser, agent: str, levels: str | None = None) -> None:
     add = parser.add_argument
     add("envs", metavar="ENV", nargs="+", help="an id, module:callable or path/to/file.py:callable")
     add("--agent", default=agent, help=f"solver, random, hf:MODEL, vllm:MODEL or openai:MODEL (default: {agent})")
-    add("--episodes", type=int, default=20, help="for each ENV and level (default: 20)")
+    add("--episodes", type=int, help="for each ENV and level (default: 20, or all of a benchmark's tasks)")
     usual = levels or "the environment's own"
     add("--complexity", metavar="LEVELS", default=levels, help=f"such as 3, 1,5,10 or 1-4 (default: {usual})")
     add("--out", metavar="DIR", help="where to write episodes.jsonl, and to resume from")

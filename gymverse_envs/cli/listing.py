@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from gymverse_envs.agents.report import table
 from gymverse_envs.cli.options import Parser
 from gymverse_envs.core.packs import DOMAINS, SPLITS, installed
-from gymverse_envs.core.registry import MIXTURES, list_envs
+from gymverse_envs.core.registry import BENCHMARKS, MIXTURES, list_envs
 
 
 def run(argv: Sequence[str]) -> int:
-    """Show the installed environments and the mixtures."""
+    """Show the installed environments, the mixtures and the benchmarks."""
     parser = Parser("list", run.__doc__, "--domain logic")
     parser.add_argument("--domain", type=str.lower, choices=DOMAINS)
     parser.add_argument("--split", type=str.lower, choices=(*SPLITS, "all"))
@@ -27,13 +27,16 @@ def run(argv: Sequence[str]) -> int:
         for env_id, scope in MIXTURES.items()
         if args.domain in (None, scope["domain"]) and args.split in (None, "all", scope["split"])
     ]
+    benchmarks = [] if args.domain or args.split else list(BENCHMARKS)
     if args.json:
-        print(json.dumps({"environments": envs, "mixtures": mixtures}, indent=2))
+        print(json.dumps({"environments": envs, "mixtures": mixtures, "benchmarks": benchmarks}, indent=2))
         return 0
     print(table([("environment", "domain", "split", "task"), *(tuple(env.values()) for env in envs)]))
     if mixtures:
         members = [(mixture["id"], str(len(mixture["members"]))) for mixture in mixtures]
         print(f"\n{table([('mixture', 'members'), *members])}")
+    if benchmarks:
+        print("\nbenchmark", *benchmarks, sep="\n")
     return 0
 
 

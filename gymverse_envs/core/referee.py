@@ -1,12 +1,13 @@
 """Stands between a reply and a task: reads the command, checks its arguments and its cost, and runs it."""
 
+from collections.abc import Hashable
 from random import Random
 from typing import Any
 
 from gymverse_envs.core.arguments import split_words
 from gymverse_envs.core.commands import Command, spell_all
 from gymverse_envs.core.outcome import Outcome
-from gymverse_envs.core.replies import MAX_REPLY_CHARACTERS, read_reply
+from gymverse_envs.core.replies import read_reply
 from gymverse_envs.core.task import Task
 
 
@@ -15,6 +16,7 @@ class Referee:
 
     def __init__(self, task: Task) -> None:
         self.task = task
+        self.max_turns: int = task.level.turns
         if not task._commands or not task._rules:
             raise TypeError(f"{type(task).__name__} needs a docstring with its rules and at least one @command.")
         help_lines = [f"- {declared.help}" for declared in task._commands]
@@ -26,10 +28,7 @@ class Referee:
             opening = self._with_budget(opening)
         return f"{self.instructions}\n\n{opening}".rstrip()
 
-    def play(self, reply: object) -> tuple[str, Outcome]:
-        """Return the command in its canonical spelling, or "" if none was found, and what came of it."""
-        if not isinstance(reply, str) or len(reply) > MAX_REPLY_CHARACTERS:
-            return "", Outcome.refused(f"A reply must be text of at most {MAX_REPLY_CHARACTERS:,} characters.")
+    def play(self, reply: str) -> tuple[str, Outcome]:
         action = read_reply(reply, self.task.tags)
         if isinstance(action, str):
             words = split_words(action)
@@ -68,6 +67,9 @@ class Referee:
         task = self.task
         usable = [known for known in task._commands if known.cost <= task.budget and known.has_choices_left(task)]
         return rng.choice(usable or self.task._commands).sample(self.task, rng)
+
+    def state_key(self) -> Hashable:
+        return self.task.state_key()
 
     def _affordable(self) -> list[Command]:
         return [declared for declared in self.task._commands if declared.cost <= self.task.budget]

@@ -1,4 +1,4 @@
-"""The ids that `gym.make` knows: each pack's environments, and our mixtures."""
+"""The ids that `gym.make` knows: each pack's environments, our mixtures and the benchmarks."""
 
 from collections.abc import Sequence
 from random import Random
@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import gymnasium as gym
 
-from gymverse_envs.core.env import EpisodeEnv, TaskEnv
+from gymverse_envs.core.env import GeneratedEnv, TaskEnv
 from gymverse_envs.core.errors import UsageError, check_choice, suggestion
 from gymverse_envs.core.packs import DOMAINS, SPLITS, installed
 from gymverse_envs.core.task import Task
@@ -17,6 +17,10 @@ MIXTURES: dict[str, dict[str, Any]] = {
     **{f"GymVerse/{domain.title()}-v0": {"domain": domain, "split": "train"} for domain in DOMAINS},
     "GymVerse/ID-v0": {"domain": None, "split": "train"},
     "GymVerse/OOD-v0": {"domain": None, "split": "test"},
+}
+BENCHMARKS = {
+    f"GymVerse/{name}-v0": f"gymverse_envs.benchmarks.{name.lower()}.env:{name}Env"
+    for name in ("ALFWorld", "WebShop", "SearchQA", "TextWorld")
 }
 
 
@@ -35,7 +39,7 @@ def draw_member(members: Sequence[_Member], seed: int) -> _Member:
     return Random(f"member/{seed}").choice(members)
 
 
-class MixtureEnv(EpisodeEnv):
+class MixtureEnv(GeneratedEnv):
     """Each reset draws a member by the seed. The episode is the very one that the member gives for that seed."""
 
     def __init__(self, members: Sequence[str], **arguments: Any) -> None:
@@ -62,6 +66,8 @@ def register_all() -> None:
     for env_ids, maker in ((installed(), "make_listed"), (MIXTURES, "make_mixture")):
         for env_id in env_ids:
             gym.register(env_id, f"{__name__}:{maker}", kwargs={"env_id": env_id})
+    for env_id, entry_point in BENCHMARKS.items():
+        gym.register(env_id, entry_point)
 
 
 def unknown_id(env_id: str) -> UsageError:

@@ -7,7 +7,7 @@ import gymnasium as gym
 
 from gymverse_envs.core.errors import UsageError
 from gymverse_envs.core.packs import installed
-from gymverse_envs.core.registry import MIXTURES, unknown_id
+from gymverse_envs.core.registry import BENCHMARKS, MIXTURES, unknown_id
 from gymverse_envs.core.task import Task
 
 Solve = Callable[[str], Generator[str, str, None]]
@@ -17,6 +17,8 @@ def solver(env_id: str) -> Callable[[str], str]:
     """A player for one episode of an environment. Call it with each observation to get the next command."""
     if env_id in MIXTURES:
         raise UsageError(f'{env_id} is a mixture. Pass the id of the member in play: solver(info["env_id"]).')
+    if env_id in BENCHMARKS:
+        raise UsageError(f"{env_id} has an oracle in place of a solver: env.unwrapped.oracle() gives winning actions.")
     if env_id not in gym.registry:
         raise unknown_id(env_id)
     solve = find_solve(installed()[env_id].load()) if env_id in installed() else None

@@ -1,0 +1,1 @@
+"""The benchmarks that papers report on, with their own text and scores."""

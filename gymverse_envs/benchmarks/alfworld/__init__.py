@@ -1,0 +1,1 @@
+"""ALFWorld: household tasks, given as PDDL with a grammar for their text."""

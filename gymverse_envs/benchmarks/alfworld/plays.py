@@ -1,0 +1,69 @@
+"""An episode of ALFWorld, on either engine."""
+
+import re
+from collections.abc import Hashable
+from pathlib import Path
+from typing import Any
+
+from gymverse_envs.benchmarks.alfworld.household import Household
+from gymverse_envs.benchmarks.alfworld.oracle import plan
+from gymverse_envs.benchmarks.alfworld.rules import load_game
+from gymverse_envs.benchmarks.base import Replayed, command_in, tidied
+from gymverse_envs.benchmarks.files import Stamp
+from gymverse_envs.core.errors import UsageError
+from gymverse_envs.core.outcome import Outcome
+
+_NOTHING = Outcome.refused("Nothing happens.")
+_TOOLS = {"act": "{}"}
+_VERBS = "go|open|close|take|put|move|use|heat|clean|cool|slice|examine|look|inventory|help"
+_COMMAND = re.compile(rf"(?:{_VERBS})(?: [\w/ ]{{1,100}})?")
+_PLACING = re.compile(r"(?:put|move) (\w+ \d+) (?:in/on|in|on|into|onto|to) (\w+ \d+)")
+
+
+class ALFWorldPlay(Replayed):
+    max_turns = 50
+    task_type: str
+
+    def __init__(self, path: Path, strict: bool) -> None:
+        super().__init__(path, strict)
+        self._path, self._strict = path, strict
+
+    def play(self, reply: str) -> tuple[str, Outcome]:
+        command, admissible = command_in(reply, _TOOLS), self.admissible_actions()
+        if command not in admissible and not self._strict:
+            command = tidied(command)
+            if placing := _PLACING.fullmatch(command):
+                spellings = (f"put {placing[1]} in/on {placing[2]}", f"move {placing[1]} to {placing[2]}")
+                command = next((spelling for spelling in spellings if spelling in admissible), command)
+        if command in admissible:
+            return command, self.run(command)
+        return command if _COMMAND.fullmatch(command) else "", _NOTHING
+
+    def extra_info(self) -> dict[str, Any]:
+        return {"task_type": self.task_type}
+
+
+class NativePlay(ALFWorldPlay):
+    def __init__(self, path: Path, strict: bool) -> None:
+        super().__init__(path, strict)
+        self._game = game = load_game(Stamp.of(path))
+        self._household = Household(game)
+        self.instructions, self.task_type = game.task, game.task_type
+
+    def first_observation(self) -> str:
+        return self._game.opening
+
+    def _run(self, command: str) -> Outcome:
+        feedback = self._household.do(command)
+        return Outcome.won(feedback) if self._household.won else Outcome(feedback)
+
+    def admissible_actions(self) -> tuple[str, ...]:
+        return self._household.admissible
+
+    def state_key(self) -> Hashable:
+        return self.instructions, self._household.state_key()
+
+    def oracle(self) -> list[str]:
+        if not (commands := plan(self._game)):
+            raise UsageError(f'The oracle finds no way to win {self._path}. With engine="reference", a planner tries.')
+        return commands
