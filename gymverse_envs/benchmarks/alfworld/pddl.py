@@ -59,24 +59,26 @@ class Problem:
         return found
 
 
-def read_domain(text: str) -> tuple[list[Operator], set[str]]:
-    """The operators and the names of the types."""
-    operators, types = [], {"object"}
+def read_domain(text: str) -> tuple[list[Operator], set[str], dict[str, int]]:
+    """The operators, the names of the types, and how many terms each predicate takes."""
+    operators, types, arities = [], {"object"}, {}
     for head, *body in _tree(_COMMENT.sub("", text.lower()))[1:]:
         if head not in _SECTIONS or (head == ":types" and "-" in body):
             raise Unsupported(f"the domain's {head}")
         if head == ":types":
             types.update(body)
+        elif head == ":predicates":
+            arities = {name: len(_typed(terms)) for name, *terms in body}
         elif head == ":action":
             parts = dict(zip(body[1::2], body[2::2], strict=True))
             parameters = _typed(parts[":parameters"])
             cases = [Case(parameters + case.variables, case.literals) for case in _cases(parts[":precondition"])]
             effects = list(_effects(parts[":effect"], ()))
             operators.append(Operator(body[0], tuple(name for name, _ in parameters), cases, effects))
-    return operators, types
+    return operators, types, arities
 
 
-def read_problem(text: str) -> Problem:
+def read_problem(text: str, arities: dict[str, int]) -> Problem:
     """The facts are split rather than parsed, since this is most of the work of a reset."""
     text = text.lower()
     if ";" in text:
@@ -93,6 +95,9 @@ def read_problem(text: str) -> Problem:
             facts[words[0]].append(tuple(words[1:]))
     if "not" in facts:
         raise Unsupported("a negative initial fact")
+    for predicate, listed in facts.items():
+        if set(map(len, listed)) != {arities.get(predicate)}:
+            raise ValueError(f"A fact about {predicate} does not fit the domain.")
     return Problem(head.partition("(:objects")[2].partition(")")[0], dict(facts), " ".join(goal.split()))
 
 

@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-import fast_downward
 from textworld import EnvInfos
 from textworld.envs.pddl import PddlEnv
 
@@ -21,6 +20,8 @@ from gymverse_envs.benchmarks.alfworld.plays import ALFWorldPlay
 from gymverse_envs.core.outcome import Outcome
 
 _LOCK = threading.RLock()
+# Each engine maps its own copy of the planner's library, and unmapping one can crash the next. So they are used again.
+_IDLE_ENGINES: list[Any] = []
 
 
 class ReferencePlay(ALFWorldPlay):
@@ -29,7 +30,7 @@ class ReferencePlay(ALFWorldPlay):
         file = read_game(path)
         self.task_type = file.task_type
         self._data = {"pddl_domain": file.domain, "grammar": file.grammar, "pddl_problem": file.problem}
-        self._engine, self._state, self._unload = self._start(EnvInfos(admissible_commands=True))
+        self._engine, self._state, self._release = self._start(EnvInfos(admissible_commands=True))
         self._opening = self._state.feedback
         self.instructions = file.task or self._opening
 
@@ -49,25 +50,25 @@ class ReferencePlay(ALFWorldPlay):
         return self.instructions, tuple(sorted(map(str, facts)))
 
     def oracle(self) -> list[str]:
-        _, state, unload = self._start(EnvInfos(policy_commands=True))
-        unload()
+        _, state, release = self._start(EnvInfos(policy_commands=True))
+        release()
         return list(state.policy_commands)
 
     def close(self) -> None:
-        self._unload()
+        self._release()
 
     def _start(self, wanted: Any) -> tuple[Any, Any, Any]:
         with _alone():
             demangler = _demangler_class()
-            engine = PddlEnv(wanted)
-            # Each engine maps its own copy of the planner's library, and nothing else ever unmaps it.
-            unload = weakref.finalize(engine, fast_downward.close_lib, engine.downward_lib)
+            engine = _IDLE_ENGINES.pop() if _IDLE_ENGINES else PddlEnv()
+            engine.request_infos = wanted
+            release = weakref.finalize(self, _IDLE_ENGINES.append, engine)
             try:
                 engine.load(self._data)
                 names = demangler(game_infos=engine._entity_infos)
                 for entity in engine._entity_infos.values():
                     entity.name = names.demangle_alfred_name(entity.id)
-                return engine, engine.reset(), unload
+                return engine, engine.reset(), release
             except (Exception, SystemExit) as error:
                 raise damaged(self._path, error) from error
 

@@ -50,7 +50,7 @@ class Action:
 
 class Rules:
     def __init__(self, domain: str, wording: str) -> None:
-        operators, self.types = read_domain(domain)
+        operators, self.types, self.arities = read_domain(domain)
         grammar = Grammar(wording)
         self.changing = {effect.predicate for operator in operators for _, effect in operator.effects}
         self.changing |= {f"not_{predicate}" for predicate in self.changing}
@@ -77,7 +77,7 @@ class Game:
             if not self.task or set(file.task_source) & set(';|"<>[]#{}'):
                 raise Unsupported("the task's sentence")
             self.rules = rules = _rules(file.domain, file.grammar.replace(file.task_source, _TASK_MARK))
-            problem = read_problem(file.problem)
+            problem = read_problem(file.problem, rules.arities)
             self.goal, self.goal_queries = _goal(problem.goal, rules)
             self.reads = rules.reads.union(*(query.predicates for query in self.goal_queries))
             self.names = _names(set(chain.from_iterable(chain.from_iterable(problem.facts.values()))))

@@ -120,7 +120,8 @@ def test_the_recorded_rollouts_match(tmp_path):
         path = data / rollout["game"]
         game = path if rollout["logic"] == "as_stored" else in_newer_wording(path, tmp_path)
         for step in rollout["steps"]:
-            observation, *_, info = env.step(step["action"]) if step["action"] else env.reset(options={"game": game})
+            action = step["action"]
+            observation, *_, info = env.reset(options={"game": game}) if action is None else env.step(action)
             assert (observation, info["success"]) == (step["obs"], step["won"])
             assert list(info["admissible_actions"]) == ([] if step["won"] else step["admissible"])
 
@@ -161,22 +162,22 @@ def test_random_walks_match_the_live_reference(kind, newer, tmp_path):
     for action in [*ours.oracle()[:-1], *[None] * 15]:
         by_verb = {one.split()[0]: one for one in sorted(result[-1]["admissible_actions"], key=lambda _: rng.random())}
         action = action or rng.choice([*by_verb.values(), "put it down"])
-        assert (result := ours.step(action)) == theirs.step(action)
+        result = ours.step(action)
+        assert result == theirs.step(action)
         if result[2]:
             break
     assert sys.argv == argv
 
 
-def test_the_reference_has_an_oracle_and_unmaps_its_library(tmp_path):
+def test_the_reference_has_an_oracle_and_maps_no_library_for_each_episode(tmp_path):
     def mappings():
         with open("/proc/self/maps") as maps:
             return {line.split()[5] for line in maps if "libdownward" in line}
 
     write_kitchen(tmp_path, hot=True)
-    env, before = make(tmp_path, engine="reference"), mappings()
-    for _ in range(2):
+    env, mapped = make(tmp_path, engine="reference"), []
+    for _ in range(3):
         env.reset()
         assert play(env, env.oracle())[4]["success"]
-    assert len(mappings() - before) == 1
-    env.close()
-    assert not mappings() - before
+        mapped.append(mappings())
+    assert mapped[0] == mapped[2] != set()

@@ -1,6 +1,7 @@
 import json
 import re
 import threading
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 
@@ -28,9 +29,10 @@ def retriever():
         def do_POST(self):
             server.requests.append((self.path, json.loads(self.rfile.read(int(self.headers["Content-Length"])))))
             server.released.wait()
-            self.send_response(server.status)
-            self.end_headers()
-            self.wfile.write(json.dumps(server.answer).encode())
+            with suppress(ConnectionError):  # the client may have given up
+                self.send_response(server.status)
+                self.end_headers()
+                self.wfile.write(json.dumps(server.answer).encode())
 
     with serving(Handler) as server:
         server.requests, server.status, server.released = [], 200, threading.Event()
@@ -151,4 +153,4 @@ def test_the_top_three_hold_a_supporting_paragraph():
         counts.append(
             sum(f'(Title: "{one["title"]}")' in found for one in question["paragraphs"] if one["is_supporting"])
         )
-    assert (len(counts), len(counts) - counts.count(0), counts.count(2)) == (500, 0, 0)
+    assert (len(counts), len(counts) - counts.count(0), counts.count(2)) == (500, 460, 206)

@@ -15,6 +15,7 @@ def game(tmp_path):
     return shutil.copytree(generated("cooking", "train", 1, 0).parent, tmp_path / "games") / "game.z8"
 
 
+@pytest.mark.filterwarnings("ignore:Game .* is not fully supported")
 def test_a_users_game_reads_as_in_textworld_and_pays_its_score(game):
     env = gym.make(TEXTWORLD, games=game.parent, reward="score").unwrapped
     theirs = textworld.start(str(game), textworld.EnvInfos(admissible_commands=True))

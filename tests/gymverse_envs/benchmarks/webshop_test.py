@@ -27,10 +27,16 @@ def original():
     return make(real("webshop/data"))._split
 
 
+@pytest.fixture(scope="module")
+def golden_nouns(original):
+    nouns = json.loads(real("webshop/golden/title_nouns.json").read_text())
+    return {one.title: nouns[one.asin] for one in original.shop.products(range(1000))}.get
+
+
 def test_pages_and_prices(tmp_path):
     env = make(write_shop(tmp_path))
     start(env, "Find me hand made mugs with color: red, and size: large | tall, and price lower than")
-    assert env.step("Search [ Scarves, wool or lanterns ].")[0].endswith(
+    assert env.step("Search [ Paper lanterns, or wool ].")[0].endswith(
         "(Total results: 2) [SEP] Next > [SEP] B000000003 [SEP] Paper Lantern [SEP] $100.0 [SEP] "
         "B000000002 [SEP] Wool Scarf [SEP] $8.0 to $1020.0"
     )
@@ -140,10 +146,8 @@ def test_goals_and_prices_are_the_originals(original):
     assert prices == json.loads(real("webshop/golden/prices_seed0.json").read_text())
 
 
-def test_rewards_are_the_originals(original):
+def test_rewards_are_the_originals(original, golden_nouns):
     by_asin = {one.asin: one for one in original.shop.products(range(1000))}
-    nouns = json.loads(real("webshop/golden/title_nouns.json").read_text())
-    by_title = {by_asin[asin].title: words for asin, words in nouns.items()}
     purchases = read_lines(real("webshop/golden/rewards.jsonl"))
     golden = [one["reward"] for one in purchases]
 
@@ -154,7 +158,7 @@ def test_rewards_are_the_originals(original):
             for one in purchases
         ]
 
-    assert scores(by_title.get) == golden
+    assert scores(golden_nouns) == golden
     changed = [pair for pair in zip(scores("words"), golden, strict=True) if pair[0] != pair[1]]
     assert (len(golden), len(changed), sum(1 in pair for pair in changed)) == (1500, 43, 0)
 
@@ -169,9 +173,9 @@ def test_the_top_ten_agree_with_lucene(original):
 
 
 @pytest.mark.parametrize(("mode", "key"), [("text", "obs"), ("text_rich", "obs_rich")])
-def test_the_recorded_episodes_match_given_their_ranking(original, monkeypatch, mode, key):
+def test_the_recorded_episodes_match_given_their_ranking(original, golden_nouns, monkeypatch, mode, key):
     number_of = {one.asin.lower(): number for number, one in enumerate(original.shop.products(range(1000)))}
-    env, hits = make(real("webshop/data"), observation_mode=mode), []
+    env, hits = make(real("webshop/data"), observation_mode=mode, nouns=golden_nouns), []
     monkeypatch.setattr(env._split.shop, "search", lambda query: hits)
     episodes = read_lines(real("webshop/golden/episodes.jsonl"))
     assert len(episodes) == 40

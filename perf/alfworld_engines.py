@@ -1,0 +1,76 @@
+"""ALFWorld's native engine beside the reference, in CPU time. Both play the same commands, and must say the same.
+
+python perf/alfworld_engines.py DATA_DIR [GAMES]
+"""
+
+import sys
+import time
+from random import Random
+from typing import Any
+
+import gymnasium as gym
+import psutil
+
+import gymverse_envs  # noqa: F401
+
+ID = "GymVerse/ALFWorld-v0"
+LIVE_EPISODES = 128
+
+
+def walk(env: Any, task: int) -> list[str]:
+    """Some of the oracle's plan, and then commands drawn verb first, so that rare verbs come up too."""
+    rng = Random(task)
+    info, actions = env.reset(options={"task": task})[1], []
+    planned = env.oracle()[: rng.randrange(8)]
+    while info["admissible_actions"]:
+        by_verb = {
+            action.split()[0]: action for action in sorted(info["admissible_actions"], key=lambda _: rng.random())
+        }
+        actions.append(planned.pop(0) if planned else rng.choice(list(by_verb.values())))
+        info = env.step(actions[-1])[4]
+    return actions
+
+
+def measure(env: Any, tasks: list[int], walks: dict[int, list[str]]) -> tuple[float, float, list[Any]]:
+    """Seconds for a reset and for a step, and all that was seen."""
+    resetting = stepping = 0.0
+    seen = []
+    for task in tasks:
+        began = time.process_time()
+        seen.append(env.reset(options={"task": task}))
+        ready = time.process_time()
+        seen += [env.step(action) for action in walks[task]]
+        resetting, stepping = resetting + ready - began, stepping + time.process_time() - ready
+    return resetting / len(tasks), stepping / (len(seen) - len(tasks)), seen
+
+
+def main(data_dir: str, games: str = "12") -> None:
+    live = [gym.make(ID, data_dir=data_dir) for _ in range(LIVE_EPISODES)]
+    for task, env in enumerate(live):
+        env.step(env.reset(options={"task": task})[1]["admissible_actions"][0])
+    print(f"{LIVE_EPISODES} live episodes: {psutil.Process().memory_info().rss / 1e6:.0f} MB for the whole process")
+
+    native, reference = (
+        gym.make(ID, data_dir=data_dir, split="valid_seen", strict=True, engine=engine).unwrapped
+        for engine in ("native", "reference")
+    )
+    first, *tasks = Random(0).sample(range(native.num_tasks), int(games) + 1)  # type: ignore[attr-defined]
+    walks = {task: walk(native, task) for task in (first, *tasks)}
+    for task, env in enumerate(live):  # pushes those games out of the cache
+        env.reset(options={"task": LIVE_EPISODES + task})
+    results = []
+    for env in (native, reference):
+        measure(env, [first], walks)
+        results.append(measure(env, tasks, walks))
+    ours, theirs = results
+    if ours[2] != theirs[2]:
+        sys.exit(
+            f"The engines differ: {next(pair for pair in zip(ours[2], theirs[2], strict=True) if pair[0] != pair[1])}"
+        )
+    print(f"{len(tasks)} games and {len(ours[2]) - len(tasks)} steps, with the same text from both")
+    for name, mine, other in zip(("reset of a new game", "step"), ours, theirs, strict=False):
+        print(f"{name}: native {mine * 1e3:.3f} ms, reference {other * 1e3:.1f} ms, ratio {other / mine:.0f}")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
