@@ -6,15 +6,18 @@ python perf/alfworld_engines.py DATA_DIR [GAMES]
 import sys
 import time
 from random import Random
+from statistics import fmean
 from typing import Any
 
 import gymnasium as gym
 import psutil
 
-import gymverse_envs  # noqa: F401
+from gymverse_envs.benchmarks.alfworld import rules
 
 ID = "GymVerse/ALFWorld-v0"
 LIVE_EPISODES = 128
+NATIVE_ROUNDS = 20
+"""Its work is too short to time once. Each round starts with no game loaded."""
 
 
 def walk(env: Any, task: int) -> list[str]:
@@ -56,13 +59,14 @@ def main(data_dir: str, games: str = "12") -> None:
     )
     first, *tasks = Random(0).sample(range(native.num_tasks), int(games) + 1)  # type: ignore[attr-defined]
     walks = {task: walk(native, task) for task in (first, *tasks)}
-    for task, env in enumerate(live):  # pushes those games out of the cache
-        env.reset(options={"task": LIVE_EPISODES + task})
-    results = []
-    for env in (native, reference):
-        measure(env, [first], walks)
-        results.append(measure(env, tasks, walks))
-    ours, theirs = results
+    rounds = []
+    for _ in range(NATIVE_ROUNDS):
+        rules.load_game.cache_clear()
+        rules._goal.cache_clear()
+        rounds.append(measure(native, tasks, walks))
+    ours = fmean(one[0] for one in rounds), fmean(one[1] for one in rounds), rounds[0][2]
+    measure(reference, [first], walks)
+    theirs = measure(reference, tasks, walks)
     if ours[2] != theirs[2]:
         sys.exit(
             f"The engines differ: {next(pair for pair in zip(ours[2], theirs[2], strict=True) if pair[0] != pair[1])}"

@@ -49,14 +49,9 @@ class Problem:
     goal: str
 
     def objects_of(self, kind: str) -> list[str]:
-        words = self.objects.split()
-        found = []
-        for place in (place for place, word in enumerate(words) if word == kind and words[place - 1] == "-"):
-            start = place - 1
-            while start and words[max(0, start - 2)] != "-":
-                start -= 1
-            found += words[start : place - 1]
-        return found
+        mentions = [*re.finditer(rf"{re.escape(kind)}(?!\S)", self.objects)]
+        words = self.objects[: mentions[-1].end()].split() if mentions else []
+        return [name for name, declared in _typed(words) if declared == kind]
 
 
 def read_domain(text: str) -> tuple[list[Operator], set[str], dict[str, int]]:
