@@ -72,7 +72,7 @@ def main(data_dir: str, games: str = "12") -> None:
             f"The engines differ: {next(pair for pair in zip(ours[2], theirs[2], strict=True) if pair[0] != pair[1])}"
         )
     print(f"{len(tasks)} games and {len(ours[2]) - len(tasks)} steps, with the same text from both")
-    for name, mine, other in zip(("reset of a new game", "step"), ours, theirs, strict=False):
+    for name, mine, other in zip(("reset of a new game", "step"), ours[:2], theirs[:2], strict=True):
         print(f"{name}: native {mine * 1e3:.3f} ms, reference {other * 1e3:.1f} ms, ratio {other / mine:.0f}")
 
 

@@ -1,4 +1,4 @@
-"""The docs' examples run. Only the model and the sizes of a training run are replaced."""
+"""The docs' examples run. Only the model, the data and the sizes of a training run are replaced."""
 
 import dataclasses
 import io
@@ -16,6 +16,7 @@ from envrl_trl import EnvRLConfig
 from envrl_trl.config_checks import HONOURED
 from gymverse_envs import list_envs
 from gymverse_envs.cli.main import main
+from tests.benchmark_data import write_kitchen, write_quiz, write_shop
 from tests.envrl_trl.tiny import save_model
 from tests.pages import ROOT, blocks
 
@@ -42,6 +43,10 @@ EXTRA_FLAGS = {
 def shrink(tmp_path, monkeypatch):
     model = save_model(tmp_path / "tiny")
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("GYMVERSE_CACHE", str(tmp_path))
+    write_kitchen(tmp_path / "alfworld", split="valid_unseen")
+    write_shop(tmp_path / "webshop")
+    write_quiz(tmp_path)
     monkeypatch.setattr(envrl_trl, "EnvRLConfig", lambda **options: EnvRLConfig(**options | SMALL), raising=False)
     monkeypatch.setattr(sys, "stdin", io.StringIO())
     return lambda text: MODELS.sub(model, text)
@@ -57,7 +62,7 @@ def test_the_examples_run(page, shrink):
     for line in shrink("".join(blocks(page, "sh"))).replace("\\\n", "").splitlines():
         program, *argv = shlex.split(line, comments=True) or [""]
         # Commands that need a server, an engine or its replies are run by their own tests.
-        if program.endswith("gymverse") and not re.search("openai:|vllm:|--base-url|--replies", line):
+        if program.endswith("gymverse") and not re.search("openai:|vllm:|--base-url|--replies|gymverse data", line):
             assert main([*argv, *EXTRA_FLAGS.get(argv[0], [])]) == 0, line
 
 
