@@ -19,7 +19,14 @@ install: .venv/installed
 train: install
 	$(BIN)/gymverse train --config recipes/quickstart.yaml $(ARGS)
 
-test: install
+# OpenEnv's client needs an older mcp than ours, so it gets an environment of its own, without its large Gradio.
+.venv-openenv/installed:
+	$(PYTHON) -m venv .venv-openenv
+	.venv-openenv/bin/python $(PIP_INSTALL) --no-deps openenv==0.10.0
+	.venv-openenv/bin/python $(PIP_INSTALL) --no-warn-conflicts fastapi "fastmcp>=3,<4" requests websockets
+	touch $@
+
+test: install .venv-openenv/installed
 	$(BIN)/python -m pytest --numprocesses 2 $(ARGS)
 
 # The quick pass, on seeds that no certificate has seen.

@@ -12,7 +12,7 @@ from safetensors import SafetensorError, safe_open
 
 from envrl_trl.run_state import STATE_FILE
 from gymverse_envs import Episode, UsageError
-from gymverse_envs.agents.episodes import as_lines
+from gymverse_envs.agents.episodes import METRICS_FILE, METRICS_FORMAT, as_lines
 from gymverse_envs.agents.prompt import PROMPT_FILE
 from gymverse_envs.core.storage import write_whole
 
@@ -29,7 +29,7 @@ _MODEL_FILES = (
 )
 _RUN_FILES = (
     *("checkpoint-[0-9]*", _ROLLOUT_FILES, "evaluations/*.jsonl", "trainer_state.json"),
-    *(PROMPT_FILE, SUMMARY_FILE, PLOT_FILE, *_MODEL_FILES),
+    *(METRICS_FILE, PROMPT_FILE, SUMMARY_FILE, PLOT_FILE, *_MODEL_FILES),
 )
 
 
@@ -77,6 +77,10 @@ class OutputFolder:
 
     def log_evaluation(self, stage: str, rollouts: int, episodes: Sequence[Episode]) -> None:
         write_whole(self.path / "evaluations" / f"{stage.replace(' ', '-')}-{rollouts:06}.jsonl", as_lines(episodes))
+
+    def log_metrics(self, history: Sequence[dict[str, float]]) -> None:
+        """Written whole each time, so that it is right after a resume too."""
+        write_whole(self.path / METRICS_FILE, json.dumps({"format": METRICS_FORMAT, "history": history}, default=float))
 
     def _checkpoints(self) -> list[Path]:
         found = (path for path in self.path.glob("checkpoint-*") if re.fullmatch(r"checkpoint-[0-9]+", path.name))

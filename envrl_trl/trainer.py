@@ -175,6 +175,8 @@ class EnvRLTrainer(GRPOTrainer):
         if "loss" in logs:
             logs.update(self._unlogged.take())
         super().log(logs, start_time)
+        if self.is_in_train:
+            self._output.log_metrics(self.state.log_history)
 
     def save_model(self, output_dir: str | None = None, _internal_call: bool = False) -> None:
         """Save the model with its tokenizer and its prompt's settings."""

@@ -14,12 +14,16 @@ from gymverse_envs.core.registry import list_envs
 from gymverse_envs.core.registry import register_all as _register_all
 from gymverse_envs.core.solving import solver
 from gymverse_envs.core.task import Task
+from gymverse_envs.core.tools import tool_schemas
+from gymverse_envs.serving.remote import RemoteEnv
+from gymverse_envs.serving.trl_environment import as_trl_environment
 
 __all__ = [
     "Episode",
     "Levels",
     "Outcome",
     "Prompt",
+    "RemoteEnv",
     "Report",
     "Score",
     "Situation",
@@ -28,11 +32,13 @@ __all__ = [
     "TaskEnv",
     "UsageError",
     "Verbatim",
+    "as_trl_environment",
     "command",
     "evaluate",
     "list_envs",
     "read_episodes",
     "solver",
+    "tool_schemas",
 ]
 
 _register_all()

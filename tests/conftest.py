@@ -3,7 +3,7 @@ import tempfile
 
 from hypothesis import settings
 
-from tests.servers import endpoint, real_server  # noqa: F401
+from tests.servers import endpoint, real_server, served  # noqa: F401
 
 os.environ |= {"HF_HUB_DISABLE_TELEMETRY": "1", "VLLM_NO_USAGE_STATS": "1"}
 if "PYTEST_XDIST_WORKER" in os.environ:
@@ -11,7 +11,8 @@ if "PYTEST_XDIST_WORKER" in os.environ:
 else:  # the workers inherit it
     _cache = tempfile.TemporaryDirectory()
     os.environ["GYMVERSE_CACHE"] = _cache.name
-os.environ.pop("ALFWORLD_DATA", None)
+for name in ("ALFWORLD_DATA", "GYMVERSE_TOKEN"):
+    os.environ.pop(name, None)
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=100)
 settings.load_profile("seeded")

@@ -1,9 +1,11 @@
-"""Servers on 127.0.0.1: any handler's, and two that are OpenAI-compatible, one scripted and one real."""
+"""Servers on 127.0.0.1: any handler's, ours, and two that are OpenAI-compatible, one scripted and one real."""
 
 import json
+import re
 import socket
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 import urllib.request
@@ -12,6 +14,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
+
+from tests.pages import ROOT
 
 SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 KEY = "sk-test-secret"
@@ -64,12 +68,18 @@ def endpoint(monkeypatch):
 
 @pytest.fixture
 def real_server(tmp_path):
-    """The base URL at which `transformers serve` has the small model."""
+    with transformers_serving(SMALL_MODEL, tmp_path) as url:
+        yield url
+
+
+@contextmanager
+def transformers_serving(model, tmp_path):
+    """The base URL at which `transformers serve` has the model."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
     program, log = Path(sys.executable).with_name("transformers"), tmp_path / "server.log"
-    options = f"serve {SMALL_MODEL} --host 127.0.0.1 --port {port} --dtype float32 --device cpu".split()
+    options = f"serve {model} --host 127.0.0.1 --port {port} --dtype float32 --device cpu".split()
     with log.open("w") as output, subprocess.Popen([program, *options], stdout=output, stderr=output) as server:
         try:
             for _ in range(600):
@@ -80,3 +90,25 @@ def real_server(tmp_path):
             yield f"http://127.0.0.1:{port}/v1"
         finally:
             server.kill()
+
+
+@contextmanager
+def gymverse(*argv):
+    """The address of `gymverse serve` or `gymverse view`, in a process of its own."""
+    command = [sys.executable, "-m", "gymverse_envs", *map(str, argv), "--port", "0"]
+    with tempfile.NamedTemporaryFile("r") as log, open(log.name, "a") as output:
+        with subprocess.Popen(command, stderr=output, cwd=ROOT) as server:
+            try:
+                while not (address := re.search(r"(http://\S+) ", Path(log.name).read_text())):
+                    assert server.poll() is None, log.read()
+                    time.sleep(0.05)
+                yield address[1]
+            finally:
+                server.terminate()
+
+
+@pytest.fixture(scope="session")
+def served():
+    """The server as it is by default."""
+    with gymverse("serve") as url:
+        yield url

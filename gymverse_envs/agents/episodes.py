@@ -11,6 +11,9 @@ from typing import Any, Self, get_origin
 
 from gymverse_envs.core.errors import UsageError, describe
 
+METRICS_FILE, METRICS_FORMAT = "metrics.json", 1
+"""What a training run has logged so far, beside its episodes."""
+
 _FORMAT = 1
 _LEFT_OUT_WHEN_UNSET = ("rollout", "group", "advantage", "task_index", "task_type", "score")
 

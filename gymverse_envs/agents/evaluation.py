@@ -22,6 +22,7 @@ from gymverse_envs.core.levels import check_level
 
 MAX_EPISODES = 1_000_000
 USUAL_EPISODES = 20
+_WAITING_AT_ONCE = 16
 
 
 class Trial(NamedTuple):
@@ -66,7 +67,7 @@ def evaluate(
     if temperature is not None and not 0 <= temperature < math.inf:
         raise UsageError(f"temperature must be 0 or more, not {temperature}.")
     levels = check_levels(complexity)
-    prompt = _choose_prompt(prompt, agent, history)
+    prompt = choose_prompt(prompt, agent, history)
     agent_name = agent if isinstance(agent, str) else getattr(agent, "__name__", type(agent).__name__)
 
     with ExitStack() as cleanup:
@@ -109,7 +110,8 @@ def evaluate(
             games = (Game(*trial, agent=agent_name, max_turns=max_turns) for trial in missing)
             bar = tqdm(total=len(trials), initial=len(trials) - len(missing), unit="episode", disable=not progress)
             cleanup.callback(bar.close)
-            for game in play_out(games, player, concurrency or player.concurrency):
+            usual = max(player.concurrency, _WAITING_AT_ONCE * any(source.waits_on_io for source in sources))
+            for game in play_out(games, player, concurrency or usual):
                 results[_key(game.episode)] = game.episode
                 notes.see(game)
                 if journal:
@@ -197,7 +199,7 @@ def _key(episode: Episode) -> tuple[str, int, int]:
     return episode.name, episode.seed, episode.complexity
 
 
-def _choose_prompt(prompt: Prompt | type[Prompt] | None, agent: Agent, history: int | None) -> Prompt:
+def choose_prompt(prompt: Prompt | type[Prompt] | None, agent: Agent, history: int | None) -> Prompt:
     """A class, or nothing, takes the settings saved with the agent's model, if that is a folder that has them."""
     if not isinstance(prompt, Prompt):
         kind = prompt or Prompt

@@ -5,7 +5,7 @@ import math
 from collections.abc import Hashable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 from gymverse_envs.agents.episodes import Episode, Step
 from gymverse_envs.agents.prompt import Situation
@@ -60,10 +60,14 @@ class Game:
         self.success_is_inferred = False
         self.env: Any = None
         self._keep_states = keep_states
+        self._own_limit = max_turns
+
+    def start(self) -> Self:
         try:
-            self._start(max_turns)
+            self._start()
         except Exception as error:
             self._fail(error)
+        return self
 
     @property
     def unwrapped(self) -> Any:
@@ -82,8 +86,8 @@ class Game:
             except Exception as error:
                 self._fail(error)
 
-    def _start(self, max_turns: int | None) -> None:
-        episode = self.episode
+    def _start(self) -> None:
+        episode, max_turns = self.episode, self._own_limit
         self.env = self.source.borrow()
         metadata = getattr(self.env, "metadata", {})
         self._raw_replies = self.source.raw_replies or metadata.get("raw_replies", False)

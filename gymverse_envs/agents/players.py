@@ -70,25 +70,31 @@ class SolverPlayer(_ScriptedPlayer):
 
     def _move(self, game: Game) -> str:
         if game not in self._runs:
-            solve = _by_oracle(game.unwrapped) if game.source.num_tasks else solve_of(game.env, game.episode.env_id)
-            if solve is None:
-                raise LookupError(f"{game.episode.env_id} has no solver")
-            self._runs[game] = SolverRun(solve)
+            self._runs[game] = solver_for(game.env, game.episode.env_id)
         return self._runs[game](game.episode.final_observation)
 
 
-def _by_oracle(env: Any) -> Solve:
+def solver_for(env: Any, env_id: str) -> SolverRun:
+    """For the episode just reset."""
+    if (solve := solve_of(env, env_id) or _by_oracle(env)) is None:
+        raise LookupError(f"{env_id} has no solver")
+    return SolverRun(solve)
+
+
+def _by_oracle(env: Any) -> Solve | None:
+    env = getattr(env, "unwrapped", env)
+
     def solve(opening: str) -> Generator[str, str, None]:
         for action in env.oracle():  # noqa: UP028 (a list's iterator cannot be sent the observations)
             yield action
 
-    return solve
+    return solve if hasattr(env, "oracle") else None
 
 
 def has_solver(source: Source) -> bool:
     """A benchmark's oracle counts as one."""
     source.give_back(env := source.borrow())
-    return bool(source.num_tasks) or solve_of(env, source.env_id) is not None
+    return bool(solve_of(env, source.env_id) or _by_oracle(env))
 
 
 def solve_of(env: object, env_id: str) -> Solve | None:

@@ -1,10 +1,14 @@
-"""Play many episodes at once. Environments are only ever touched from the calling thread."""
+"""Play many episodes at once. Only an environment that says it waits on I/O is called from another thread."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import islice
 
 from gymverse_envs.agents.game import Game, Reply
 
+_MOST_THREADS = 64
 _SEED_RANGE = 2**30
 EVALUATION_SEEDS = range(_SEED_RANGE)
 TRAINING_SEEDS = range(_SEED_RANGE, 2 * _SEED_RANGE)
@@ -23,18 +27,26 @@ class Player(ABC):
 
 
 def play_out(games: Iterable[Game], player: Player, concurrency: int) -> Iterator[Game]:
-    """Yield each game as it ends. Games are drawn from `games` only when there is room for them."""
+    """Start each game, and yield it as it ends. Games are drawn from `games` only when there is room for them."""
     waiting = iter(games)
     live: list[Game] = []
-    while True:
-        while len(live) < concurrency and (game := next(waiting, None)):
-            if game.over:
-                yield game
+    with ThreadPoolExecutor(min(concurrency, _MOST_THREADS)) as threads:
+
+        def do(calls: Mapping[Game, Callable[[], object]]) -> None:
+            sent = [threads.submit(call) for game, call in calls.items() if game.source.waits_on_io]
+            for game, call in calls.items():
+                if not game.source.waits_on_io:
+                    call()
+            for future in sent:
+                future.result()
+
+        while True:
+            if new := list(islice(waiting, concurrency - len(live))):
+                do({game: game.start for game in new})
+                live += new
+            elif live:
+                do({game: partial(game.take, reply) for game, reply in player.replies(live).items()})
             else:
-                live.append(game)
-        if not live:
-            return
-        for game, reply in player.replies(live).items():
-            game.take(reply)
-        yield from (game for game in live if game.over)
-        live = [game for game in live if not game.over]
+                return
+            yield from (game for game in live if game.over)
+            live = [game for game in live if not game.over]

@@ -3,7 +3,9 @@
 import inspect
 import json
 import math
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -19,6 +21,7 @@ from gymverse_envs.core.task import Task
 Entry = str | Callable[..., Any] | Mapping[str, Any]
 
 _ENTRY_KEYS = ("id", "name", "weight", "kwargs", "raw_replies")
+_REMOTE = re.compile(r"(https?://[^/]+)/?(.*)", re.IGNORECASE)
 _PROBE_SEEDS = range(8)
 
 
@@ -36,15 +39,19 @@ class Source:
     env_id: str = ""
     num_tasks: int = 0
     """0 unless it is a benchmark."""
+    waits_on_io: bool = False
     _idle: list[Any] = field(default_factory=list, repr=False)
 
     @property
     def env_args(self) -> dict[str, Any]:
         """The arguments as they can be stored."""
-        return json.loads(json.dumps(self.kwargs, default=lambda value: f"<{type(value).__name__}>", skipkeys=True))
+        shown = {name: "<hidden>" if name == "token" else value for name, value in self.kwargs.items()}
+        return json.loads(json.dumps(shown, default=lambda value: f"<{type(value).__name__}>", skipkeys=True))
 
     def borrow(self) -> Any:
-        return self._idle.pop() if self._idle else self.factory(**self.kwargs)
+        with suppress(IndexError):
+            return self._idle.pop()
+        return self.factory(**self.kwargs)
 
     def give_back(self, env: Any) -> None:
         self._idle.append(env)
@@ -120,6 +127,8 @@ def resolve(target: Any) -> str | Callable[..., Any]:
         target = target.strip()
         if target in gym.registry:
             return target
+        if remote := _REMOTE.fullmatch(target):
+            return partial(load_reference("gymverse_envs:RemoteEnv"), *remote.groups())
         location, _, name = target.rpartition(":")
         if not location:
             raise unknown_id(target)
@@ -153,7 +162,7 @@ def _probe(source: Source) -> None:
         raise
     except Exception as error:
         cause = describe(error).split(" was raised from the environment creator")[0]
-        raise UsageError(f"{source.name} cannot be made with the arguments {source.kwargs}. {cause}") from error
+        raise UsageError(f"{source.name} cannot be made with the arguments {source.env_args}. {cause}") from error
     source.give_back(env)
     for seed in _PROBE_SEEDS:
         try:
@@ -167,5 +176,6 @@ def _probe(source: Source) -> None:
     info = start[1] or {}
     source.complexity = int(info.get("complexity") or 0)
     source.env_id = str(info.get("env_id", source.name))
+    source.waits_on_io = bool(getattr(env, "metadata", {}).get("waits_on_io"))
     inner = getattr(env, "unwrapped", env)
     source.num_tasks = inner.num_tasks if hasattr(inner, "tasks_at") else 0

@@ -11,6 +11,7 @@ from gymverse_envs.core.errors import UsageError, check_choice, check_count
 from gymverse_envs.core.levels import MAX_LEVEL, check_level
 from gymverse_envs.core.outcome import Outcome
 from gymverse_envs.core.replies import ToolCall, read_reply
+from gymverse_envs.core.tools import TextTool
 
 MAX_COMMAND_CHARACTERS = 2000
 
@@ -116,11 +117,12 @@ class Replayed(BenchmarkPlay):
             self.run(command)
 
 
-def command_in(reply: str, tools: dict[str, str], own_tags: Sequence[str] = ()) -> str:
-    """The command that a reply holds, or "". `tools` spell the tool calls, each of which has one text argument."""
+def command_in(reply: str, tools: Sequence[TextTool], own_tags: Sequence[str] = ()) -> str:
+    """The command that a reply holds, or "". A tool call is spelled as its command."""
     action = read_reply(reply, own_tags)
     if isinstance(action, ToolCall):
-        form, values = tools.get(action.name.strip().lower()), list(action.arguments.values())
+        form = next((tool.form for tool in tools if tool.name == action.name.strip().lower()), None)
+        values = list(action.arguments.values())
         is_well_formed = len(values) == 1 and type(values[0]) in (str, int)
         action = form.format(values[0]) if form and is_well_formed else ""
     return action if len(action) <= MAX_COMMAND_CHARACTERS else ""

@@ -7,6 +7,7 @@ from gymverse_envs.agents.report import table
 from gymverse_envs.cli.options import Parser
 from gymverse_envs.core.packs import DOMAINS, SPLITS, installed
 from gymverse_envs.core.registry import BENCHMARKS, MIXTURES, list_envs
+from gymverse_envs.core.task import summary_of
 
 
 def run(argv: Sequence[str]) -> int:
@@ -19,7 +20,7 @@ def run(argv: Sequence[str]) -> int:
 
     listings = [installed()[env_id] for env_id in list_envs(args.domain, args.split, namespace=None)]
     envs = [
-        {"id": item.env_id, "domain": item.domain, "split": item.split, "summary": _summary(item.load().__doc__)}
+        {"id": item.env_id, "domain": item.domain, "split": item.split, "summary": summary_of(item.load())}
         for item in listings
     ]
     mixtures = [
@@ -38,7 +39,3 @@ def run(argv: Sequence[str]) -> int:
     if benchmarks:
         print("\nbenchmark", *benchmarks, sep="\n")
     return 0
-
-
-def _summary(rules: str | None) -> str:
-    return " ".join((rules or "").split()).split(". ")[0].removesuffix(".") + "."

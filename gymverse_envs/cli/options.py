@@ -3,6 +3,7 @@
 import argparse
 import inspect
 import json
+import os
 import re
 from collections.abc import Iterable, Sequence
 from typing import Any, NoReturn
@@ -34,6 +35,12 @@ class Parser(argparse.ArgumentParser):
             help="an argument for the environment, such as feedback=terse; repeat for more",
         )
 
+    def add_address(self, port: int) -> None:
+        self.add_argument("--host", default="127.0.0.1", help="beyond loopback it needs a token (default: 127.0.0.1)")
+        self.add_argument("--port", type=_port, default=port, help=f"0 takes any free one (default: {port})")
+        token = os.environ.get("GYMVERSE_TOKEN") or None
+        self.add_argument("--token", default=token, help="what clients must send (default: $GYMVERSE_TOKEN)")
+
     def read(self, argv: Sequence[str]) -> argparse.Namespace:
         known = [option for action in self._actions for option in action.option_strings]
         refuse_unknown_options(argv, known, self.prog)
@@ -56,6 +63,12 @@ def read_levels(text: str) -> list[int]:
         first, last = sorted(check_level(int(end)) for end in (match[1], match[2] or match[1]))
         levels += range(first, last + 1)
     return levels
+
+
+def _port(text: str) -> int:
+    if not (re.fullmatch("[0-9]{1,5}", text) and int(text) < 2**16):
+        raise argparse.ArgumentTypeError("a port is a number from 0 to 65535")
+    return int(text)
 
 
 def _key_and_value(text: str) -> tuple[str, Any]:

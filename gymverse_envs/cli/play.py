@@ -25,7 +25,7 @@ def run(argv: Sequence[str]) -> int:
 
     (sources,) = load_entries(args.env, dict(args.env_arg))
     with closing(draw_member(sources, seed)) as source:
-        game = Game(source, seed, source.complexity and (level or source.complexity))
+        game = Game(source, seed, source.complexity and (level or source.complexity)).start()
         episode = game.episode
         print(f"{episode.env_id}, seed {seed}. Ctrl-D quits.\n\n{episode.final_observation}")
         while not game.over:

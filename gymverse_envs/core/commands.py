@@ -126,13 +126,12 @@ class Command:
 
     def schema(self) -> dict[str, Any]:
         """The command as an OpenAI-style tool."""
-        parameters = {
-            "type": "object",
-            "properties": {name: argument.schema() for name, argument in self.arguments.items()},
-            "required": list(self.arguments),
-            "additionalProperties": False,
-        }
-        return {"type": "function", "function": {"name": self.name, "description": self.help, "parameters": parameters}}
+        return function_schema(self.name, self.help, {name: one.schema() for name, one in self.arguments.items()})
+
+
+def function_schema(name: str, description: str, arguments: dict[str, Any]) -> dict[str, Any]:
+    parameters = {"type": "object", "properties": arguments, "required": [*arguments], "additionalProperties": False}
+    return {"type": "function", "function": {"name": name, "description": description, "parameters": parameters}}
 
 
 def spell_all(commands: Sequence[Command], task: object) -> tuple[str, ...]:

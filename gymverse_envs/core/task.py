@@ -64,6 +64,12 @@ class Task(ABC):
         return _frozen(vars(self))
 
 
+def summary_of(kind: type) -> str:
+    """The first sentence of a class's docstring, or nothing."""
+    sentence = " ".join((kind.__doc__ or "").split()).split(". ")[0].removesuffix(".")
+    return sentence and f"{sentence}."
+
+
 def _frozen(value: object) -> Hashable:
     if isinstance(value, str | int | float | None):
         return value

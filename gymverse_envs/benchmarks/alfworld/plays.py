@@ -12,9 +12,10 @@ from gymverse_envs.benchmarks.base import Replayed, command_in, tidied
 from gymverse_envs.benchmarks.files import Stamp
 from gymverse_envs.core.errors import UsageError
 from gymverse_envs.core.outcome import Outcome
+from gymverse_envs.core.tools import BENCHMARK_TOOLS
 
 _NOTHING = Outcome.refused("Nothing happens.")
-_TOOLS = {"act": "{}"}
+_TOOLS = BENCHMARK_TOOLS["GymVerse/ALFWorld-v0"]
 _VERBS = "go|open|close|take|put|move|use|heat|clean|cool|slice|examine|look|inventory|help"
 _COMMAND = re.compile(rf"(?:{_VERBS})(?: [\w/ ]{{1,100}})?")
 _PLACING = re.compile(r"(?:put|move) (\w+ \d+) (?:in/on|in|on|into|onto|to) (\w+ \d+)")

@@ -13,11 +13,12 @@ from gymverse_envs.benchmarks.searchqa.retrievers import Corpus, Server
 from gymverse_envs.core.errors import UsageError, check_choice, check_count
 from gymverse_envs.core.outcome import Outcome
 from gymverse_envs.core.replies import tagged_action
+from gymverse_envs.core.tools import BENCHMARK_TOOLS
 
 CORPUS_FILE = "wiki-18.jsonl"
 
 _TAGS = ("search", "answer")
-_TOOLS = {tag: f"{tag} {{}}" for tag in _TAGS}
+_TOOLS = BENCHMARK_TOOLS["GymVerse/SearchQA-v0"]
 _COMMAND = re.compile(r"(search|answer)[:\s]\s*(\S.*)", re.IGNORECASE | re.DOTALL)
 _HOW = (
     "To look something up, write <search>your query</search>. To end with your answer, write "
@@ -101,6 +102,7 @@ class SearchQAEnv(BenchmarkEnv):
             raise UsageError("data_dir and split choose among downloaded questions. Leave them out, or questions.")
         self._questions = Questions.of(*map(Stamp.of, files_in(questions, "*.jsonl")))
         self._retriever = _corpus(corpus) if retriever_url is None else Server(retriever_url, timeout)
+        self.metadata = {**self.metadata, "waits_on_io": retriever_url is not None}
         self.num_tasks = len(self._questions.all)
 
     def _begin(self, task: int, options: dict[str, Any]) -> _Inquiry:

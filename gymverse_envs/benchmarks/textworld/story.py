@@ -12,8 +12,9 @@ import textworld
 from gymverse_envs.benchmarks.base import Replayed, command_in, tidied
 from gymverse_envs.core.errors import UsageError, describe
 from gymverse_envs.core.outcome import Outcome
+from gymverse_envs.core.tools import BENCHMARK_TOOLS
 
-_TOOLS = {"act": "{}"}
+_TOOLS = BENCHMARK_TOOLS["GymVerse/TextWorld-v0"]
 _ONE_COMMAND = re.compile(r"(?!.*\bthen\b)[a-z0-9 '-]{1,150}")
 # The interpreter also takes commands that write files, undo moves or print the hidden state. None is passed on.
 _COMMON_VERBS = frozenset("north south east west n s e w get pick read search x l i wait goal".split())

@@ -13,10 +13,11 @@ from gymverse_envs.benchmarks.webshop.scoring import Scorer, best_choices, owner
 from gymverse_envs.benchmarks.webshop.shop import Split
 from gymverse_envs.core.errors import UsageError
 from gymverse_envs.core.outcome import Outcome
+from gymverse_envs.core.tools import BENCHMARK_TOOLS
 
 _PAGE_SIZE = 10
 _MOST_ORACLE_WORDS = 60
-_TOOLS = {"search": "search[{}]", "click": "click[{}]"}
+_TOOLS = BENCHMARK_TOOLS["GymVerse/WebShop-v0"]
 _COMMAND = re.compile(r"(search|click)\s*\[(.*)\]\s*\.?", re.IGNORECASE | re.DOTALL)
 _HOW = "You are in a web shop. Use search[words] to find products, and click[label] to press a button or an ASIN."
 

@@ -1,0 +1,33 @@
+"""`gymverse mcp`."""
+
+import secrets
+import sys
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+from itertools import count
+
+from gymverse_envs.agents.sources import load_entries
+from gymverse_envs.cli.options import Parser
+from gymverse_envs.core.errors import check_count, require_extra
+from gymverse_envs.core.levels import check_level
+from gymverse_envs.serving.tool_play import ToolPlay
+
+
+def run(argv: Sequence[str]) -> int:
+    """Offer an environment's commands to an MCP host, over standard input and output."""
+    parser = Parser("mcp", run.__doc__, "GymVerse/Mastermind-v0 --complexity 3")
+    parser.add_argument("env", metavar="ENV", help="an id, module:callable or path/to/file.py:callable")
+    parser.add_argument("--complexity", type=int, help="the level, from 1 to 10")
+    parser.add_argument("--seed", type=int, help="of the first episode; each next one has the next (default: any)")
+    parser.add_env_args()
+    args = parser.read(argv)
+    level = None if args.complexity is None else check_level(args.complexity)
+    seed = secrets.randbits(30) if args.seed is None else check_count("seed", args.seed, least=0)
+    require_extra("mcp", "The MCP server", "mcp")
+    from gymverse_envs.serving.mcp_server import START, serve_mcp
+
+    with redirect_stdout(sys.stderr):
+        (sources,) = load_entries(args.env, dict(args.env_arg))
+        play = ToolPlay(sources, [START])
+    serve_mcp(play, count(seed), level)
+    return 0
