@@ -9,14 +9,19 @@ TORCH := $(shell grep '^torch==' constraints.txt)
 
 install: .venv/installed
 
-.venv/installed: setup.cfg constraints.txt
+.venv/can-train: setup.cfg constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/python $(PIP_INSTALL) $(TORCH)
+	$(BIN)/python $(PIP_INSTALL) --constraint constraints.txt --editable ".[train]"
+	touch $@
+
+# This compiles the benchmarks' reference engines, which takes some minutes.
+.venv/installed: .venv/can-train
 	$(BIN)/python $(PIP_INSTALL) --constraint constraints.txt --editable ".[dev]"
 	touch $@
 
 # Options go in ARGS, as in: make train ARGS="--output_dir runs/second"
-train: install
+train: .venv/can-train
 	$(BIN)/gymverse train --config recipes/quickstart.yaml $(ARGS)
 
 # OpenEnv's client needs an older mcp than ours, so it gets an environment of its own, without its large Gradio.

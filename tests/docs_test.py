@@ -21,6 +21,7 @@ from tests.envrl_trl.tiny import save_model
 from tests.pages import ROOT, blocks
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+SERVERLESS_PAGES = [page for page in PAGES if page.name != "agents.md"]
 MODELS = re.compile(r"Qwen/Qwen2\.5-1\.5B-Instruct|HuggingFaceTB/SmolLM2-135M-Instruct|(?<=hf:)runs/quickstart")
 SMALL = {
     "num_rollouts": 1,
@@ -52,7 +53,7 @@ def shrink(tmp_path, monkeypatch):
     return lambda text: MODELS.sub(model, text)
 
 
-@pytest.mark.parametrize("page", [*PAGES, *sorted(ROOT.glob("examples/*.py"))], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*SERVERLESS_PAGES, *sorted(ROOT.glob("examples/*.py"))], ids=lambda page: page.name)
 def test_the_examples_run(page, shrink):
     code = page.read_text() if page.suffix == ".py" else "\n".join(blocks(page, "python"))
     Path("page.py").write_text(shrink(code))
@@ -62,7 +63,9 @@ def test_the_examples_run(page, shrink):
     for line in shrink("".join(blocks(page, "sh"))).replace("\\\n", "").splitlines():
         program, *argv = shlex.split(line, comments=True) or [""]
         # Commands that need a server, an engine or its replies are run by their own tests.
-        if program.endswith("gymverse") and not re.search("openai:|vllm:|--base-url|--replies|gymverse data", line):
+        if program.endswith("gymverse") and not re.search(
+            "openai:|vllm:|--base-url|--replies|gymverse (data|serve|view)", line
+        ):
             assert main([*argv, *EXTRA_FLAGS.get(argv[0], [])]) == 0, line
 
 

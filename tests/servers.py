@@ -96,15 +96,14 @@ def transformers_serving(model, tmp_path):
 def gymverse(*argv):
     """The address of `gymverse serve` or `gymverse view`, in a process of its own."""
     command = [sys.executable, "-m", "gymverse_envs", *map(str, argv), "--port", "0"]
-    with tempfile.NamedTemporaryFile("r") as log, open(log.name, "a") as output:
-        with subprocess.Popen(command, stderr=output, cwd=ROOT) as server:
-            try:
-                while not (address := re.search(r"(http://\S+) ", Path(log.name).read_text())):
-                    assert server.poll() is None, log.read()
-                    time.sleep(0.05)
-                yield address[1]
-            finally:
-                server.terminate()
+    with tempfile.NamedTemporaryFile() as log, subprocess.Popen(command, stderr=log, cwd=ROOT) as server:
+        try:
+            while not (address := re.search(r"(http://\S+) ", said := Path(log.name).read_text())):
+                assert server.poll() is None, said
+                time.sleep(0.05)
+            yield address[1]
+        finally:
+            server.terminate()
 
 
 @pytest.fixture(scope="session")

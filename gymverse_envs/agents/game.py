@@ -59,7 +59,7 @@ class Game:
         self.overflowed = False
         self.success_is_inferred = False
         self.env: Any = None
-        self._keep_states = keep_states
+        self._keep_states = keep_states and not source.num_tasks  # GiGPO compares a benchmark's steps by observation
         self._own_limit = max_turns
 
     def start(self) -> Self:

@@ -28,6 +28,7 @@ def test_both_heads_learn_and_a_group_shares_its_task(build, model, env_id, adva
     trainer.train()
     (games,) = watcher.rollouts
     assert [game.episode.error for game in games] == [None] * 4
+    assert {step.state_key for game in games for step in game.episode.steps} == {None}
     for one, other in (games[:2], games[2:]):
         assert one.episode.task_index == other.episode.task_index is not None
         assert one.situations[0] == other.situations[0]
