@@ -38,9 +38,8 @@ def main() -> None:
         seconds, whole = time.perf_counter() - began, megabytes() - before
     print(f"{run['episodes']:,} episodes in {size / 1e6:.0f} MB: the first page after {answered[0]:.1f} s")
     print(f"all of them after {answered[-1]:.1f} s, in {held:.0f} MB")
-    print(
-        f"loading {len(loaded):,}: {seconds:.1f} s and {whole:.0f} MB; ratios {answered[-1] / seconds:.2f}, {held / whole:.2f}"
-    )
+    print(f"loading {len(loaded):,} takes {seconds:.1f} s and {whole:.0f} MB")
+    print(f"ratios: {answered[-1] / seconds:.2f} of the time, {held / whole:.2f} of the memory")
 
 
 if __name__ == "__main__":
