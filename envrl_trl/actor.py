@@ -8,19 +8,20 @@ from typing import Any
 
 from tqdm.auto import tqdm
 
-from envrl_trl import trl_bridge
+from envrl_trl import sharding, trl_bridge
 from envrl_trl.encoding import Encoder
 from envrl_trl.model_player import ModelPlayer, Sampler
 from envrl_trl.planning import RolloutError
 from envrl_trl.sampling import ModelSampler
+from envrl_trl.team import Team
 from gymverse_envs.agents.evaluation import Trial, inferred_success_note
 from gymverse_envs.agents.game import Game
 from gymverse_envs.agents.rollouts import play_out
 
 
 class Actor:
-    def __init__(self, trainer: Any, encoder: Encoder) -> None:
-        self._trainer, self._encoder = trainer, encoder
+    def __init__(self, trainer: Any, encoder: Encoder, team: Team) -> None:
+        self._trainer, self._encoder, self._team = trainer, encoder, team
         self.stop_ids = trl_bridge.stop_ids(trainer) | {encoder.end_of_turn}
         self._said: set[object] = set()
 
@@ -41,20 +42,22 @@ class Actor:
         return games
 
     def play(self, trials: Sequence[Trial], temperature: float, rng: Random, label: str) -> list[Game]:
-        """The finished games, in the order of `trials`."""
-        args = self._trainer.args
-        games: list[Game] = []
-
-        def started() -> Iterator[Game]:
-            for trial in trials:
-                games.append(Game(*trial, agent="policy", max_turns=args.max_turns, keep_states=True))
-                yield games[-1]
-
-        bar = tqdm(total=len(trials), desc=label, unit="episode", leave=False, disable=args.disable_tqdm)
-        with bar, self._sampler(temperature, rng.getrandbits(63)) as sampler:
-            for game in play_out(started(), ModelPlayer(self._encoder, sampler), args.generation_batch_size):
+        """The finished games of all processes, in the order of `trials`."""
+        args, seed = self._trainer.args, rng.getrandbits(63)
+        seeds = {
+            Game(*trial, agent="policy", max_turns=args.max_turns, keep_states=True): f"{seed}/{number}"
+            for number, trial in self._team.own_part(list(enumerate(trials)))
+        }
+        hidden = args.disable_tqdm or not self._team.leads
+        bar = tqdm(total=len(seeds), desc=label, unit="episode", leave=False, disable=hidden)
+        with bar, self._sampler(temperature) as sampler:
+            for _ in play_out(
+                seeds, ModelPlayer(self._encoder, sampler, seeds.__getitem__), args.generation_batch_size
+            ):
                 bar.update()
-                self._report(game)
+        games = self._team.joined(list(seeds))
+        for game in games:
+            self._report(game)
         return games
 
     def require_progress(self, games: Sequence[Game], is_first: bool) -> None:
@@ -72,24 +75,23 @@ class Actor:
             )
 
     @contextmanager
-    def _sampler(self, temperature: float, seed: int) -> Iterator[Sampler]:
+    def _sampler(self, temperature: float) -> Iterator[Sampler]:
         trainer = self._trainer
         args, model = trainer.args, trainer.model
         if args.use_vllm:
-            with trl_bridge.vllm_sampler(trainer, temperature) as sampler:
+            with trl_bridge.vllm_sampler(trainer, temperature, self._team) as sampler:
                 yield sampler
             return
         was_training = model.training
         model.eval()
         try:
-            with trainer.accelerator.autocast():
+            with trainer.accelerator.autocast(), sharding.gathered(model):
                 yield ModelSampler(
                     model=model,
                     stop_ids=self.stop_ids,
                     max_tokens=args.max_completion_length,
                     temperature=temperature,
                     tokens_per_pass=args.max_tokens_per_pass,
-                    seed=seed,
                 )
         finally:
             model.train(was_training)
@@ -108,6 +110,6 @@ class Actor:
             )
 
     def _warn_once(self, key: object, message: str) -> None:
-        if key not in self._said:
+        if key not in self._said and self._team.leads:
             self._said.add(key)
             warnings.warn(message, stacklevel=2)

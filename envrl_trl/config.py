@@ -1,5 +1,6 @@
 """The trainer's options."""
 
+import os
 from dataclasses import dataclass, field, fields
 from typing import Any, Self
 
@@ -31,6 +32,7 @@ class EnvRLConfig(GRPOConfig):
     steps_per_update: int | None = _option(None, "The most turns in one update; replaces updates_per_rollout.")
     max_tokens_per_pass: int = _option(4096, "Bounds memory. A longer row runs alone.")
     pack_prefixes: bool = _option(True, "Compute the tokens that rows share once. False is row by row.")
+    shard_weights: bool = _option(False, "Spread weights, gradients and optimiser over the processes, with FSDP2.")
 
     # The command line can only give a name. In Python this may also be a function of a rollout's episodes.
     advantage: str = _option("perpo", "grpo, gigpo or perpo.")
@@ -78,6 +80,7 @@ class EnvRLConfig(GRPOConfig):
     logging_steps: float = _option(1, "Log every this many rollouts.")
     save_steps: float = _option(10, "Save a checkpoint every this many rollouts.")
     disable_dropout: bool = _option(True, "Switch dropout off, so that the policy is trained as it was sampled.")
+    ddp_find_unused_parameters: bool | None = _option(False, "Set it if some weights take no part in a pass.")
     vllm_server_host: str = _option("127.0.0.1", "Host of the vLLM server.")
     vllm_importance_sampling_mode: str = _option(
         "token_truncate", "token_truncate, token_mask, sequence_truncate or sequence_mask."
@@ -114,6 +117,8 @@ class EnvRLConfig(GRPOConfig):
     def _suit_the_device(self) -> None:
         """TRL turns on bfloat16 and activation checkpointing everywhere; on most CPUs both only cost time."""
         on_gpu = torch.cuda.is_available() and not self.use_cpu
+        if not on_gpu and int(os.environ.get("WORLD_SIZE", 1)) > 1:
+            self.use_cpu = True  # or Accelerate would let each process train by itself
         if self.bf16 is None:
             self.bf16: bool | None = (
                 on_gpu and not self.fp16 and torch.cuda.is_bf16_supported(including_emulation=False)

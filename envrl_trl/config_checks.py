@@ -26,7 +26,6 @@ HONOURED = frozenset(
 """Of the options that GRPOConfig adds to TrainingArguments, those that take effect. The others are refused."""
 
 _WHOLE_DISTRIBUTION = "Replies are sampled from the whole distribution, which the loss assumes; use temperature."
-_ONE_PROCESS = "Training runs on one process."
 _ADVICE = {
     "per_device_train_batch_size": "Use max_tokens_per_pass for memory, and updates_per_rollout for the batch.",
     "gradient_accumulation_steps": "Passes accumulate by themselves; use updates_per_rollout or steps_per_update.",
@@ -44,7 +43,7 @@ _ADVICE = {
     "include_num_input_tokens_seen": "The tokens/ metrics count tokens.",
     "enable_jit_checkpoint": "A checkpoint is exact only at a rollout's end; use save_steps.",
     **dict.fromkeys(("top_p", "top_k", "min_p", "repetition_penalty", "generation_kwargs"), _WHOLE_DISTRIBUTION),
-    **dict.fromkeys(("deepspeed", "fsdp", "parallelism_config"), _ONE_PROCESS),
+    **dict.fromkeys(("deepspeed", "parallelism_config"), "Use shard_weights."),
 }
 
 _CHOICES = {

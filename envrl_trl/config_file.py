@@ -12,8 +12,15 @@ from gymverse_envs import UsageError
 from gymverse_envs.core.errors import suggestion
 
 
-def read_config(path: str, actions: Mapping[str, argparse.Action]) -> tuple[dict[str, Any], dict[str, str]]:
-    """The options by name, and the environment variables that the file's `env` key sets, as in TRL."""
+def read_config(
+    path: str, actions: Mapping[str, argparse.Action], extended_by: tuple[Path, ...] = ()
+) -> tuple[dict[str, Any], dict[str, str]]:
+    """The options by name, and the environment variables that the file's `env` key sets, as in TRL.
+
+    The key `extends` names files, from this one's folder, whose options come first.
+    """
+    if (place := Path(path).resolve()) in extended_by:
+        raise UsageError(f"{path} extends itself.")
     try:
         data = Path(path).read_bytes()
         tree, values = yaml.compose(data, yaml.SafeLoader), yaml.safe_load(data)
@@ -25,11 +32,17 @@ def read_config(path: str, actions: Mapping[str, argparse.Action]) -> tuple[dict
     if tree is None or not isinstance(values, dict):
         raise UsageError(f"{path} must hold lines of the form `option: value`.")
     options: dict[str, Any] = {}
-    variables = {}
+    variables: dict[str, str] = {}
+    inherited: dict[str, Any] = {}
     for key, node in tree.value:
         name, value = str(key.value).lower().replace("-", "_"), values.get(key.value)
         if name == "env" and isinstance(value, dict):
-            variables = {str(variable): str(setting) for variable, setting in value.items()}
+            variables |= {str(variable): str(setting) for variable, setting in value.items()}
+            continue
+        if name == "extends":
+            for base in value if isinstance(value, list) else [value]:
+                its_options, its_variables = read_config(str(place.parent / str(base)), actions, (*extended_by, place))
+                inherited, variables = inherited | its_options, its_variables | variables
             continue
         action = actions.get(f"--{name}")
         if action is None or action.dest in ("help", "config") or name == f"no_{action.dest}":
@@ -41,7 +54,7 @@ def read_config(path: str, actions: Mapping[str, argparse.Action]) -> tuple[dict
             options[action.dest] = _converted(action, node, value)
         except (ValueError, TypeError, argparse.ArgumentTypeError) as error:
             raise UsageError(f"In {path}, {name} cannot be {value!r}: {error}") from None
-    return options, variables
+    return inherited | options, variables
 
 
 def _converted(action: argparse.Action, node: yaml.Node, value: Any) -> Any:

@@ -18,6 +18,10 @@ class Means:
         self._sums[name] += total
         self._counts[name] += count
 
+    def merge(self, other: "Means") -> None:
+        for name, count in other._counts.items():
+            self.add(name, other._sums[name], count)
+
     def take(self) -> dict[str, float]:
         """The means since the last call."""
         means = {name: self._sums[name] / count for name, count in self._counts.items() if count}

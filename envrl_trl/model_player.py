@@ -9,7 +9,8 @@ from envrl_trl.sampling import Completion
 from gymverse_envs.agents.game import Game, PromptTooLongError, Reply
 from gymverse_envs.agents.rollouts import Player
 
-Sampler = Callable[[Sequence[Tokens]], list[Completion]]
+Sampler = Callable[[Sequence[Tokens], Sequence[str]], list[Completion]]
+"""Takes prompts and a seed for each. An engine has its own generator, and ignores the seeds."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,7 +21,10 @@ class SampledReply(Reply):
 
 
 class ModelPlayer(Player):
-    def __init__(self, encoder: Encoder, sampler: Sampler, concurrency: int = 32) -> None:
+    def __init__(
+        self, encoder: Encoder, sampler: Sampler, seed_of: Callable[[Game], str], concurrency: int = 32
+    ) -> None:
+        self._seed_of = seed_of
         self._encoder = encoder
         self._sampler = sampler
         self.concurrency = concurrency
@@ -33,7 +37,8 @@ class ModelPlayer(Player):
                 prompts[game] = self._encoder.encode_prompt(game.situations[-1])
             except PromptTooLongError as error:
                 answers[game] = error
-        completions = self._sampler([ids for ids, _ in prompts.values()]) if prompts else []
+        seeds = [f"{self._seed_of(game)}/{len(game.replies)}" for game in prompts]
+        completions = self._sampler([ids for ids, _ in prompts.values()], seeds) if prompts else []
         for (game, (ids, dropped)), completion in zip(prompts.items(), completions, strict=True):
             answers[game] = SampledReply(
                 text=self._encoder.decode(completion.ids),

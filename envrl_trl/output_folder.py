@@ -55,7 +55,7 @@ class OutputFolder:
             repeated = [path for path in self.path.glob("evaluations/rl-*.jsonl") if _number(path) > done]
             return checkpoint, later + replayed + repeated
         earlier = [path for pattern in _RUN_FILES for path in self.path.glob(pattern)]
-        if earlier and not self._overwrite:
+        if earlier and not (self._overwrite or resume):
             raise UsageError(
                 f"{self.path} holds another run ({earlier[0].name}). Choose another output_dir, "
                 "continue that run with resume_from_checkpoint, or set overwrite_output_dir to delete it."
@@ -69,6 +69,10 @@ class OutputFolder:
     def delete(self, paths: Sequence[Path]) -> None:
         for path in paths:
             shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+    def drop_unless_whole(self, rollouts: int) -> None:
+        if not _is_whole(checkpoint := self.path / f"checkpoint-{rollouts}"):
+            shutil.rmtree(checkpoint, ignore_errors=True)
 
     def log_rollout(self, rollout: int, episodes: Sequence[Episode], keep: int | None) -> None:
         write_whole(self.path / "episodes" / f"rollout-{rollout:06}.jsonl", as_lines(episodes))
@@ -99,21 +103,35 @@ class OutputFolder:
             if _is_whole(path):
                 return path
             warnings.warn(f"{path} is not whole, and was passed over.", stacklevel=2)
-        raise UsageError(f"{self.path} has no whole checkpoint to resume from. Leave out resume_from_checkpoint.")
+        # A run that was stopped before its first checkpoint starts again, but nothing that was finished is deleted.
+        has_model = any(any(self.path.glob(pattern)) for pattern in _MODEL_FILES)
+        if has_model or any(_is_json(path / "trainer_state.json") for path in self._checkpoints()):
+            raise UsageError(f"{self.path} has no whole checkpoint to resume from. Leave out resume_from_checkpoint.")
+        warnings.warn(f"{self.path} has no checkpoint yet, so the run starts from its beginning.", stacklevel=2)
+        return None
 
 
 def _number(path: Path) -> int:
     return int(re.findall(r"[0-9]+", f"0 {path.stem}")[-1])
 
 
+def _is_json(path: Path) -> bool:
+    try:
+        return json.loads(path.read_bytes()) is not None
+    except (OSError, ValueError):
+        return False
+
+
 def _is_whole(checkpoint: Path) -> bool:
     """The trainer's state is written last. After a power cut, though, an earlier file may still be short."""
     try:
-        for name in ("trainer_state.json", STATE_FILE):
-            json.loads((checkpoint / name).read_bytes())
         for path in checkpoint.glob("*.safetensors"):
             safe_open(path, "pt")
-    except (OSError, ValueError, SafetensorError):
+    except (OSError, SafetensorError):
         return False
-    has_weights = any(checkpoint.glob("*model*.safetensors"))
-    return has_weights and all(zipfile.is_zipfile(checkpoint / name) for name in ("optimizer.pt", "scheduler.pt"))
+    optimizer = next(checkpoint.glob("optimizer.*"), checkpoint / "optimizer.pt")  # Accelerate's FSDP writes a .bin
+    return (
+        all(_is_json(checkpoint / name) for name in ("trainer_state.json", STATE_FILE))
+        and any(checkpoint.glob("*model*.safetensors"))
+        and all(map(zipfile.is_zipfile, (optimizer, checkpoint / "scheduler.pt", *checkpoint.glob("rng_state*.pth"))))
+    )

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate, pairwise
 
 Tokens = tuple[int, ...]
 
@@ -32,7 +33,7 @@ def pack(sequences: Sequence[Tokens], tail_lengths: Sequence[int], limit: int) -
     # Sorted, each sequence shares the most with the one before it.
     for index in sorted(range(len(sequences)), key=sequences.__getitem__):
         sequence = sequences[index]
-        shared = _shared_length(previous, sequence)
+        shared = shared_length(previous, sequence)
         if not trees or len(trees[-1].tokens) + len(sequence) - shared > limit:
             if trees:
                 _close(trees[-1], path, 0)
@@ -52,6 +53,20 @@ def pack(sequences: Sequence[Tokens], tail_lengths: Sequence[int], limit: int) -
     return trees
 
 
+def share_out(sequences: Sequence[Tokens], parts: int, is_packed: bool) -> list[list[int]]:
+    """The sequences' indices, in parts with about as many tokens to compute. Those that open alike stay together."""
+    order = sorted(range(len(sequences)), key=sequences.__getitem__)
+    if parts == 1:
+        return [order]
+    neighbours = pairwise([(), *(sequences[index] for index in order)])
+    costs = [len(one) - (shared_length(before, one) if is_packed else 0) for before, one in neighbours]
+    shares: list[list[int]] = [[] for _ in range(parts)]
+    total = sum(costs) + 1
+    for index, cost, end in zip(order, costs, accumulate(costs), strict=True):
+        shares[parts * (2 * end - cost) // (2 * total)].append(index)
+    return shares
+
+
 def _close(tree: Tree, path: list[int], depth: int) -> None:
     """Leave the nodes of `path` from `depth` on: no later node descends from them."""
     for node in path[depth:]:
@@ -59,6 +74,6 @@ def _close(tree: Tree, path: list[int], depth: int) -> None:
     del path[depth:]
 
 
-def _shared_length(first: Tokens, second: Tokens) -> int:
+def shared_length(first: Tokens, second: Tokens) -> int:
     candidates = range(min(len(first), len(second)))
     return bisect_left(candidates, True, key=lambda last: first[: last + 1] != second[: last + 1])

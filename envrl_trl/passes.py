@@ -1,17 +1,16 @@
-"""Run a model over a prefix tree, and take log-probabilities only where there is a target."""
+"""Run a model over a prefix tree, and take log-probabilities only where there is a target. It needs only torch."""
 
-import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from envrl_trl.packing import Tokens, Tree, pack
-
-_ENTROPY_CHUNK = 256
+from envrl_trl.attention import ancestors, mask_inputs, tree_attention
+from envrl_trl.logits import Targets, score
+from envrl_trl.packing import Tokens, Tree, pack, share_out
 
 
 @dataclass(eq=False)
@@ -34,42 +33,9 @@ def obstacle_to_packing(model: Any) -> str | None:
         return "it attends through a sliding window"
     if "dynamic" in rope or rope == "longrope":
         return "its position encoding depends on the longest row"
-    if not model.is_backend_compatible() or config._attn_implementation not in ("sdpa", "eager"):
+    if not model.is_backend_compatible() or config._attn_implementation not in ("sdpa", "eager", "flex_attention"):
         return "its attention takes no custom mask"
     return None
-
-
-def ancestors(ends: Tensor, nodes: Tensor) -> Tensor:
-    """For each of `nodes`, which nodes of the tree it may see."""
-    every = torch.arange(len(ends), device=ends.device)
-    return (every <= nodes[:, None]) & (nodes[:, None] < ends)
-
-
-def attention_mask(model: Any, visible: Tensor) -> Tensor:
-    if model.config.get_text_config()._attn_implementation == "eager":  # it adds the mask to its scores
-        blocked = torch.full(visible.shape, torch.finfo(model.dtype).min, dtype=model.dtype, device=visible.device)
-        return blocked.masked_fill(visible, 0)[None, None]
-    return visible[None, None]
-
-
-def inner_model(model: Any) -> Any:
-    """The Transformers model inside a PEFT wrapper. Its layers still hold the adapters."""
-    return model.get_base_model() if hasattr(model, "get_base_model") else model
-
-
-def forward_takes(model: Any, name: str) -> bool:
-    return name in _forward_parameters(inner_model(model).__class__)
-
-
-@cache  # the sampler asks at every token
-def _forward_parameters(model_class: Any) -> frozenset[str]:
-    return frozenset(inspect.signature(model_class.forward).parameters)
-
-
-def logits_at(model: Any, forward: Callable[..., Any], nodes: Tensor, **inputs: Any) -> Tensor:
-    if forward_takes(model, "logits_to_keep"):
-        return forward(**inputs, logits_to_keep=nodes).logits[0].float()
-    return forward(**inputs).logits[0, nodes].float()
 
 
 class Pass:
@@ -79,17 +45,13 @@ class Pass:
         self.rows = [rows[index] for index in tree.members]
         self.tree = tree
 
-    def run(self, model: Any, forward: Callable[..., Any], entropy: bool = False) -> tuple[Tensor, Tensor | None]:
-        """Each target token's log-probability and, if asked for, the entropy at its place.
+    @contextmanager
+    def run(self, model: Any, forward: Callable[..., Any], in_chunks: bool) -> Iterator[Tensor]:
+        """Gives two rows: each target token's log-probability, and the entropy at its place.
 
-        `model` is the plain model; `forward` calls it, through whatever wraps it.
+        `model` is the plain model; `forward` calls it, through whatever wraps it. Call `backward` inside the block.
         """
         tree, device = self.tree, model.device
-        inputs = {"input_ids": torch.tensor([tree.tokens], device=device)}
-        if not tree.is_chain:
-            ends = torch.tensor(tree.ends, device=device)
-            inputs["attention_mask"] = attention_mask(model, ancestors(ends, torch.arange(len(ends), device=device)))
-            inputs["position_ids"] = torch.tensor([tree.positions], device=device)
         # Rows that part ways at a node share its distribution.
         places: dict[tuple[int, float], int] = {}
         slots = [
@@ -97,20 +59,23 @@ class Pass:
             for row, tail in zip(self.rows, tree.tails, strict=True)
             for node in tail
         ]
-        nodes, temperatures = (torch.tensor(column, device=device) for column in zip(*places, strict=True))
-        logits = logits_at(model, forward, nodes, **inputs, use_cache=False)
-        if any(row.temperature != 1 for row in self.rows):
-            logits = logits / temperatures[:, None]
-        log_probs = logits.log_softmax(-1)
-        slot = torch.tensor(slots, device=device)
-        chosen = log_probs[slot, torch.tensor([token for row in self.rows for token in row.target], device=device)]
-        if not entropy:
-            return chosen, None
-        entropies = [torch.special.entr(part.exp()).sum(-1) for part in log_probs.detach().split(_ENTROPY_CHUNK)]
-        return chosen, torch.cat(entropies)[slot]
+        columns = *zip(*places, strict=True), slots, [token for row in self.rows for token in row.target]
+        targets = Targets(*(torch.tensor(column, device=device) for column in columns))
+        inputs = {"input_ids": torch.tensor([tree.tokens], device=device), "use_cache": False}
+        with nullcontext() if tree.is_chain else tree_attention(model):
+            if not tree.is_chain:
+                ends = torch.tensor(tree.ends, device=device)
+                inputs |= mask_inputs(model, ancestors(ends, torch.arange(len(ends), device=device)))
+                inputs["position_ids"] = torch.tensor([tree.positions], device=device)
+            yield score(model, forward, targets, in_chunks, **inputs)
 
 
-def plan_passes(rows: Sequence[Row], limit: int) -> list[Pass]:
-    """Passes of at most `limit` tokens; with 0, a pass for each row. A row's last token predicts nothing."""
-    trees = pack([row.prompt + row.target[:-1] for row in rows], [len(row.target) for row in rows], limit)
-    return [Pass(rows, tree) for tree in trees]
+def plan_passes(rows: Sequence[Row], limit: int, processes: int = 1) -> list[list[Pass]]:
+    """For each process, passes of at most `limit` tokens; with 0, a pass for each row."""
+    sequences = [row.prompt + row.target[:-1] for row in rows]  # a row's last token predicts nothing
+    plans = []
+    for share in share_out(sequences, processes, is_packed=limit > 0):
+        own = [rows[index] for index in share]
+        trees = pack([sequences[index] for index in share], [len(row.target) for row in own], limit)
+        plans.append([Pass(own, tree) for tree in trees])
+    return plans

@@ -1,9 +1,11 @@
 """The `hf:` and `vllm:` agents of `gymverse eval`. Heavy imports wait until the extra is known to be there."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from gymverse_envs import UsageError
+from gymverse_envs.agents.game import Game
 from gymverse_envs.agents.players import PlayerOptions
 from gymverse_envs.agents.rollouts import Player
 from gymverse_envs.core.errors import describe, require_extra
@@ -36,9 +38,8 @@ def hf_player(name: str, options: PlayerOptions) -> Player:
         max_tokens=options.max_tokens,
         temperature=_temperature(options),
         tokens_per_pass=_TOKENS_PER_PASS,
-        seed=options.seed,
     )
-    return ModelPlayer(encoder, sampler)
+    return ModelPlayer(encoder, sampler, partial(_seed_of, options))
 
 
 def vllm_player(name: str, options: PlayerOptions) -> Player:
@@ -61,11 +62,15 @@ def vllm_player(name: str, options: PlayerOptions) -> Player:
         stop_token_ids=[encoder.end_of_turn],
     )
 
-    def sample(prompts: Sequence[Tokens]) -> list[Completion]:
+    def sample(prompts: Sequence[Tokens], seeds: Sequence[str]) -> list[Completion]:
         outputs = engine.generate([{"prompt_token_ids": list(ids)} for ids in prompts], settings, use_tqdm=False)
         return [Completion(tuple(output.outputs[0].token_ids)) for output in outputs]
 
-    return ModelPlayer(encoder, sample, concurrency=256)
+    return ModelPlayer(encoder, sample, partial(_seed_of, options), concurrency=256)
+
+
+def _seed_of(options: PlayerOptions, game: Game) -> str:
+    return f"{options.seed}/{game.episode.name}/{game.episode.complexity}/{game.episode.seed}"
 
 
 def _temperature(options: PlayerOptions) -> float:

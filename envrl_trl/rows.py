@@ -11,6 +11,7 @@ from envrl_trl.heads import DynamicsHead, Transition
 from envrl_trl.model_player import SampledReply
 from envrl_trl.passes import Row
 from envrl_trl.planning import StepIndex
+from envrl_trl.team import Team
 from gymverse_envs import Situation
 from gymverse_envs.agents.game import Game, PromptTooLongError
 
@@ -48,8 +49,9 @@ def rollout_rows(
     dynamics_fraction: float,
     stop_ids: frozenset[int] | None,
     seed: str,
+    team: Team,
 ) -> RolloutRows:
-    """With `stop_ids`, a reply that does not end in one of them gives no policy row."""
+    """With `stop_ids`, a reply that does not end in one of them gives no policy row. All processes get all rows."""
     rows = RolloutRows()
     for index, game in enumerate(games):
         for turn, (reply, step) in enumerate(zip(game.replies, game.episode.steps, strict=True)):
@@ -61,14 +63,16 @@ def rollout_rows(
 
     steps = list(rows.by_step)
     feeding = Random(f"{seed}/fraction").sample(steps, round(dynamics_fraction * len(steps))) if heads else []
-    for index, turn in feeding:
+    made = []
+    for index, turn in team.own_part(feeding):
         transition = _transition(games[index], turn)
         for head in heads:
             if example := head.example(transition, Random(f"{seed}/{head.name}/{index}/{turn}")):
-                if made := supervised_row(encoder, head.name, transition.situation, example.request, example.target):
-                    rows.by_step[index, turn].append(made)
-                else:
-                    rows.skipped_examples += 1
+                encoded = supervised_row(encoder, head.name, transition.situation, example.request, example.target)
+                made.append(((index, turn), encoded))
+    for place, encoded in team.joined(made):
+        rows.by_step[place] += [encoded] if encoded else []
+        rows.skipped_examples += not encoded
     return rows
 
 

@@ -11,6 +11,7 @@ from envrl_trl.metrics import scores_by_env
 from envrl_trl.planning import Rota, training_seeds
 from gymverse_envs import Episode, Score, UsageError
 from gymverse_envs.agents.evaluation import Trial
+from gymverse_envs.agents.journal import first_difference
 from gymverse_envs.agents.sources import Source
 from gymverse_envs.core.levels import check_level
 from gymverse_envs.core.storage import read_record, write_record
@@ -80,8 +81,9 @@ class RunState:
         self.evaluations.append(Evaluation(stage, rollouts, Score.of(episodes), seen))
         return self.evaluations[-1]
 
-    def save(self, folder: Path) -> None:
+    def save(self, folder: Path, settings: dict[str, Any]) -> None:
         record = {
+            "settings": settings,
             "levels": self.curriculum.levels,
             "streaks": self.curriculum.streaks,
             "owed": self._rota.owed,
@@ -90,12 +92,12 @@ class RunState:
         }
         write_record(folder / STATE_FILE, _FORMAT, record)
 
-    def load(self, folder: Path) -> None:
+    def load(self, folder: Path, settings: dict[str, Any]) -> None:
         record = read_record(folder / STATE_FILE, _FORMAT)
-        if record["owed"].keys() != self._rota.owed.keys():
+        if found := first_difference(record["settings"], settings):
             raise UsageError(
-                f"{folder} was trained on {', '.join(record['owed'])}, not {', '.join(self._rota.owed)}. "
-                "Resume with the same envs, or start a new run with the checkpoint as its model."
+                f"{folder} was trained with {found}. "
+                "Resume with the same settings, or start a new run with the checkpoint as its model."
             )
         self.curriculum.levels, self.curriculum.streaks = record["levels"], record["streaks"]
         self._rota.owed, self._seen = record["owed"], set(record["seen"])

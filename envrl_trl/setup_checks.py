@@ -1,14 +1,32 @@
 """Settle the trainer's arguments, and find what is wrong with them before a model is loaded."""
 
 import copy
+import json
+import os
 from collections.abc import Sequence
+from dataclasses import fields
 from typing import Any
 
+from trl import GRPOConfig
+
 from envrl_trl.config import EnvRLConfig
+from envrl_trl.config_checks import HONOURED
 from envrl_trl.encoding import context_length, load_config, load_tokenizer
 from envrl_trl.heads import DynamicsHead, InverseDynamicsHead, StatePredictionHead
 from gymverse_envs import Prompt, UsageError
+from gymverse_envs.agents.prompt import describe_prompt
+from gymverse_envs.agents.sources import Source
 from gymverse_envs.core.errors import require_extra
+
+_OPTIMISATION = """
+    seed data_seed learning_rate lr_scheduler_type lr_scheduler_kwargs warmup_steps optim optim_args weight_decay
+    adam_beta1 adam_beta2 adam_epsilon max_grad_norm bf16 fp16
+""".split()
+# These change what is logged, where the work is done, or the rounding. An option counts by its beginning.
+_FREE_ON_RESUME = (
+    *("eval_", "log_", "overwrite_", "vllm_", "use_vllm", "model_init_kwargs", "trust_remote_code"),
+    *("max_tokens_per_pass", "pack_prefixes", "shard_weights", "num_rollouts"),
+)
 
 
 def own_copy(args: Any, has_eval_envs: bool) -> EnvRLConfig:
@@ -17,9 +35,11 @@ def own_copy(args: Any, has_eval_envs: bool) -> EnvRLConfig:
         raise UsageError(f"args must be an EnvRLConfig, not {type(args).__name__}.")
     if args.use_vllm:
         require_extra("vllm", "use_vllm", "vllm")
-    if args.world_size > 1:
-        raise UsageError("EnvRLTrainer runs on one process. Launch it with one, as in --num_processes 1.")
+    if args.n_gpu > 1:
+        raise UsageError("Each GPU needs a process of its own. Use `accelerate launch`, or set CUDA_VISIBLE_DEVICES=0.")
     args = copy.copy(args)
+    if args.device.type == "cpu" and (args.fsdp or os.environ.get("ACCELERATE_USE_FSDP", "").lower() == "true"):
+        args.shard_weights, args.fsdp_plugin_args = True, None  # Accelerate would run DDP without a word
     args._settle_evaluation(has_eval_envs)
     args.max_steps = args.num_rollouts
     # This many episodes are played at once. TRL sizes vLLM's batch as the product of the first two.
@@ -71,3 +91,29 @@ def all_heads(extra: Sequence[DynamicsHead], args: EnvRLConfig) -> list[Dynamics
             )
         heads = [*(other for other in heads if other.name != head.name), head]
     return heads
+
+
+def run_settings(
+    args: EnvRLConfig, sources: Sequence[Source], prompt: Prompt, heads: Sequence[DynamicsHead], model: Any
+) -> dict[str, Any]:
+    """All that a resumed run must have in common with its checkpoint."""
+    own = {item.name for item in fields(EnvRLConfig)} - {item.name for item in fields(GRPOConfig)}
+    names = [name for name in sorted({*own, *HONOURED, *_OPTIMISATION}) if not name.startswith(_FREE_ON_RESUME)]
+    decays = args.dynamics_schedule != "constant" and any(head.coef for head in heads)
+    has_schedule = decays or args.lr_scheduler_type != "constant"
+    adapters = getattr(model, "peft_config", {})
+    settings = {
+        "envs": [source.name for source in sources],
+        **{name: getattr(args, name) for name in names},
+        "num_rollouts (the length of the schedules)": args.num_rollouts if has_schedule else None,
+        "entries": {
+            source.name: {"weight": source.weight, "kwargs": source.env_args, "raw_replies": source.raw_replies}
+            for source in sources
+        },
+        "prompt": describe_prompt(prompt),
+        "heads": {head.name: head.coef for head in heads},
+        "adapters": {name: config.to_dict() | {"peft_version": None} for name, config in adapters.items()},
+    }
+    return json.loads(
+        json.dumps(settings, default=lambda value: sorted(value) if isinstance(value, set) else str(value))
+    )

@@ -5,6 +5,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 from contextlib import redirect_stdout
+from pathlib import Path
 from typing import Any
 
 from envrl_trl.planning import RolloutError
@@ -17,16 +18,18 @@ def run(argv: Sequence[str]) -> int:
     """Train a language model on environments."""
     require_extra("train", "Training", "torch", "trl", "peft", "matplotlib")
     from envrl_trl.command_line import read_options
+    from envrl_trl.team import PeerError
 
     script, model, args = read_options(argv)
     try:
         with redirect_stdout(sys.stderr), warnings.catch_warnings():
             warnings.showwarning = _show_warning
             summary = _train(script, model, args)
-    except RolloutError as error:
+    except (RolloutError, PeerError) as error:
         print(f"gymverse: {error}", file=sys.stderr)
         return 1
-    print(json.dumps(summary.to_dict(), indent=2) if script.json else summary)
+    if args.process_index == 0:
+        print(json.dumps(summary.to_dict(), indent=2) if script.json else summary)
     return 0
 
 
@@ -35,12 +38,14 @@ def _train(script: Any, model: Any, args: Any) -> Any:
     from trl import get_peft_config, get_quantization_config
 
     from envrl_trl.output_folder import OutputFolder
+    from envrl_trl.sharding import is_sharded
     from envrl_trl.summary import Progress, Summary
     from envrl_trl.trainer import EnvRLTrainer
 
-    OutputFolder(args.output_dir, args.overwrite_output_dir).check(
-        args.resume_from_checkpoint, model.model_name_or_path
-    )
+    with warnings.catch_warnings(action="ignore"):  # the trainer gives them
+        OutputFolder(args.output_dir, args.overwrite_output_dir).check(
+            args.resume_from_checkpoint, model.model_name_or_path
+        )
     prompt = script.prompt and load_reference(script.prompt)
     try:
         quantization = get_quantization_config(model)
@@ -50,7 +55,7 @@ def _train(script: Any, model: Any, args: Any) -> Any:
             args,
             eval_envs=script.eval_envs,
             prompt=prompt() if isinstance(prompt, type) else prompt,
-            callbacks=[Progress()],
+            callbacks=[Progress()] if args.process_index == 0 else [],
             peft_config=get_peft_config(model),
             quantization_config=quantization,
         )
@@ -61,14 +66,28 @@ def _train(script: Any, model: Any, args: Any) -> Any:
     trainer.remove_callback(PrinterCallback)
     trainer.remove_callback(ProgressCallback)
     trainer.train()
-    if model.use_peft and quantization is None:  # a plain model is what vLLM and other tools load
-        trainer.model = trainer.model.merge_and_unload()
+    merges = model.use_peft and quantization is None  # a plain model is what vLLM and other tools load
+    if merges and not is_sharded(trainer.model):
+        trainer.model, merges = trainer.model.merge_and_unload(), False
     trainer.model.config.use_cache = True
     trainer.save_model()
     trainer.save_state()
     summary = Summary(args.output_dir, trainer._run.evaluations, trainer.state.log_history)
-    summary.save()
+    if args.process_index == 0:
+        if merges:
+            _merge_saved_adapter(Path(args.output_dir), args.model_init_kwargs)
+        summary.save()
     return summary
+
+
+def _merge_saved_adapter(folder: Path, loading: dict[str, Any]) -> None:
+    """Sharded weights cannot be merged where they lie, so it is done on the CPU."""
+    from peft import AutoPeftModelForCausalLM
+
+    merged = AutoPeftModelForCausalLM.from_pretrained(folder, dtype=loading.get("dtype", "float32")).merge_and_unload()
+    merged.save_pretrained(folder)
+    for path in folder.glob("adapter_*"):
+        path.unlink()
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:

@@ -1,8 +1,10 @@
 """The trainer. It only wires the parts together, inside Transformers' loop, where one step is one rollout."""
 
+import math
 import time
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import fields
 from os import PathLike, fspath
 from pathlib import Path
@@ -12,32 +14,33 @@ from typing import Any
 
 import torch
 from datasets import Dataset
-from safetensors.torch import load_file, save_file
 from torch import Tensor
 from torch.utils.data import DataLoader
 from tqdm.auto import tqdm
-from trl import GRPOTrainer
 
 from envrl_trl import setup_checks, warm_start
 from envrl_trl.actor import Actor
 from envrl_trl.advantages import AdvantageRule
+from envrl_trl.checkpoints import CheckpointingTrainer
 from envrl_trl.config import EnvRLConfig
 from envrl_trl.encoding import Encoder
 from envrl_trl.heads import DynamicsHead, scheduled
-from envrl_trl.learner import Learner, trainable_weights
+from envrl_trl.learner import Learner
 from envrl_trl.metrics import Means, game_metrics
 from envrl_trl.output_folder import REFERENCE_FILE, OutputFolder
 from envrl_trl.passes import obstacle_to_packing
 from envrl_trl.planning import plan_updates
+from envrl_trl.reference import Reference
 from envrl_trl.rows import PolicyRow, rollout_rows
 from envrl_trl.run_state import RunState, first_level
+from envrl_trl.team import Team
 from gymverse_envs import Prompt, UsageError
 from gymverse_envs.agents.evaluation import plan_trials
 from gymverse_envs.agents.game import Game
 from gymverse_envs.agents.sources import Entry, distinct, load_entries
 
 
-class EnvRLTrainer(GRPOTrainer):
+class EnvRLTrainer(CheckpointingTrainer):
     """Trains a language model by playing Gymnasium text environments. It needs no data set and no reward function.
 
     `envs` and `eval_envs` hold ids, factories, or dicts with "id" and any of "name", "weight", "kwargs" and
@@ -96,22 +99,22 @@ class EnvRLTrainer(GRPOTrainer):
                 module.attention_dropout = 0.0
         if args.pack_prefixes and (obstacle := obstacle_to_packing(self.model)):
             warnings.warn(f"This model trains row by row, without packing, because {obstacle}.", stacklevel=2)
-        self._actor = Actor(self, self._encoder)
+        self._team = Team(args.process_index, args.world_size)
+        self._settle_sharding()
+        self._actor = Actor(self, self._encoder, self._team)
         self._output = OutputFolder(args.output_dir, args.overwrite_output_dir)
+        self._settings = setup_checks.run_settings(args, self._sources, self.prompt, self._heads, self.model)
         self._unlogged = Means()
-        self._reference: dict[str, Tensor] | None = None
+        self._reference: Reference | None = None
         self._is_warm = False
 
     def train(self, resume_from_checkpoint: str | Path | bool | None = None, **options: Any) -> Any:
-        """With `resume_from_checkpoint=True`, go on from the newest whole checkpoint in `output_dir`."""
+        """With `resume_from_checkpoint=True`, go on from the newest whole checkpoint in `output_dir`, if it has one."""
         resume = self.args.resume_from_checkpoint if resume_from_checkpoint is None else resume_from_checkpoint
-        checkpoint, superseded = self._output.check(resume, self.model.name_or_path)
-        self._run, self._reference, self._is_warm = RunState(self._sources, self.args), None, False
-        if checkpoint is not None:
-            self._restore(checkpoint)
-        self._output.delete(superseded)
         try:
-            return super().train(checkpoint and str(checkpoint), **options)
+            with self._team.failing_together(), _explaining_memory():
+                checkpoint = self._open_output(resume)
+                return super().train(checkpoint and str(checkpoint), **options)
         finally:
             for source in distinct([self._sources, *self._eval_entries]):
                 source.close()
@@ -127,6 +130,8 @@ class EnvRLTrainer(GRPOTrainer):
         model.train()
         if rollout == 0:
             self._begin(model)
+        if args.beta and self._reference is None:  # only now are the weights laid out for good
+            self._reference = Reference(self.model, self._reference_file)
         began = time.perf_counter()
         groups = self._run.next_groups(self._rng("groups", rollout))
         games = self._actor.roll_out(groups, rollout, self._rng("sampling", rollout))
@@ -135,7 +140,7 @@ class EnvRLTrainer(GRPOTrainer):
         for game, advantages in zip(usable, self._advantages([game.episode for game in usable]), strict=True):
             for step, advantage in zip(game.episode.steps, advantages, strict=True):
                 step.advantage = advantage
-        if args.log_episodes:
+        if args.log_episodes and self._team.leads:
             self._output.log_rollout(rollout, episodes, args.log_episodes_limit)
         self._actor.require_progress(games, is_first=rollout == 0)
         self._run.see(episodes)
@@ -161,7 +166,7 @@ class EnvRLTrainer(GRPOTrainer):
         games = self._actor.play(trials, args.eval_temperature, self._rng("evaluation"), "Evaluation")
         episodes = [game.episode for game in games]
         stage = "rl" if rollouts else "warm start" if self._is_warm else "before"
-        if args.log_episodes and self.is_in_train:
+        if args.log_episodes and self.is_in_train and self._team.leads:
             self._output.log_evaluation(stage, rollouts, episodes)
         metrics = game_metrics(games, self._actor.stop_ids)
         metrics["seen_in_training"] = self._run.add_evaluation(stage, rollouts, episodes).seen_in_training
@@ -175,17 +180,19 @@ class EnvRLTrainer(GRPOTrainer):
         if "loss" in logs:
             logs.update(self._unlogged.take())
         super().log(logs, start_time)
-        if self.is_in_train:
+        if self.is_in_train and self._team.leads:
             self._output.log_metrics(self.state.log_history)
 
     def save_model(self, output_dir: str | None = None, _internal_call: bool = False) -> None:
         """Save the model with its tokenizer and its prompt's settings."""
         folder = Path(output_dir or self.args.output_dir)
-        self.prompt.save(folder)
+        if self._team.leads:
+            self.prompt.save(folder)
         if _internal_call and self.is_in_train:  # a checkpoint
-            self._run.save(folder)
+            if self._team.leads:
+                self._run.save(folder, self._settings)
             if self._reference is not None:
-                save_file(self._reference, folder / REFERENCE_FILE)
+                self._reference.save(folder / REFERENCE_FILE, self._team.leads)
         super().save_model(str(folder), _internal_call)
 
     def create_model_card(self, *args: Any, **options: Any) -> None:
@@ -193,26 +200,34 @@ class EnvRLTrainer(GRPOTrainer):
         if not Path(self.args.output_dir, "README.md").exists():
             super().create_model_card(*args, **options)
 
-    def _restore(self, checkpoint: Path) -> None:
-        self._run.load(checkpoint)
-        self.args.eval_on_start = False
-        if self.args.beta:
-            if not (checkpoint / REFERENCE_FILE).is_file():
-                raise UsageError(f"{checkpoint} has no reference policy, since its run had no KL term. Set beta to 0.")
-            self._reference = load_file(checkpoint / REFERENCE_FILE, str(self.model.device))
+    def _open_output(self, resume: str | Path | bool | None) -> Path | None:
+        """Nothing is deleted before every process has found that it can go on."""
+        checkpoint, superseded = self._output.check(resume, self.model.name_or_path)
+        if len(set(self._team.gather(checkpoint and checkpoint.name))) > 1:
+            raise UsageError(
+                "The processes find different checkpoints. Put output_dir on a disk that all of them share."
+            )
+        self._run, self._reference, self._is_warm = RunState(self._sources, self.args), None, False
+        self._reference_file = checkpoint and checkpoint / REFERENCE_FILE
+        if checkpoint is not None:
+            self._run.load(checkpoint, self._settings)
+            self.args.eval_on_start = False
+        self._team.wait()
+        if self._team.leads:
+            self._output.delete(superseded)
+        self._team.wait()
+        return checkpoint
 
     def _begin(self, model: Any) -> None:
         args = self.args
         if args.warm_start_episodes:
             games = warm_start.demonstrations(self._sources, self._run, self._rng("warm"), args.warm_start_episodes)
-            learner = Learner(self.model, model, self.accelerator, args)
+            learner = Learner(self.model, model, self.accelerator, args, self._team)
             losses = warm_start.imitate(games, self._encoder, learner, self.optimizer, self._apply_gradient, args)
             self.log({"warm_start/first_loss": losses[0], "warm_start/last_loss": losses[-1]})
             self._is_warm = True
             if args.eval_on_start:
                 self.evaluate()
-        if args.beta:
-            self._reference = trainable_weights(self.model)
 
     def _learn(self, model: Any, games: Sequence[Game], rollout: int) -> tuple[float, dict[str, float]]:
         args = self.args
@@ -227,6 +242,7 @@ class EnvRLTrainer(GRPOTrainer):
             dynamics_fraction=args.dynamics_fraction,
             stop_ids=self._actor.stop_ids if args.mask_truncated_completions else None,
             seed=str(self._rng("heads", rollout).getrandbits(64)),
+            team=self._team,
         )
         episodes, rng = [game.episode for game in games], self._rng("updates", rollout)
         updates = [
@@ -239,12 +255,13 @@ class EnvRLTrainer(GRPOTrainer):
         def policy_rows(start: int) -> list[PolicyRow]:
             return list(dict.fromkeys(row for _, some in updates[start:] for row in some if isinstance(row, PolicyRow)))
 
-        learner = Learner(self.model, model, self.accelerator, args)
+        learner = Learner(self.model, model, self.accelerator, args, self._team)
         learner.fix_old_log_probs(policy_rows(1))  # the first update still runs on the weights that sampled
         if self._reference is not None:
             learner.fix_reference_log_probs(policy_rows(0), self._reference)
         losses: list[float] = []
-        for steps, update in tqdm(updates, desc="Update", unit="update", leave=False, disable=args.disable_tqdm):
+        hidden = args.disable_tqdm or not self._team.leads
+        for steps, update in tqdm(updates, desc="Update", unit="update", leave=False, disable=hidden):
             if losses:
                 self._apply_gradient()
             losses.append(learner.backward(update, steps, coefs))
@@ -252,10 +269,11 @@ class EnvRLTrainer(GRPOTrainer):
         metrics["dynamics/skipped_examples"] = rows.skipped_examples
         metrics |= {
             "updates": len(losses),
+            "updates/skipped": learner.skipped_updates,
             "tokens/rows": learner.row_tokens,
             "tokens/computed": learner.computed_tokens,
         }
-        return fmean(losses or [0.0]), metrics
+        return fmean([loss for loss in losses if math.isfinite(loss)] or [0.0]), metrics
 
     def _apply_gradient(self) -> None:
         if self.args.max_grad_norm > 0:
@@ -269,6 +287,19 @@ class EnvRLTrainer(GRPOTrainer):
         """Every draw is a function of the seed and the rollout, so a resumed run has no generator to restore."""
         seed = self.args.seed if self.args.data_seed is None or purpose == "sampling" else self.args.data_seed
         return Random(f"{seed}/{purpose}/{rollout}")
+
+
+@contextmanager
+def _explaining_memory() -> Iterator[None]:
+    try:
+        yield
+    except (MemoryError, RuntimeError) as error:
+        if not (isinstance(error, MemoryError | torch.OutOfMemoryError) or "can't allocate memory" in str(error)):
+            raise
+        raise UsageError(
+            "Memory ran out. Lower max_tokens_per_pass, and with vLLM vllm_gpu_memory_utilization; then resume.\n"
+            "If that is not enough, lower max_prompt_tokens, or use shard_weights or LoRA."
+        ) from error
 
 
 # GRPOTrainer's constructor demands a data set and a reward function. Neither is used.

@@ -8,6 +8,8 @@ from trl.chat_template_utils import get_chat_template_end_of_turn_token_id
 
 from envrl_trl.packing import Tokens
 from envrl_trl.sampling import Completion
+from envrl_trl.sharding import is_sharded, reshard
+from envrl_trl.team import Team
 
 
 def end_of_turn_id(tokenizer: Any) -> int:
@@ -20,16 +22,19 @@ def stop_ids(trainer: Any) -> frozenset[int]:
 
 
 @contextmanager
-def vllm_sampler(trainer: Any, temperature: float) -> Iterator[Callable[[Sequence[Tokens]], list[Completion]]]:
+def vllm_sampler(trainer: Any, temperature: float, team: Team) -> Iterator[Callable[..., list[Completion]]]:
     """Send the weights once, and keep the engine awake until the block ends.
 
     Left to itself in sleep mode, TRL puts the engine to sleep after every call and sends the weights again, which
-    here would be on every turn.
+    here would be on every turn. A server, or an engine over several GPUs, takes the prompts of all processes in one
+    call, so a process whose episodes have ended keeps calling with none.
     """
     engine = trainer.vllm_generation
     sleeps = engine.mode == "colocate" and engine.enable_sleep_mode
+    in_step = team if engine.mode == "server" or engine.tensor_parallel_size > 1 else Team()
 
-    def sample(prompts: Sequence[Tokens]) -> list[Completion]:
+    def sample(prompts: Sequence[Tokens], seeds: Sequence[str]) -> list[Completion]:
+        in_step.gather(True)
         # One generation for each prompt: with more, server mode takes the prompts to be repeated.
         _, completions, log_probs, *_ = engine.generate([list(prompt) for prompt in prompts], None, 1)
         return [
@@ -37,6 +42,9 @@ def vllm_sampler(trainer: Any, temperature: float) -> Iterator[Callable[[Sequenc
             for ids, values in zip(completions, log_probs, strict=True)
         ]
 
+    if is_sharded(engine.model):  # TRL knows only of sharding that Accelerate has done
+        engine._dist.fsdp_version = 2
+        reshard(engine.model)
     engine.sync_weights()
     engine.temperature = temperature
     if sleeps:
@@ -44,6 +52,8 @@ def vllm_sampler(trainer: Any, temperature: float) -> Iterator[Callable[[Sequenc
         engine.enable_sleep_mode = False
     try:
         yield sample
+        while any(in_step.gather(False)):
+            engine.generate([], None, 1)
     finally:
         if sleeps:
             engine.enable_sleep_mode = True

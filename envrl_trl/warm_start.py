@@ -48,7 +48,11 @@ def imitate(
     batches = math.ceil(len(games) / size)
     own_rates = [group["lr"] for group in optimizer.param_groups]
     losses = []
-    for index in (bar := tqdm(range(batches), desc="Warm start", unit="batch", disable=args.disable_tqdm)):
+    for index in (
+        bar := tqdm(
+            range(batches), desc="Warm start", unit="batch", disable=args.disable_tqdm or args.process_index > 0
+        )
+    ):
         rows = [
             row
             for game in games[index * size : (index + 1) * size]

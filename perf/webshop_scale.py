@@ -99,7 +99,7 @@ def main(source: Path) -> None:
             print("{:8}  {:7.1f}  {:8.0f}  {:7.3f}  {:7.0f}  {:9.2f}".format(*rows[-1]))
     small, large = rows[1:]
     share = (FULL_CATALOGUE - large[0]) / (large[0] - small[0])
-    full = (high + (high - low) * share for low, high in zip(small, large, strict=True))
+    full = (high + max(0, high - low) * share for low, high in zip(small, large, strict=True))
     print("{:8.0f}  {:7.1f}  {:8.0f}  {:7.3f}  {:7.0f}  {:9.2f}  (along the line through the last two)".format(*full))
 
 

@@ -144,8 +144,9 @@ class Wumpus(Task):
         return f"Row {self.here[0]}, column {self.here[1]}. Breezes: {breezes}. Smell: {smell}."
 
     def go_on(self, text: str) -> Outcome:
-        explored = len(self.visited.intersection(self.worth_visiting)) / len(self.worth_visiting)
-        return Outcome(text, (3 * explored + self.killed + (self.lair in self.visited)) / 5)
+        """Exploring is paid by the sixth, not by the cave, so that walking straight on is not paid at every step."""
+        sixths = 6 * len(self.visited.intersection(self.worth_visiting)) // len(self.worth_visiting)
+        return Outcome(text, (sixths / 2 + self.killed + (self.lair in self.visited)) / 5)
 
     @command("walk {directions}")
     def walk(self, directions: list[Way]) -> Outcome:

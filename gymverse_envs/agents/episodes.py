@@ -4,6 +4,7 @@ import json
 import warnings
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field, fields
+from functools import cache
 from os import PathLike
 from pathlib import Path
 from types import GenericAlias
@@ -91,14 +92,17 @@ def _stored(record: Step | Episode) -> dict[str, Any]:
 
 
 def _known(kind: type, record: dict[str, Any]) -> dict[str, Any]:
-    values = {}
-    for item in fields(kind):
-        if item.name in record:
-            value = values[item.name] = record[item.name]
-            expected: Any = get_origin(item.type) if isinstance(item.type, GenericAlias) else item.type
-            if not (isinstance(value, expected) or (type(value) is int and isinstance(0.0, expected))):
-                raise ValueError(f"{item.name} cannot be {value!r:.40}")
+    types = _types(kind)
+    values = {name: value for name, value in record.items() if name in types}
+    for name, value in values.items():
+        if not (isinstance(value, types[name]) or (type(value) is int and isinstance(0.0, types[name]))):
+            raise ValueError(f"{name} cannot be {value!r:.40}")
     return values
+
+
+@cache
+def _types(kind: type) -> dict[str, Any]:
+    return {one.name: get_origin(one.type) if isinstance(one.type, GenericAlias) else one.type for one in fields(kind)}
 
 
 def as_lines(episodes: Iterable[Episode]) -> str:

@@ -69,6 +69,10 @@ class Game:
             self._fail(error)
         return self
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Another process gets what was played, without the means to play on."""
+        return vars(self) | {"source": None, "env": None}
+
     @property
     def unwrapped(self) -> Any:
         return getattr(self.env, "unwrapped", self.env)

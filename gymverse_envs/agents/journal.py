@@ -21,13 +21,11 @@ class Journal:
         if folder.exists() and not folder.is_dir():
             raise UsageError(f"{folder} is a file. Name a folder for the output.")
         if self._settings_file.exists():
-            earlier = read_record(self._settings_file, _FORMAT)
-            for name, value in self._settings.items():
-                if earlier.get(name) != value:
-                    raise UsageError(
-                        f"{folder} holds an evaluation with {_difference(name, earlier.get(name), value)}. "
-                        "Resume it with the same settings, or choose another output folder."
-                    )
+            if found := first_difference(read_record(self._settings_file, _FORMAT), self._settings):
+                raise UsageError(
+                    f"{folder} holds an evaluation with {found}. "
+                    "Resume it with the same settings, or choose another output folder."
+                )
         elif self._episodes_file.exists():
             raise UsageError(f"{folder} holds episodes of unknown settings. Choose another output folder.")
         stored = read_episodes(self._episodes_file) if self._episodes_file.exists() else []
@@ -43,8 +41,10 @@ class Journal:
             file.write(as_lines([episode]))
 
 
-def _difference(name: str, earlier: Any, now: Any) -> str:
-    if isinstance(earlier, dict) and isinstance(now, dict) and earlier.keys() == now.keys():
-        key = next(key for key in now if earlier[key] != now[key])
-        return _difference(key, earlier[key], now[key])
-    return f"{name} {earlier!r}, not {now!r}"
+def first_difference(earlier: dict[str, Any], now: dict[str, Any]) -> str:
+    """The innermost setting that has changed, with both values; "" if none has."""
+    for name, value in now.items():
+        if (before := earlier.get(name)) != value:
+            is_alike = isinstance(before, dict) and isinstance(value, dict) and before.keys() == value.keys()
+            return first_difference(before, value) if is_alike else f"{name} {before!r}, not {value!r}"
+    return ""

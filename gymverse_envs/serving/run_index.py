@@ -15,6 +15,7 @@ from gymverse_envs.core.storage import read_record
 
 _PATTERNS = ("*.jsonl", "episodes/*.jsonl", "evaluations/*.jsonl")
 _MARK_BYTES = 256
+_LISTED = ("format", "env_id", "name", "seed", "complexity", "success", "truncated", "error", "rollout")
 
 
 class Row(NamedTuple):
@@ -134,7 +135,7 @@ class RunIndex:
 
 def _row(file: str, offset: int, record: dict[str, Any]) -> Row:
     steps = record["steps"]
-    episode = Episode.from_dict({**record, "steps": []})
+    episode = Episode.from_dict({name: record[name] for name in _LISTED if name in record} | {"steps": []})
     outcome = "error" if episode.error else "won" if episode.success else "truncated" if episode.truncated else "lost"
     reward = round(sum(step["reward"] for step in steps), 4)
     if not abs(reward) < float("inf"):

@@ -10,7 +10,7 @@ from gymverse_envs.serving.protocol import Refusal
 from gymverse_envs.serving.run_index import RunIndex
 
 _PAGE_SIZE = 50
-_READING_SECONDS = 0.5
+_READING_SECONDS = 1.0
 
 
 def make_viewer(index: RunIndex, token: str | None) -> Flask:

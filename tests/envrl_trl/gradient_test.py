@@ -108,6 +108,7 @@ def test_lora_with_kl(compare, plain, options):
         ("qwen3", {"head_dim": 16}, True),
         ("llama", {"attn_implementation": "eager"}, True),
         ("gpt2", {}, True),
+        ("granite", {"logits_scaling": 3.0}, True),
         ("mistral", {"sliding_window": 16}, False),
         ("bloom", {}, False),
     ],

@@ -3,8 +3,10 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from envrl_trl.packing import pack
-from envrl_trl.passes import Row, ancestors, plan_passes
+from envrl_trl import attention, logits
+from envrl_trl.attention import ancestors
+from envrl_trl.packing import pack, share_out
+from envrl_trl.passes import Row, plan_passes
 from envrl_trl.sampling import ModelSampler
 from tests.envrl_trl.tiny import make_model, row_log_probs
 
@@ -30,16 +32,17 @@ def test_each_token_sees_exactly_its_own_row(sequences, limit):
 def test_rows_at_different_temperatures_can_share_a_node():
     model = make_model()
     rows = [Row((1, 5), (6, 7), 0.5), Row((1, 5), (6, 8)), Row((1,), (5, 6), 2.0)]
-    (one,) = plan_passes(rows, 100)
-    log_probs, entropies = one.run(model, model, entropy=True)
+    ((one,),) = plan_passes(rows, 100)
+    with one.run(model, model, in_chunks=True) as scores:
+        log_probs, entropies = scores
     expected = [row_log_probs(model, row.prompt, row.target, row.temperature) for row in one.rows]
     torch.testing.assert_close(log_probs, torch.cat(expected))
-    logits = model(torch.tensor([[1]])).logits[0, 0]
-    torch.testing.assert_close(entropies[0], torch.distributions.Categorical(logits=logits / 2).entropy())
+    first = model(torch.tensor([[1]])).logits[0, 0]
+    torch.testing.assert_close(entropies[0], torch.distributions.Categorical(logits=first / 2).entropy())
 
 
 def sampler(model, **options):
-    usual = {"stop_ids": range(0, 99, 6), "max_tokens": 6, "temperature": 0, "tokens_per_pass": 4, "seed": 0}
+    usual = {"stop_ids": range(0, 99, 6), "max_tokens": 6, "temperature": 0, "tokens_per_pass": 4}
     return ModelSampler(model=model.eval(), **usual | options)
 
 
@@ -48,7 +51,7 @@ def sampler(model, **options):
 def test_greedy_replies_are_those_of_each_prompt_alone(kind, changes, tokens_per_pass):
     model = make_model(kind, **changes, initializer_range=0.3)
     model.generation_config.repetition_penalty = 0.2
-    completions = sampler(model, tokens_per_pass=tokens_per_pass)(PROMPTS)
+    completions = sampler(model, tokens_per_pass=tokens_per_pass)(PROMPTS, "abcdef")
     for prompt, completion in zip(PROMPTS, completions, strict=True):
         expected = []
         while len(expected) < 6 and (not expected or expected[-1] % 6):
@@ -62,8 +65,59 @@ def test_samples_follow_the_whole_distribution_and_the_seed(kind, changes):
     model = make_model(kind, **changes)
     model.generation_config.update(do_sample=True, top_k=2, min_p=0.9)
     options = {"temperature": 0.5, "max_tokens": 1, "tokens_per_pass": 1000}
-    drawn, again, other = (sampler(model, **options, seed=seed)([(1, 5)] * 4000) for seed in (0, 0, 1))
+    drawn, again, other = (
+        sampler(model, **options)([(1, 5)] * 4000, [f"{seed}{n}" for n in range(4000)]) for seed in "aab"
+    )
     assert drawn == again != other
     shares = torch.tensor([completion.ids[0] for completion in drawn]).bincount(minlength=99) / len(drawn)
     expected = (model(torch.tensor([[1, 5]])).logits[0, -1] / 0.5).softmax(-1)
     assert (shares - expected).abs().sum() < 0.15
+
+
+def test_a_later_turn_reads_only_what_is_new_and_replies_as_if_afresh():
+    model, read = make_model(initializer_range=0.3), []
+    model.model.embed_tokens.register_forward_hook(lambda module, inputs, output: read.append(inputs[0].numel()))
+    later = [(*PROMPTS[4], 30, 31), (1, 5, 6, 7, 40), (1, 5), (1, 5, 6), (50, 51)]
+    remembering = sampler(model, temperature=1, tokens_per_pass=100)
+    remembering(PROMPTS, "abcdef")
+    read.clear()
+    replies = remembering(later, "vwxyz")
+    assert read[0] == 2 + 1 + 1 + 1 + 2
+    for prompt, seed, reply in zip(later, "vwxyz", replies, strict=True):
+        (alone,) = sampler(model, temperature=1)([prompt], [seed])
+        assert (reply.ids, reply.log_probs) == (alone.ids, pytest.approx(alone.log_probs, abs=1e-4))
+
+
+@given(SEQUENCES, st.integers(1, 5))
+def test_each_process_gets_its_share_of_the_tokens(sequences, parts):
+    shares = share_out(sequences, parts, is_packed=False)
+    assert sorted(index for share in shares for index in share) == list(range(len(sequences)))
+    even = sum(map(len, sequences)) / parts
+    assert all(abs(sum(len(sequences[index]) for index in share) - even) <= 7 + 1 for share in shares)
+
+
+def test_blocks_skip_what_no_query_sees_and_logits_come_in_chunks(monkeypatch):
+    monkeypatch.setattr(attention, "_CPU_BLOCK", 10)
+    monkeypatch.setattr(logits, "CHUNK", 7)
+    model, widths, heights = make_model(), [], []
+    attend, project = attention.scaled_dot_product_attention, model.lm_head.forward
+    monkeypatch.setattr(
+        attention,
+        "scaled_dot_product_attention",
+        lambda q, k, v, **o: widths.append(k.shape[2]) or attend(q, k, v, **o),
+    )
+    model.lm_head.forward = lambda hidden: heights.append(len(hidden)) or project(hidden)
+    ((one,),) = plan_passes([Row((1, 2, 3, first), tuple(range(10))) for first in range(20)], 1000)
+    with one.run(model, model, in_chunks=True) as (log_probs, _):
+        assert (len(one.tree.tokens), max(widths), max(heights)) == (203, 20, 7)
+    torch.testing.assert_close(log_probs, torch.cat([row_log_probs(model, row.prompt, row.target) for row in one.rows]))
+
+
+def test_flex_attention_gives_the_same_forward_pass(monkeypatch):
+    """On a CPU it has no backward pass. Uncompiled, torch's plain implementation reads the same block mask."""
+    monkeypatch.setattr("transformers.integrations.flex_attention.is_torchdynamo_compiling", lambda: True)
+    model = make_model(attn_implementation="flex_attention").eval()
+    ((one,),) = plan_passes([Row((1, 2, 3, first), tuple(range(10))) for first in range(20)], 1000)
+    with torch.no_grad(), one.run(model, model, in_chunks=True) as (log_probs, _):
+        expected = [row_log_probs(make_model(), row.prompt, row.target) for row in one.rows]
+    torch.testing.assert_close(log_probs, torch.cat(expected))

@@ -90,6 +90,7 @@ def test_a_mistake_gives_one_line_and_status_2(tmp_path, capsys, text, flags, me
 def test_a_run_ends_with_a_table_a_plot_and_a_plain_model(tiny, tmp_path, capsys, lora):
     argv = f"train --model {tiny} --envs GymVerse/Logic-v0 --output_dir {tmp_path} {SMALL} {lora}".split()
     argv += ["--warm_start_episodes", "2", "--max_turns", "2", "--history_length", "1"]
+    argv += ["--dynamics_schedule", "constant"]
     assert main(argv) == 0
     out, err = capsys.readouterr()
     assert [line[:16].strip() for line in out.splitlines()[1:4]] == ["before training", "after warm start", "after RL"]

@@ -164,8 +164,6 @@ def test_another_run_is_never_overwritten_unasked(build, tmp_path):
         return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
     folder = tmp_path / "run"
-    with pytest.raises(UsageError, match="no whole checkpoint"):
-        build().train(resume_from_checkpoint=True)
     build(
         save_strategy="steps", save_steps=1, advantage=lambda given: [[1] * len(item.steps) for item in given]
     ).train()
@@ -175,7 +173,7 @@ def test_another_run_is_never_overwritten_unasked(build, tmp_path):
         build().train()
     with pytest.raises(UsageError, match="checkpoints after checkpoint-1"):
         build().train(resume_from_checkpoint=folder / "checkpoint-1")
-    with pytest.raises(UsageError, match="was trained on Walk"):
+    with pytest.raises(UsageError, match=r"was trained with envs \['Walk'\]"):
         build(partial(Ladder, 1)).train(resume_from_checkpoint=True)
     with pytest.raises(UsageError, match="would delete the model"):
         build(model=folder / "checkpoint-2", overwrite_output_dir=True).train()

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import count, product
+from itertools import count, product, takewhile
 from typing import Any, NamedTuple
 
 Fact = tuple[str, ...]
@@ -82,17 +82,23 @@ def read_problem(text: str, arities: dict[str, int]) -> Problem:
     initial, goal = rest.split("(:goal")
     if "=" in initial:
         initial = _FUNCTION_VALUE.sub("", initial)
-    if initial.count("(") + 1 != initial.count(")"):
-        raise ValueError("The brackets of the initial facts do not match.")
-    facts = defaultdict(list)
-    for words in map(str.split, initial.replace("(", " ").split(")")):
-        if words:
-            facts[words[0]].append(tuple(words[1:]))
-    if "not" in facts:
-        raise Unsupported("a negative initial fact")
-    for predicate, listed in facts.items():
-        if set(map(len, listed)) != {arities.get(predicate)}:
-            raise ValueError(f"A fact about {predicate} does not fit the domain.")
+    words = initial.replace("(", " ").replace(")", " ").split()
+    facts: dict[str, list[Fact]] = defaultdict(list)
+    start = 0
+    while start < len(words):  # facts about one predicate come in runs, and a run is cut into columns at once
+        if (predicate := words[start]) not in arities:
+            raise (
+                Unsupported("a negative initial fact")
+                if predicate == "not"
+                else ValueError(f"{predicate} is no predicate.")
+            )
+        width = arities[predicate] + 1
+        length = len(list(takewhile(predicate.__eq__, words[start::width])))
+        columns = [words[start + place : start + length * width : width] for place in range(1, width)]
+        facts[predicate] += zip(*columns, strict=True) if columns else [()] * length
+        start += length * width
+    if not sum(map(len, facts.values())) == initial.count("(") == initial.count(")") - 1:
+        raise ValueError("The initial facts do not fit their brackets or the domain.")
     return Problem(head.partition("(:objects")[2].partition(")")[0], dict(facts), " ".join(goal.split()))
 
 

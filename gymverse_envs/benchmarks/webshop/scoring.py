@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from functools import cache
+from functools import cache, lru_cache
 
 from gymverse_envs.benchmarks.text_index import words_of
 from gymverse_envs.benchmarks.webshop.goals import Goal
@@ -110,7 +110,9 @@ def _unasked(value: str, wishes: Sequence[str]) -> tuple[bool, int]:
 
 def _has(product: Product, attribute: str) -> bool:
     texts = product.title, " ".join(product.bullets), product.description
-    return any(_is_alike(own, attribute) for own in product.attributes) or any(attribute in t.lower() for t in texts)
+    if attribute in product.attributes and _tokens(attribute):
+        return True
+    return any(attribute in t.lower() for t in texts) or any(_is_alike(own, attribute) for own in product.attributes)
 
 
 def _categories(product: Product) -> set[str]:
@@ -123,10 +125,21 @@ def _reduced(option: str) -> str:
 
 def _is_alike(one: str, other: str) -> bool:
     """Whether the token-set ratio, as `thefuzz` 0.19 takes it with `difflib`, is high enough."""
-    mine, theirs = (set(re.findall(r"\w+", text.translate(_LATIN_1).lower())) for text in (one, other))
-    if not (mine and theirs):
-        return False
+    mine, theirs = _tokens(one), _tokens(other)
+    if mine <= theirs or theirs <= mine:
+        return bool(mine and theirs)
     shared = sorted(mine & theirs)
     core, first, second = (" ".join(shared + sorted(rest)) for rest in ((), mine - theirs, theirs - mine))
-    pairs = (core, first), (core, second), (first, second)
-    return any(round(100 * SequenceMatcher(None, *pair).ratio()) > _LEAST_RATIO for pair in pairs)
+    return _is_near(core, first) or _is_near(core, second) or _is_near(first, second)
+
+
+@lru_cache(maxsize=4096)
+def _tokens(text: str) -> frozenset[str]:
+    return frozenset(re.findall(r"\w+", text.translate(_LATIN_1).lower()))
+
+
+def _is_near(one: str, other: str) -> bool:
+    """The characters that the two have in common bound the ratio, and are far quicker to count."""
+    if 200 * sum(min(one.count(c), other.count(c)) for c in set(one)) <= _LEAST_RATIO * (len(one) + len(other)):
+        return False
+    return round(100 * SequenceMatcher(None, one, other).ratio()) > _LEAST_RATIO

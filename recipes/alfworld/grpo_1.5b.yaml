@@ -1,0 +1,6 @@
+extends: ../common/alfworld.yaml
+model: Qwen/Qwen2.5-1.5B-Instruct
+advantage: grpo
+sp_coef: 0
+id_coef: 0
+output_dir: runs/alfworld/grpo_1.5b

@@ -1,0 +1,21 @@
+# EnvRL with GiGPO on NQ and HotpotQA. First: gymverse data searchqa, and start Search-R1's retriever on port 8000.
+extends: common/papers.yaml
+model: Qwen/Qwen2.5-3B-Instruct
+envs: [{id: GymVerse/SearchQA-v0, kwargs: {strict: true, retriever_url: "http://127.0.0.1:8000/retrieve"}}]
+eval_envs: [{id: GymVerse/SearchQA-v0, kwargs: {strict: true, retriever_url: "http://127.0.0.1:8000/retrieve", split: test}}]
+output_dir: runs/searchqa
+
+advantage: gigpo
+advantage_convention: verl-agent
+gigpo_similarity: 0.9
+episodes_per_rollout: 1280
+num_generations: 5
+steps_per_update: 512
+history_length: 4
+max_prompt_tokens: 4096
+max_completion_length: 512
+invalid_action_penalty: 0.01
+gamma: 0.95
+beta: 0.001
+eval_episodes: 512  # a sample; gymverse eval plays all seven sets
+eval_temperature: 0

@@ -1,0 +1,6 @@
+extends: ../common/webshop.yaml
+model: Qwen/Qwen2.5-1.5B-Instruct
+advantage: grpo
+sp_coef: 0
+id_coef: 0
+output_dir: runs/webshop/grpo_1.5b

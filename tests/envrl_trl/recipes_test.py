@@ -1,0 +1,54 @@
+"""Every recipe runs for one rollout. Only the model, the data, the sizes and vLLM are replaced."""
+
+import json
+
+import pytest
+from accelerate.commands.config.config_args import load_config_from_file
+
+from envrl_trl.command_line import read_options
+from gymverse_envs import UsageError, read_episodes
+from gymverse_envs.benchmarks.searchqa.questions import SPLITS
+from gymverse_envs.cli.main import main
+from tests.benchmark_data import ITEMS, QUESTIONS, item, write_kitchen, write_lines, write_shop
+from tests.pages import ROOT
+
+RECIPES = [path for path in sorted(ROOT.glob("recipes/**/*.yaml")) if path.parent.name not in ("common", "launch")]
+
+
+@pytest.fixture(scope="module")
+def data(tmp_path_factory):
+    folder, values = tmp_path_factory.mktemp("data"), list(map(str, range(23)))
+    for split in ("train", "valid_seen", "valid_unseen"):
+        write_kitchen(folder / "alfworld", split=split)
+    write_shop(folder / "webshop", [item("B000000001", "Mug", Color=values, Size=values), *ITEMS[1:]])
+    for name in (*SPLITS["train"], *SPLITS["test"]):
+        write_lines(folder / "searchqa" / name, QUESTIONS)
+    return folder
+
+
+@pytest.mark.parametrize("recipe", RECIPES, ids=lambda path: str(path.relative_to(ROOT / "recipes")))
+def test_it_runs(recipe, tiny, data, tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("GYMVERSE_CACHE", str(data))
+    sizes = f"""--model {tiny} --output_dir {tmp_path} --use_vllm false --num_rollouts 1 --episodes_per_rollout 2
+        --num_generations 2 --max_turns 1 --max_completion_length 2 --eval_episodes 1 --json""".split()
+    sizes += ["--warm_start_episodes=2"] if recipe.stem == "quickstart" else []
+    monkeypatch.setattr("envrl_trl.summary.Summary.save", lambda self: None)  # drawing takes longer than the run
+    assert main(["train", "--config", str(recipe), *sizes]) == 0
+    assert json.loads(capsys.readouterr().out)["evaluations"][-1]["rollouts"] == 1
+    assert [(len(episode.steps), episode.error) for episode in read_episodes(tmp_path)] == [(1, None)] * 2
+
+
+def test_a_recipe_takes_what_it_extends_and_has_the_last_word(tmp_path):
+    script, model, args = read_options(["--config", str(ROOT / "recipes/webshop/envrl_gigpo_7b.yaml")])
+    assert (model.model_name_or_path, script.envs[0]["kwargs"]) == ("Qwen/Qwen2.5-7B-Instruct", {"reward": "sparse"})
+    assert (args.sp_coef, args.steps_per_update, args.beta, args.learning_rate) == (0.1, 64, 0.01, 1e-6)
+    (mine := tmp_path / "mine.yaml").write_text(f"beta: 0.5\nextends: {ROOT}/recipes/webshop/grpo_7b.yaml")
+    assert read_options(["--config", str(mine)])[2].beta == 0.5
+    mine.write_text("extends: mine.yaml")
+    with pytest.raises(UsageError, match="extends itself"):
+        read_options(["--config", str(mine)])
+
+
+def test_accelerate_reads_the_launch_files():
+    paths = (ROOT / f"recipes/launch/{name}.yaml" for name in ("one_gpu", "eight_gpus", "two_machines"))
+    assert [load_config_from_file(str(path)).num_processes for path in paths] == [1, 8, 16]
