@@ -75,9 +75,9 @@ def test_two_machines_train_from_the_launch_file(tiny, tmp_path):
         port = probe.getsockname()[1]
     launch = f"""-m accelerate.commands.launch --config_file {ROOT}/recipes/launch/two_machines.yaml --num_processes 2
         --mixed_precision no --main_process_ip 127.0.0.1 --main_process_port {port}""".split()
-    train = f"""-m envrl_trl.train --model {tiny} --envs GymVerse/Logic-v0 --output_dir {tmp_path} --shard_weights --json
+    train = f"""-m envrl_trl.train --model {tiny} --envs GymVerse/Logic-v0 --output_dir {tmp_path} --shard_weights
         --use_peft --lora_target_modules all-linear --num_rollouts 1 --episodes_per_rollout 4 --num_generations 2
-        --max_turns 2 --max_completion_length 3 --eval_episodes 2 --warm_start_episodes 2""".split()
+        --max_turns 2 --max_completion_length 3 --eval_episodes 2 --warm_start_episodes 2 --json""".split()
     options = {"stdout": subprocess.PIPE, "env": os.environ | {"GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1"}}
     machines = [
         subprocess.Popen([sys.executable, *launch, f"--machine_rank={rank}", *train], **options) for rank in (0, 1)
