@@ -35,7 +35,7 @@ def test_resuming_starts_afresh_only_where_nothing_is_lost(build):
         build().train(resume_from_checkpoint=True)
 
 
-@pytest.mark.parametrize("name", ["config.json", "optimizer.pt", "trainer_state.json"])
+@pytest.mark.parametrize("name", ["config.json", "optimizer.pt", "rng_state.pth"])
 def test_a_full_disk_leaves_the_last_checkpoint_whole(build, tmp_path, name):
     class Filler(TrainerCallback):
         def on_save(self, *_, **__):

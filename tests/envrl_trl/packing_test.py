@@ -113,6 +113,7 @@ def test_blocks_skip_what_no_query_sees_and_logits_come_in_chunks(monkeypatch):
     torch.testing.assert_close(log_probs, torch.cat([row_log_probs(model, row.prompt, row.target) for row in one.rows]))
 
 
+@pytest.mark.filterwarnings("ignore:flex_attention called without")
 def test_flex_attention_gives_the_same_forward_pass(monkeypatch):
     """On a CPU it has no backward pass. Uncompiled, torch's plain implementation reads the same block mask."""
     monkeypatch.setattr("transformers.integrations.flex_attention.is_torchdynamo_compiling", lambda: True)

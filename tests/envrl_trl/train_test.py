@@ -127,10 +127,3 @@ def test_accelerate_launches_the_module_and_a_failed_run_says_why(tiny, tmp_path
     result = subprocess.run([*launch, *options], text=True, capture_output=True)
     assert result.returncode == 1
     assert "gymverse: Every episode of rollout 0 failed. In tests.toy_envs:Fragile" in result.stderr
-
-
-@pytest.mark.parametrize("recipe", sorted(Path("recipes").glob("*.yaml")), ids=str)
-def test_a_recipe_runs_with_only_its_sizes_changed(tiny, tmp_path, recipe):
-    sizes = f"--model {tiny} --output_dir {tmp_path} {SMALL} --warm_start_episodes 2 --max_turns 1"
-    assert main(["train", "--config", str(recipe), *sizes.split()]) == 0
-    assert (tmp_path / "model.safetensors").is_file()

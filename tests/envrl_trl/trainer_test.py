@@ -78,7 +78,7 @@ def test_a_mistake_is_named_before_the_model_loads(build, monkeypatch, options, 
 
 
 def test_logs_and_episode_files(build):
-    envs = ["GymVerse/Logic-v0", {"id": Walk, "weight": 2}]
+    envs = ["GymVerse/HornProof-v0", "GymVerse/KnightsKnaves-v0", {"id": Walk, "weight": 4}]
     options = {"num_rollouts": 3, "episodes_per_rollout": 12, "num_generations": 2, "max_turns": 2}
     trainer = build(envs, eval_envs=[Walk, "GymVerse/Mastermind-v0"], eval_complexity=[2, 3], eval_steps=2, **options)
     trainer.train()
@@ -181,7 +181,7 @@ def test_another_run_is_never_overwritten_unasked(build, tmp_path):
     assert json.loads(before[folder / "checkpoint-2/envrl_state.json"])["format"] == 1
 
     build(num_rollouts=1, overwrite_output_dir=True).train()
-    assert {path.name for path in contents()} == {"notes.txt", "README.md", "rollout-000000.jsonl"}
+    assert {path.name for path in contents()} == {"notes.txt", "README.md", "metrics.json", "rollout-000000.jsonl"}
 
 
 def test_the_users_own_readme_stays(build, tmp_path):
