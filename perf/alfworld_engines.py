@@ -53,18 +53,17 @@ def main(data_dir: str, games: str = "12") -> None:
         env.step(env.reset(options={"task": task})[1]["admissible_actions"][0])
     print(f"{LIVE_EPISODES} live episodes: {psutil.Process().memory_info().rss / 1e6:.0f} MB for the whole process")
 
-    native, reference = (
-        gym.make(ID, data_dir=data_dir, split="valid_seen", strict=True, engine=engine).unwrapped
-        for engine in ("native", "reference")
-    )
-    first, *tasks = Random(0).sample(range(native.num_tasks), int(games) + 1)  # type: ignore[attr-defined]
+    live.clear()
+    native: Any = gym.make(ID, data_dir=data_dir, split="valid_seen", strict=True).unwrapped
+    first, *tasks = Random(0).sample(range(native.num_tasks), int(games) + 1)
     walks = {task: walk(native, task) for task in (first, *tasks)}
     rounds = []
     for _ in range(NATIVE_ROUNDS):
         rules.load_game.cache_clear()
         rules._goal.cache_clear()
-        rounds.append(measure(native, tasks, walks))
-    ours = fmean(one[0] for one in rounds), fmean(one[1] for one in rounds), rounds[0][2]
+        rounds.append(measure(native, tasks, walks)[:2])
+    ours = fmean(one[0] for one in rounds), fmean(one[1] for one in rounds), measure(native, tasks, walks)[2]
+    reference = gym.make(ID, data_dir=data_dir, split="valid_seen", strict=True, engine="reference").unwrapped
     measure(reference, [first], walks)
     theirs = measure(reference, tasks, walks)
     if ours[2] != theirs[2]:

@@ -50,7 +50,8 @@ def group(entry: dict[str, Any], encoder: Encoder) -> list[Row]:
 
 
 def timed(model: Any, rows: list[Row], packed: bool) -> SimpleNamespace:
-    learner = Learner(model, model, Accelerator(), EnvRLConfig(pack_prefixes=packed), Team())
+    args = EnvRLConfig(pack_prefixes=packed)
+    learner = Learner(model, model, Accelerator(), args, Team())
     began = time.perf_counter()
     learner.backward(rows, EPISODES * TURNS, {"sp": 0.2, "id": 0.2})
     return SimpleNamespace(seconds=time.perf_counter() - began, tokens=learner.computed_tokens)

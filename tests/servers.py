@@ -21,6 +21,11 @@ SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 KEY = "sk-test-secret"
 
 
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
 @contextmanager
 def serving(handler):
     handler.log_message = lambda *_: None
@@ -75,9 +80,7 @@ def real_server(tmp_path):
 @contextmanager
 def transformers_serving(model, tmp_path):
     """The base URL at which `transformers serve` has the model."""
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+    port = free_port()
     program, log = Path(sys.executable).with_name("transformers"), tmp_path / "server.log"
     options = f"serve {model} --host 127.0.0.1 --port {port} --dtype float32 --device cpu".split()
     with log.open("w") as output, subprocess.Popen([program, *options], stdout=output, stderr=output) as server:

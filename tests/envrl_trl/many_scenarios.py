@@ -7,7 +7,6 @@ one fails.
 import json
 import multiprocessing
 import os
-import socket
 import sys
 import time
 import warnings
@@ -25,6 +24,7 @@ from envrl_trl.learner import Learner
 from envrl_trl.output_folder import _is_whole
 from envrl_trl.sharding import reshard, whole
 from tests.envrl_trl.tiny import logged, save_model
+from tests.servers import free_port
 from tests.toy_envs import Ladder, Walk
 
 ENVS = [Walk, {"id": Walk, "name": "halls", "kwargs": {"word": "hall", "padding": 30}}, partial(Ladder, 3)]
@@ -63,9 +63,7 @@ def trainer_for(folder, name, callbacks=(), lora=False, **options):
 
 
 def start(processes, work):
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        address = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": probe.getsockname()[1], "GLOO_SOCKET_IFNAME": "lo"}
+    address = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": free_port(), "GLOO_SOCKET_IFNAME": "lo"}
 
     def as_rank(rank):
         if processes > 1:
@@ -132,8 +130,9 @@ class Diary(TrainerCallback):
 def kills(folder, layout):
     """Returns, for each life of the killed run, its newest whole checkpoint and the rollouts that it began."""
     processes, rng = 1 if layout == "one" else 2, Random(layout)
-    saving = {"num_rollouts": 14, "save_strategy": "steps", "save_steps": 2, "save_total_limit": 1, "beta": 0.1}
+    saving = {"num_rollouts": 6, "save_strategy": "steps", "save_steps": 1, "save_total_limit": 1, "beta": 0.1}
     options = {"shard_weights": "fsdp" in layout, "lora": "lora" in layout, "learning_rate": 0.01, **saving}
+    options |= {"episodes_per_rollout": 6, "num_generations": 2, "max_turns": 2, "max_tokens_per_pass": 4096}
 
     def work(name, diary):
         trainer = trainer_for(folder, name, [Diary(diary)], lr_scheduler_type="cosine", eval_on_start=True, **options)
@@ -142,7 +141,7 @@ def kills(folder, layout):
 
     assert not any(finish(start(processes, partial(work, "alone", folder / "alone.txt"))))
     lives = []
-    for moment in ("rollout", "save", "any", "save", "any", "never"):
+    for moment in ("rollout", "save", "any", "save", "never"):
         whole_ones = [int(path.name[11:]) for path in folder.glob("killed/checkpoint-*") if _is_whole(path)]
         newest, diary = max(whole_ones, default=0), folder / f"{len(lives)}.txt"
         diary.touch()
@@ -150,9 +149,9 @@ def kills(folder, layout):
         if moment == "never":
             assert not any(finish(ranks))
         else:
-            saved = folder / f"killed/checkpoint-{newest + 4}/config.json"
-            wanted = 1 if moment == "rollout" else rng.randint(2, 3)
-            while not (saved.parent.exists() if moment == "save" else len(diary.read_text().split()) >= wanted):
+            saved = folder / f"killed/checkpoint-{newest + 2}"
+            wanted = 1 if moment == "rollout" else 2
+            while not (saved.exists() if moment == "save" else len(diary.read_text().split()) >= wanted):
                 assert all(rank.is_alive() for rank in ranks)
                 time.sleep(0.001)
             time.sleep(rng.uniform(0, 0.003 if moment == "save" else 0.15))

@@ -2,7 +2,6 @@
 
 import json
 import os
-import socket
 import subprocess
 import sys
 
@@ -15,6 +14,7 @@ from gymverse_envs import read_episodes
 from tests.envrl_trl.many_scenarios import VARIANTS
 from tests.envrl_trl.tiny import weights_of
 from tests.pages import ROOT
+from tests.servers import free_port
 
 
 def scenario(name, folder, argument=""):
@@ -52,10 +52,10 @@ def test_a_run_that_is_killed_again_and_again_ends_as_one_left_alone(tmp_path, l
     assert any(torn for _, _, torn in lives), "a kill fell inside a save"
     alone, killed = tmp_path / "alone", tmp_path / "killed"
     torch.testing.assert_close(saved_weights(killed), saved_weights(alone), rtol=0, atol=0)
-    for pattern in ("episodes/*.jsonl", "evaluations/*.jsonl", "checkpoint-14/envrl_state.json"):
+    for pattern in ("episodes/*.jsonl", "evaluations/*.jsonl", "checkpoint-6/envrl_state.json"):
         ours, theirs = ({path.name: path.read_bytes() for path in run.glob(pattern)} for run in (killed, alone))
         assert ours == theirs != {}
-    assert json.loads((alone / "checkpoint-14/envrl_state.json").read_text())["levels"]["Ladder"] > 1
+    assert json.loads((alone / "checkpoint-6/envrl_state.json").read_text())["levels"]["Ladder"] > 1
 
 
 @pytest.mark.parametrize("layout", ["ddp", "fsdp"])
@@ -70,9 +70,7 @@ def test_a_sharded_checkpoint_resumes_on_one_process(tmp_path):
 
 
 def test_two_machines_train_from_the_launch_file(tiny, tmp_path):
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+    port = free_port()
     launch = f"""-m accelerate.commands.launch --config_file {ROOT}/recipes/launch/two_machines.yaml --num_processes 2
         --mixed_precision no --main_process_ip 127.0.0.1 --main_process_port {port}""".split()
     train = f"""-m envrl_trl.train --model {tiny} --envs GymVerse/Logic-v0 --output_dir {tmp_path} --shard_weights

@@ -1,19 +1,21 @@
 """Run by vllm_test.py as: python -m tests.envrl_trl.vllm_scenarios NAME FOLDER."""
 
 import json
+import os
 import sys
 from functools import partialmethod
 from pathlib import Path
 
 import torch
 from peft import LoraConfig
+from trl.generation.vllm_client import VLLMClient
 from vllm import LLM
 from vllm.model_executor.layers import utils
 
 from envrl_trl import EnvRLConfig, EnvRLTrainer
 from gymverse_envs import evaluate
-from tests.envrl_trl.tiny import Watcher, logged, save_model
-from tests.toy_envs import Walk
+from tests.envrl_trl.tiny import Watcher, logged
+from tests.toy_envs import Endless, Plain, Walk
 
 
 def keep_weights_plain(layer, *_, **__):
@@ -68,6 +70,20 @@ def train(name, model, folder):
     }
 
 
+def through_a_server(model, folder):
+    """Two processes, one of which plays longer episodes. Sending weights needs CUDA, so only that is left out."""
+    VLLMClient.init_communicator = VLLMClient.update_named_params = lambda *_, **__: None
+    sizes = {"episodes_per_rollout": 2, "num_generations": 1, "max_completion_length": 4, "max_turns": 3}
+    server = {"use_vllm": True, "vllm_mode": "server", "vllm_server_port": int(os.environ["SERVER_PORT"])}
+    args = EnvRLConfig(str(folder / "run"), num_rollouts=1, shard_weights=True, save_strategy="no", **sizes, **server)
+    trainer = EnvRLTrainer(model, [Plain, Endless], args)
+    watcher = Watcher(trainer)
+    trainer.remove_callback(watcher)
+    trainer.train()
+    turns = [len(game.replies) for game in watcher.rollouts[0]]
+    return {"gaps": logged(trainer, "sampling/sampling_logp_difference/mean"), "turns": turns}
+
+
 def replies(agent):
     report = evaluate(Walk, agent, episodes=4, temperature=0, max_tokens=6)
     return [step.response for episode in report.episodes for step in episode.steps]
@@ -78,9 +94,12 @@ if __name__ == "__main__":
     utils.dispatch_cpu_unquantized_gemm = keep_weights_plain
     if name != "bfloat16":  # vLLM's own choice for a float32 model, whose rounding would hide a small fault
         LLM.__init__ = partialmethod(LLM.__init__, dtype="float32")
-    model = save_model(folder / "model", hidden_size=128)  # vLLM's CPU attention needs a head size such as 64
-    if name == "agents":
+    model = str(folder / "model")
+    if name == "server":
+        result = through_a_server(model, folder)
+    elif name == "agents":
         result = {kind: replies(f"{kind}:{model}") for kind in ("hf", "vllm")}
     else:
         result = train(name, model, folder)
-    (folder / "result.json").write_text(json.dumps(result))
+    if os.environ.get("RANK", "0") == "0":
+        (folder / "result.json").write_text(json.dumps(result))

@@ -11,6 +11,9 @@ from pathlib import Path
 
 import pytest
 
+from tests.envrl_trl.tiny import save_model
+from tests.servers import free_port
+
 pytestmark = pytest.mark.vllm
 
 SETTINGS = {
@@ -24,10 +27,14 @@ SETTINGS = {
 }
 
 
-def scenario(name, folder):
-    subprocess.run(
-        [sys.executable, "-m", "tests.envrl_trl.vllm_scenarios", name, folder], env=os.environ | SETTINGS, check=True
-    )
+@pytest.fixture(autouse=True)
+def model(tmp_path):
+    return save_model(tmp_path / "model", hidden_size=128)  # vLLM's CPU attention needs a head size such as 64
+
+
+def scenario(name, folder, launcher=(), **settings):
+    command = [sys.executable, *launcher, "-m", "tests.envrl_trl.vllm_scenarios", name, folder]
+    subprocess.run(command, env=os.environ | SETTINGS | settings, check=True, timeout=600)
     return json.loads(Path(folder, "result.json").read_text())
 
 
@@ -69,3 +76,19 @@ def test_the_vllm_agent_replies_as_the_hf_agent_does(tmp_path):
     result = scenario("agents", tmp_path)
     assert len(result["vllm"]) >= 8
     assert result["vllm"] == result["hf"]
+
+
+def test_two_processes_sample_from_a_real_server_and_finish_at_different_turns(model, tmp_path):
+    port = free_port()
+    options = f"serve {model} --host 127.0.0.1 --port {port} --dtype float32 --logprobs-mode processed_logprobs".split()
+    settings = os.environ | SETTINGS | {"VLLM_SERVER_DEV_MODE": "1", "VLLM_ENABLE_V1_MULTIPROCESSING": "1"}
+    launcher = (
+        f"-m torch.distributed.run --nproc-per-node 2 --master-addr 127.0.0.1 --master-port {free_port()}".split()
+    )
+    with subprocess.Popen([Path(sys.executable).with_name("vllm"), *options], env=settings) as server:
+        try:
+            result = scenario("server", tmp_path, launcher, SERVER_PORT=str(port))
+        finally:
+            server.terminate()
+    assert result["turns"] == [1, 3]
+    assert result["gaps"][0] < 1e-4
