@@ -118,7 +118,7 @@ class EnvRLConfig(GRPOConfig):
         """TRL turns on bfloat16 and activation checkpointing everywhere; on most CPUs both only cost time."""
         on_gpu = torch.cuda.is_available() and not self.use_cpu
         if not on_gpu and int(os.environ.get("WORLD_SIZE", 1)) > 1:
-            self.use_cpu = True  # or Accelerate would let each process train by itself
+            self.use_cpu: bool = True  # or Accelerate would let each process train by itself
         if self.bf16 is None:
             self.bf16: bool | None = (
                 on_gpu and not self.fp16 and torch.cuda.is_bf16_supported(including_emulation=False)

@@ -61,7 +61,7 @@ class Model(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.config = SimpleNamespace(_attn_implementation="sdpa", get_text_config=lambda: self.config)
+        self.config: Any = SimpleNamespace(_attn_implementation="sdpa", get_text_config=lambda: self.config)
         self.head, self.norm = nn.Linear(WIDTH, VOCABULARY, bias=False), nn.RMSNorm(WIDTH)
         self.layers = nn.ModuleList(Layer() for _ in range(LAYERS))
 
@@ -85,7 +85,7 @@ def _rotated(heads: Tensor, angles: Tensor) -> Tensor:
 
 
 @torch.compile(dynamic=True, disable=not ON_GPU)
-def _flex(*tensors: Tensor, **options: Any) -> Any:
+def _flex(*tensors: Any, **options: Any) -> Any:
     from torch.nn.attention.flex_attention import flex_attention
 
     return flex_attention(*tensors, **options)

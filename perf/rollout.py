@@ -25,7 +25,13 @@ from gymverse_envs import Prompt, Situation
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 GAME = "GymVerse/Labyrinth-v0"
 SCRATCH = tempfile.TemporaryDirectory()
-SHARED = {"num_generations": 8, "max_completion_length": 16, "save_strategy": "no", "disable_tqdm": True, "bf16": False}
+SHARED: dict[str, Any] = {
+    "num_generations": 8,
+    "max_completion_length": 16,
+    "save_strategy": "no",
+    "disable_tqdm": True,
+    "bf16": False,
+}
 PHASES = {
     "reading prompts": ("sampling.py", "_read_tree"),
     "decoding": ("sampling.py", "_decode"),

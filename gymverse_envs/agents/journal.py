@@ -45,6 +45,7 @@ def first_difference(earlier: dict[str, Any], now: dict[str, Any]) -> str:
     """The innermost setting that has changed, with both values; "" if none has."""
     for name, value in now.items():
         if (before := earlier.get(name)) != value:
-            is_alike = isinstance(before, dict) and isinstance(value, dict) and before.keys() == value.keys()
-            return first_difference(before, value) if is_alike else f"{name} {before!r}, not {value!r}"
+            if isinstance(before, dict) and isinstance(value, dict) and before.keys() == value.keys():
+                return first_difference(before, value)
+            return f"{name} {before!r}, not {value!r}"
     return ""

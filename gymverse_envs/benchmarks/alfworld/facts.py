@@ -3,7 +3,7 @@
 A query is compiled once into a chain of joins. A row is a tuple with a value for each variable bound so far.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from operator import itemgetter
 from typing import Any
 
@@ -16,7 +16,7 @@ _Join = Callable[["Facts", list[Row]], list[Row]]
 class Facts(dict[tuple[str, tuple[int, ...]], dict[Any, list[Fact]]]):
     """Maps a predicate and the places of its known terms to an index, which is made when it is first asked for."""
 
-    def __init__(self, true: Mapping[str, Sequence[Fact]]) -> None:
+    def __init__(self, true: Mapping[str, Collection[Fact]]) -> None:
         self.true = dict(true)
         self._indexed: dict[str, list[tuple[int, ...]]] = {}
 
@@ -24,10 +24,10 @@ class Facts(dict[tuple[str, tuple[int, ...]], dict[Any, list[Fact]]]):
         predicate, places = key
         index = self[key] = {}
         self._indexed.setdefault(predicate, []).append(places)
-        if facts := self.true.get(predicate):
+        if facts := sorted(set(self.true.get(predicate, ()))):
             known = _getter(places)
             others = picker([place for place in range(len(facts[0])) if place not in places])
-            for fact in sorted(set(facts)):
+            for fact in facts:
                 index.setdefault(known(fact), []).append(others(fact))
         return index
 

@@ -1,8 +1,7 @@
 """Read the part of PDDL that ALFWorld uses. Whatever lies outside it raises `Unsupported`."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import count, product, takewhile
 from typing import Any, NamedTuple
@@ -41,11 +40,31 @@ class Operator:
     """Each with the literals that must hold for it to apply."""
 
 
+class Runs(Collection[Fact]):
+    """The facts about one predicate, still as the file's words. Most predicates are not asked about at a reset."""
+
+    def __init__(self, width: int) -> None:
+        self.width = width
+        self.words: list[str] = []
+
+    def __iter__(self) -> Iterator[Fact]:
+        columns = [self.words[place :: self.width] for place in range(1, self.width)]
+        return zip(*columns, strict=True) if columns else iter([()] * len(self))
+
+    def __len__(self) -> int:
+        return len(self.words) // self.width
+
+    def __contains__(self, fact: object) -> bool:
+        return fact in list(self)
+
+
 @dataclass(frozen=True)
 class Problem:
     objects: str
     """The declarations, unread: only those of a few types are ever needed."""
-    facts: dict[str, list[Fact]]
+    facts: Mapping[str, Collection[Fact]]
+    terms: set[str]
+    """All that occur in the facts."""
     goal: str
 
     def objects_of(self, kind: str) -> list[str]:
@@ -83,9 +102,9 @@ def read_problem(text: str, arities: dict[str, int]) -> Problem:
     if "=" in initial:
         initial = _FUNCTION_VALUE.sub("", initial)
     words = initial.replace("(", " ").replace(")", " ").split()
-    facts: dict[str, list[Fact]] = defaultdict(list)
+    facts: dict[str, Runs] = {}
     start = 0
-    while start < len(words):  # facts about one predicate come in runs, and a run is cut into columns at once
+    while start < len(words):  # facts about one predicate come in runs
         if (predicate := words[start]) not in arities:
             raise (
                 Unsupported("a negative initial fact")
@@ -94,12 +113,13 @@ def read_problem(text: str, arities: dict[str, int]) -> Problem:
             )
         width = arities[predicate] + 1
         length = len(list(takewhile(predicate.__eq__, words[start::width])))
-        columns = [words[start + place : start + length * width : width] for place in range(1, width)]
-        facts[predicate] += zip(*columns, strict=True) if columns else [()] * length
+        facts.setdefault(predicate, Runs(width)).words += words[start : start + length * width]
         start += length * width
     if not sum(map(len, facts.values())) == initial.count("(") == initial.count(")") - 1:
         raise ValueError("The initial facts do not fit their brackets or the domain.")
-    return Problem(head.partition("(:objects")[2].partition(")")[0], dict(facts), " ".join(goal.split()))
+    return Problem(
+        head.partition("(:objects")[2].partition(")")[0], facts, set(words).difference(facts), " ".join(goal.split())
+    )
 
 
 def read_goal(text: str) -> list[Case]:

@@ -1,9 +1,7 @@
 """A game compiled for the native engine: the rules and wording that games share, and what is one game's own."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import lru_cache
-from itertools import chain
 from pathlib import Path
 
 from gymverse_envs.benchmarks.alfworld.facts import Facts, Query, Row, in_quick_order, picker
@@ -80,7 +78,7 @@ class Game:
             problem = read_problem(file.problem, rules.arities)
             self.goal, self.goal_queries = _goal(problem.goal, rules)
             self.reads = rules.reads.union(*(query.predicates for query in self.goal_queries))
-            self.names = _names(set(chain.from_iterable(chain.from_iterable(problem.facts.values()))))
+            self.names = _names(problem.terms)
             self.facts = dict(problem.facts)
             for predicate in self.reads:
                 if predicate.startswith(_TYPE_MARK):
@@ -152,7 +150,7 @@ def _idle_test(operator: Operator, case: Case, query: Query) -> Callable[[Row], 
 def _names(ids: set[str]) -> dict[str, str]:
     """Each class is numbered downward in the order of its ids."""
     names = {}
-    counts: Counter[str] = Counter()
+    counts: dict[str, int] = {}
     for name in sorted(ids, reverse=True):
         kind, bar, _ = name.partition("_bar_")
         if bar:
