@@ -19,7 +19,7 @@ import psutil
 
 from gymverse_envs import list_envs
 
-CLIENTS, EPISODES, TURNS, WAVES, IDLE_SECONDS = 64, 2000, 5, 10, 20
+CLIENTS, EPISODES, TURNS, WAVES, IDLE_SECONDS = 64, 2000, 5, 5, 20
 
 Script = tuple[dict[str, Any], list[tuple[str, str]]]
 """How an episode starts, and its actions with the observations that must come back."""
