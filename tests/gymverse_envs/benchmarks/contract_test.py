@@ -48,7 +48,7 @@ def test_the_oracle_wins_through_raw_replies(env):
 
 @every_benchmark
 @pytest.mark.parametrize(
-    "reply", ["", "\0", "\ud800", None, "x" * 1_000_001, '{"name": "act", "arguments": {}}'], ids=id
+    "reply", ["", "\0", "\ud800", None, "x" * 1_000_001, '{"name": "act", "arguments": {}}'], ids=range(6)
 )
 def test_junk_costs_a_turn_and_changes_nothing(env, reply):
     env.reset(seed=0)
