@@ -35,9 +35,8 @@ def own_copy(args: Any, has_eval_envs: bool) -> EnvRLConfig:
         raise UsageError(f"args must be an EnvRLConfig, not {type(args).__name__}.")
     if args.use_vllm:
         require_extra("vllm", "use_vllm", "vllm")
-    if args.n_gpu > 1:
-        raise UsageError("Each GPU needs a process of its own. Use `accelerate launch`, or set CUDA_VISIBLE_DEVICES=0.")
     args = copy.copy(args)
+    args._n_gpu = min(args.n_gpu, 1)  # or one process on several GPUs would use DataParallel, which cannot split a tree
     if args.device.type == "cpu" and (args.fsdp or os.environ.get("ACCELERATE_USE_FSDP", "").lower() == "true"):
         args.shard_weights, args.fsdp_plugin_args = True, None  # Accelerate would run DDP without a word
     args._settle_evaluation(has_eval_envs)
