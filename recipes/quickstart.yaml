@@ -1,9 +1,9 @@
-# A whole run that fits in 15 minutes on two CPU cores: `make train`. It shows every part at work on a very small model.
+# A whole run, sized for 15 minutes on two CPU cores: `make train`. It shows every part at work on a very small model.
 model: HuggingFaceTB/SmolLM2-135M-Instruct
 envs: [GymVerse/Logic-v0]
 output_dir: runs/quickstart
 
-warm_start_episodes: 120
+warm_start_episodes: 80
 warm_start_batch_size: 4
 warm_start_learning_rate: 3e-4
 

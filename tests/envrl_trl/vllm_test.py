@@ -34,6 +34,7 @@ def model(tmp_path):
 
 def scenario(name, folder, launcher=(), **settings):
     command = [sys.executable, *launcher, "-m", "tests.envrl_trl.vllm_scenarios", name, folder]
+    settings |= {"MASTER_PORT": str(free_port())}
     subprocess.run(command, env=os.environ | SETTINGS | settings, check=True, timeout=600)
     return json.loads(Path(folder, "result.json").read_text())
 
@@ -80,12 +81,17 @@ def test_the_vllm_agent_replies_as_the_hf_agent_does(tmp_path):
 
 def test_two_processes_sample_from_a_real_server_and_finish_at_different_turns(model, tmp_path):
     port = free_port()
-    options = f"serve {model} --host 127.0.0.1 --port {port} --dtype float32 --logprobs-mode processed_logprobs".split()
+    options = (
+        f"--model {model} --host 127.0.0.1 --port {port} --dtype float32 --logprobs-mode processed_logprobs".split()
+    options += "--enforce-eager --max-model-len 512 --max-num-seqs 4 --distributed-executor-backend uni".split()
+    )
     settings = os.environ | SETTINGS | {"VLLM_SERVER_DEV_MODE": "1", "VLLM_ENABLE_V1_MULTIPROCESSING": "1"}
     launcher = (
         f"-m torch.distributed.run --nproc-per-node 2 --master-addr 127.0.0.1 --master-port {free_port()}".split()
     )
-    with subprocess.Popen([Path(sys.executable).with_name("vllm"), *options], env=settings) as server:
+    with subprocess.Popen(
+        [sys.executable, "-m", "vllm.entrypoints.openai.api_server", *options], env=settings
+    ) as server:
         try:
             result = scenario("server", tmp_path, launcher, SERVER_PORT=str(port))
         finally:
