@@ -81,10 +81,8 @@ def test_the_vllm_agent_replies_as_the_hf_agent_does(tmp_path):
 
 def test_two_processes_sample_from_a_real_server_and_finish_at_different_turns(model, tmp_path):
     port = free_port()
-    options = (
-        f"--model {model} --host 127.0.0.1 --port {port} --dtype float32 --logprobs-mode processed_logprobs".split()
-    options += "--enforce-eager --max-model-len 512 --max-num-seqs 4 --distributed-executor-backend uni".split()
-    )
+    options = f"""--model {model} --host 127.0.0.1 --port {port} --dtype float32 --logprobs-mode processed_logprobs
+        --enforce-eager --max-model-len 512 --max-num-seqs 4 --distributed-executor-backend uni""".split()
     settings = os.environ | SETTINGS | {"VLLM_SERVER_DEV_MODE": "1", "VLLM_ENABLE_V1_MULTIPROCESSING": "1"}
     launcher = (
         f"-m torch.distributed.run --nproc-per-node 2 --master-addr 127.0.0.1 --master-port {free_port()}".split()
