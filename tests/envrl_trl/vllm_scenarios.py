@@ -72,7 +72,8 @@ def train(name, model, folder):
 
 def through_a_server(model, folder):
     """Two processes, one of which plays longer episodes. Sending weights needs CUDA, so only that is left out."""
-    VLLMClient.init_communicator = VLLMClient.update_named_params = lambda *_, **__: None
+    VLLMClient.init_communicator = lambda *_, **__: None
+    VLLMClient.update_named_params = lambda client, shapes, weights: list(weights)  # gathering takes all processes
     sizes = {"episodes_per_rollout": 2, "num_generations": 1, "max_completion_length": 4, "max_turns": 3}
     server = {"use_vllm": True, "vllm_mode": "server", "vllm_server_port": int(os.environ["SERVER_PORT"])}
     args = EnvRLConfig(str(folder / "run"), num_rollouts=1, shard_weights=True, save_strategy="no", **sizes, **server)
