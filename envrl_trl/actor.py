@@ -20,8 +20,8 @@ from gymverse_envs.agents.rollouts import play_out
 
 
 class Actor:
-    def __init__(self, trainer: Any, encoder: Encoder, team: Team) -> None:
-        self._trainer, self._encoder, self._team = trainer, encoder, team
+    def __init__(self, trainer: Any, encoder: Encoder, team: Team, keep_states: bool) -> None:
+        self._trainer, self._encoder, self._team, self._keep_states = trainer, encoder, team, keep_states
         self.stop_ids = trl_bridge.stop_ids(trainer) | {encoder.end_of_turn}
         self._said: set[object] = set()
 
@@ -45,7 +45,7 @@ class Actor:
         """The finished games of all processes, in the order of `trials`."""
         args, seed = self._trainer.args, rng.getrandbits(63)
         seeds = {
-            Game(*trial, agent="policy", max_turns=args.max_turns, keep_states=True): f"{seed}/{number}"
+            Game(*trial, agent="policy", max_turns=args.max_turns, keep_states=self._keep_states): f"{seed}/{number}"
             for number, trial in self._team.own_part(list(enumerate(trials)))
         }
         hidden = args.disable_tqdm or not self._team.leads

@@ -23,6 +23,10 @@ class AdvantageRule:
     reward_scale: float = 1.0
     scale_rewards: str = "group"
 
+    @property
+    def reads_states(self) -> bool:
+        return self.advantage not in ("grpo", "perpo")
+
     def __call__(self, episodes: Sequence[Episode]) -> list[list[float]]:
         """One advantage for each step of each episode."""
         if not episodes:

@@ -11,7 +11,7 @@ from trl import ModelConfig, TrlParser
 
 from envrl_trl.config import EnvRLConfig
 from envrl_trl.config_checks import unsupported_options
-from envrl_trl.config_file import read_config
+from envrl_trl.config_file import read_config, read_yaml
 from gymverse_envs import UsageError
 from gymverse_envs.cli.options import read_levels, refuse_unknown_options
 
@@ -34,7 +34,8 @@ class _Parser(TrlParser):
         raise UsageError(f"{message}. See `{self.prog} --help`.")
 
 
-def read_options(argv: Sequence[str]) -> tuple[ScriptOptions, Any, EnvRLConfig]:
+def make_parser() -> tuple[Any, dict[str, argparse.Action]]:
+    """The parser, and its actions by flag."""
     parser = _Parser(
         (ScriptOptions, ModelConfig, EnvRLConfig),
         prog="gymverse train",
@@ -48,13 +49,18 @@ def read_options(argv: Sequence[str]) -> tuple[ScriptOptions, Any, EnvRLConfig]:
     parser.add_argument("--config", default=argparse.SUPPRESS, help="A YAML file of options.")
     actions = {option: action for action in parser._actions for option in action.option_strings}
     _adapt(actions)
+    return parser, actions
+
+
+def read_options(argv: Sequence[str]) -> tuple[ScriptOptions, Any, EnvRLConfig]:
+    parser, actions = make_parser()
     refuse_unknown_options(argv, actions, parser.prog)
 
     finder = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     finder.add_argument("--config", nargs="?", const="")
     found, flags = finder.parse_known_args(argv)
     if found.config is not None:
-        options, variables = read_config(found.config, actions)
+        options, variables = read_config(read_yaml(found.config), actions)
         os.environ.update(variables)
         parser.set_defaults_with_config(**options)
     given = parser.parse_args(flags)

@@ -4,7 +4,7 @@ import argparse
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
@@ -12,52 +12,73 @@ from gymverse_envs import UsageError
 from gymverse_envs.core.errors import suggestion
 
 
-def read_config(
-    path: str, actions: Mapping[str, argparse.Action], extended_by: tuple[Path, ...] = ()
-) -> tuple[dict[str, Any], dict[str, str]]:
-    """The options by name, and the environment variables that the file's `env` key sets, as in TRL.
+class Section(NamedTuple):
+    """Part of a YAML file, both as typed and as YAML reads it."""
 
-    The key `extends` names files, from this one's folder, whose options come first.
-    """
-    if (place := Path(path).resolve()) in extended_by:
+    path: str
+    node: yaml.Node | None
+    value: Any
+
+    def parts(self) -> list[tuple[str, "Section"]]:
+        if not isinstance(self.node, yaml.MappingNode):
+            where = "" if self.node is None else f", at line {self.node.start_mark.line + 1},"
+            raise UsageError(f"{self.path}{where} must hold lines of the form `option: value`.")
+        return [(str(key.value), Section(self.path, node, self.value.get(key.value))) for key, node in self.node.value]
+
+    def files(self) -> list[str]:
+        """The value as one path or several, from this file's folder."""
+        names = self.value if isinstance(self.value, list) else [self.value]
+        return [str(Path(self.path).resolve().parent / str(name)) for name in names]
+
+
+def read_yaml(path: str, extended_by: tuple[Path, ...] = ()) -> Section:
+    if Path(path).resolve() in extended_by:
         raise UsageError(f"{path} extends itself.")
     try:
         data = Path(path).read_bytes()
-        tree, values = yaml.compose(data, yaml.SafeLoader), yaml.safe_load(data)
+        return Section(path, yaml.compose(data, yaml.SafeLoader), yaml.safe_load(data))
     except OSError as error:
-        raise UsageError(f"The config file {path!r} cannot be read: {error.strerror}.") from None
+        raise UsageError(f"The file {path!r} cannot be read: {error.strerror}.") from None
     except (yaml.YAMLError, ValueError) as error:
         cause = " ".join(str(error).replace('in "<byte string>", ', "at ").split())
         raise UsageError(f"{path} is not valid YAML in UTF-8. Mend this: {cause}") from None
-    if tree is None or not isinstance(values, dict):
-        raise UsageError(f"{path} must hold lines of the form `option: value`.")
+
+
+def read_config(
+    section: Section, actions: Mapping[str, argparse.Action], extended_by: tuple[Path, ...] = ()
+) -> tuple[dict[str, Any], dict[str, str]]:
+    """The options by name, and the environment variables that the `env` key sets, as in TRL.
+
+    The key `extends` names files whose options come first.
+    """
+    path, chain = section.path, (*extended_by, Path(section.path).resolve())
     options: dict[str, Any] = {}
     variables: dict[str, str] = {}
     inherited: dict[str, Any] = {}
-    for key, node in tree.value:
-        name, value = str(key.value).lower().replace("-", "_"), values.get(key.value)
+    for key, part in section.parts():
+        name, value = key.lower().replace("-", "_"), part.value
         if name == "env" and isinstance(value, dict):
             variables |= {str(variable): str(setting) for variable, setting in value.items()}
             continue
         if name == "extends":
-            for base in value if isinstance(value, list) else [value]:
-                its_options, its_variables = read_config(str(place.parent / str(base)), actions, (*extended_by, place))
+            for base in part.files():
+                its_options, its_variables = read_config(read_yaml(base, chain), actions, chain)
                 inherited, variables = inherited | its_options, its_variables | variables
             continue
         action = actions.get(f"--{name}")
         if action is None or action.dest in ("help", "config") or name == f"no_{action.dest}":
             known = [option[2:] for option in actions if "-" not in option[2:]]
-            raise UsageError(f"{path} has the unknown option {key.value}.{suggestion(name, known)}")
+            raise UsageError(f"{path} has the unknown option {key}.{suggestion(name, known)}")
         if action.dest in options:
             raise UsageError(f"{path} sets {action.dest} twice. Keep one.")
         try:
-            options[action.dest] = _converted(action, node, value)
+            options[action.dest] = _converted(action, part.node, value)
         except (ValueError, TypeError, argparse.ArgumentTypeError) as error:
             raise UsageError(f"In {path}, {name} cannot be {value!r}: {error}") from None
     return inherited | options, variables
 
 
-def _converted(action: argparse.Action, node: yaml.Node, value: Any) -> Any:
+def _converted(action: argparse.Action, node: Any, value: Any) -> Any:
     if value is None:
         if action.default is not None:
             raise ValueError("give it a value, or leave the line out.")

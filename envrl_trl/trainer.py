@@ -101,7 +101,7 @@ class EnvRLTrainer(CheckpointingTrainer):
             warnings.warn(f"This model trains row by row, without packing, because {obstacle}.", stacklevel=2)
         self._team = Team(args.process_index, args.world_size)
         self._settle_sharding()
-        self._actor = Actor(self, self._encoder, self._team)
+        self._actor = Actor(self, self._encoder, self._team, self._advantages.reads_states)
         self._output = OutputFolder(args.output_dir, args.overwrite_output_dir)
         self._settings = setup_checks.run_settings(args, self._sources, self.prompt, self._heads, self.model)
         self._unlogged = Means()

@@ -1,0 +1,1 @@
+"""Studies: arms times seeds, each a run of `gymverse train`."""

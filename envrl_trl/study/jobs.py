@@ -1,0 +1,113 @@
+"""The jobs behind a study. Each one's folder is named by a digest of all that it depends on.
+
+So what two studies share is done once, and a job under other settings never meets an earlier one's files.
+"""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Literal
+
+import yaml
+
+from envrl_trl.command_line import read_options
+from envrl_trl.study.design import Actions, Design, Options
+from envrl_trl.study.scratch import check_shape
+from gymverse_envs import UsageError
+from gymverse_envs.agents.sources import distinct, load_entries
+
+MODEL = "model_name_or_path"
+# The trainer evaluates and imitates on its way into a rollout, so a job without RL gets one that changes nothing.
+_NO_RL = {"num_rollouts": 1, "learning_rate": 0.0, "eval_strategy": "no", "use_vllm": False}
+_ONE_EPISODE = {"episodes_per_rollout": 1, "num_generations": 1, "advantage": "perpo", "gigpo_similarity": None}
+
+
+@dataclass(frozen=True)
+class Job:
+    kind: Literal["scratch", "start", "arm"]
+    options: Options
+    """Those that differ from the defaults."""
+    base: "Job | None"
+    """The job that makes its model."""
+    launch: str | None
+    root: Path
+    defaults: str
+    """The trainer's, so that a change in them counts as one of settings."""
+
+    @cached_property
+    def folder(self) -> Path:
+        inputs = self.kind, self.options, self.defaults, self.base and self.base.folder.name, _local_files(self.options)
+        digest = hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()
+        return self.root / f"{self.kind}-{digest[:16]}"
+
+    @property
+    def learns(self) -> bool:
+        return self.options.get("num_rollouts") != 0
+
+    def train_options(self) -> Options:
+        """What `gymverse train` is given."""
+        options = self.options | {"output_dir": str(self.folder), "resume_from_checkpoint": True, "log_episodes": True}
+        if self.base is not None:
+            options[MODEL] = str(self.base.folder)
+        if self.learns:
+            return options | {"eval_strategy": "steps", "save_strategy": "steps"}
+        return options | _NO_RL | _ONE_EPISODE | {"eval_on_start": self.kind == "arm", "save_strategy": "steps"}
+
+
+def plan_jobs(design: Design, scale_name: str, changes: Options, root: Path, actions: Actions) -> dict[str, list[Job]]:
+    """Each arm's job for each seed. Whatever the trainer would refuse in their options is refused here."""
+    scale = design.scales[scale_name]
+    defaults = {action.dest: action.default for action in reversed(actions.values())}
+    stamp = hashlib.sha256(json.dumps(defaults, sort_keys=True, default=str).encode()).hexdigest()
+
+    def job(kind: Any, options: Options, base: Job | None) -> Job:
+        own = {name: value for name, value in options.items() if value != defaults.get(name) or name == "seed"}
+        own.pop("output_dir", None)
+        return Job(kind, own, base, scale.launch, root, stamp)
+
+    def arm_job(options: Options, seed: int) -> Job:
+        options, start, base = options | {"seed": seed}, {"seed": seed} | scale.start, None
+        if not options.get(MODEL) and scale.scratch:
+            envs = start.get("envs") or options.get("envs")
+            base = job("scratch", {"envs": envs, "seed": start["seed"], **scale.scratch}, None)
+        if scale.start:
+            base = job("start", start | {MODEL: options.pop(MODEL, None), "num_rollouts": 0}, base)
+        return job("arm", options, base)
+
+    jobs = {}
+    for arm, own in design.arms.items():
+        options = scale.options | changes | own | scale.arms.get(arm, {})
+        try:
+            if scale.scratch:
+                check_shape(scale.scratch)
+            if "seed" in options:
+                raise UsageError("It sets seed, which the study's seeds replace. Leave it out.")
+            jobs[arm] = [arm_job(options, seed) for seed in design.seeds]
+            _check(jobs[arm][0])
+        except UsageError as error:
+            raise UsageError(f"In the arm {arm} of {design.name}: {error}") from None
+    return jobs
+
+
+def _check(job: Job | None) -> None:
+    if job is None or job.kind == "scratch":
+        return
+    with TemporaryDirectory() as folder:
+        (config := Path(folder, "options.yaml")).write_text(yaml.safe_dump(job.train_options()))
+        script, _, _ = read_options(["--config", str(config)])
+    for entries in filter(None, (script.envs, script.eval_envs)):
+        for source in distinct(load_entries(entries)):
+            source.close()
+    _check(job.base)
+
+
+def _local_files(options: Options) -> list[object]:
+    """The user's own environments, prompt and model count by what they hold, not only by their names."""
+    entries = [*options.get("envs", ()), *options.get("eval_envs", ()), options.get("prompt")]
+    paths = [Path(str(entry.get("id") if isinstance(entry, dict) else entry).rpartition(":")[0]) for entry in entries]
+    found: list[object] = [path.read_text("utf-8") for path in paths if path.suffix == ".py" and path.is_file()]
+    model_files = sorted(Path(options[MODEL]).glob("*.safetensors")) if MODEL in options else []
+    return found + [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in model_files]

@@ -1,0 +1,80 @@
+"""What is kept of a finished job: its figures, taken from the trainer's own files, and where they were made."""
+
+import json
+import os
+import platform
+import re
+import shutil
+import subprocess
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import torch
+
+from envrl_trl.run_state import STATE_FILE
+from envrl_trl.study.jobs import Job
+from gymverse_envs import Score, read_episodes
+from gymverse_envs.agents.episodes import METRICS_FILE, METRICS_FORMAT
+from gymverse_envs.core.storage import read_record, write_record
+
+RECORD_FILE = "record.json"
+_FORMAT = 1
+
+
+def provenance() -> dict[str, Any]:
+    return {"commit": _commit(), "hardware": _hardware()}
+
+
+def save_record(job: Job, origin: dict[str, Any]) -> None:
+    seen = set(load_record(job.base)["seen"]) if job.base else set()
+    checkpoints = sorted(job.folder.glob("checkpoint-*"), key=lambda path: int(path.name.partition("-")[2]))
+    if checkpoints and (job.learns or job.kind == "start"):
+        seen.update(json.loads((checkpoints[-1] / STATE_FILE).read_bytes())["seen"])
+    kept = {"figures": _figures(job, seen)} if job.kind == "arm" else {"seen": sorted(seen)}
+    write_record(job.folder / RECORD_FILE, _FORMAT, {"origin": origin, **kept})
+    for checkpoint in checkpoints:  # the final model stays
+        shutil.rmtree(checkpoint)
+
+
+def load_record(job: Job) -> dict[str, Any]:
+    return read_record(job.folder / RECORD_FILE, _FORMAT)
+
+
+def _figures(job: Job, seen: set[str]) -> dict[str, Any]:
+    history = read_record(job.folder / METRICS_FILE, METRICS_FORMAT)["history"]
+    rollouts = [logs for logs in history if "time/rollout" in logs and job.learns]
+    evaluations = job.folder / "evaluations"
+    episodes = read_episodes(max(evaluations.glob("rl-*" if job.learns else "*")))
+    score = Score.of(episodes)
+    wins = [episode for episode in episodes if episode.success]
+    replies = [step.completion_tokens for episode in episodes for step in episode.steps]
+    levels = [[value for name, value in logs.items() if name.endswith("/complexity")] for logs in rollouts]
+    return {
+        "success": score.success_rate,
+        "evaluated_episodes": score.episodes,
+        "seen_in_training": fmean(episode.instance in seen for episode in episodes),
+        "valid_actions": score.valid_rate,
+        "turns_to_win": fmean(len(episode.steps) for episode in wins) if wins else None,
+        "reply_tokens": fmean(replies) if replies else None,
+        "evaluation_curve": [[logs["step"], logs.get("eval_success_rate")] for logs in history if "eval_runtime" in logs],
+        "training_curve": [[logs["step"], logs.get("success_rate")] for logs in rollouts],
+        "level_curve": [[logs["step"], fmean(own)] for logs, own in zip(rollouts, levels, strict=True) if own],
+    }
+
+
+def _commit() -> str | None:
+    """Of GymVerse itself; None unless it runs from a checkout."""
+    root = Path(__file__).parents[2]
+    if not (root / ".git").exists():
+        return None
+    command = ["git", "describe", "--always", "--dirty", "--abbrev=12"]
+    return subprocess.run(command, cwd=root, capture_output=True, text=True, check=False).stdout.strip() or None
+
+
+def _hardware() -> str:
+    if count := torch.cuda.device_count():
+        return f"{count} x {torch.cuda.get_device_name()}"
+    info = Path("/proc/cpuinfo")
+    names = re.findall(r"model name\s*: (.*)", info.read_text()) if info.exists() else []
+    return f"{os.cpu_count()} cores of {names[0] if names else platform.machine()}"

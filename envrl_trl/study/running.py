@@ -1,0 +1,93 @@
+"""Do jobs side by side, each in a process of its own. A job is done once its record is there."""
+
+import multiprocessing
+import os
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Generator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from pathlib import Path
+
+import torch
+import yaml
+from filelock import FileLock
+
+from envrl_trl import train
+from envrl_trl.study.jobs import Job
+from envrl_trl.study.records import RECORD_FILE, provenance, save_record
+from envrl_trl.study.scratch import save_scratch_model
+from gymverse_envs.agents.sources import distinct, load_entries
+from gymverse_envs.cli.main import guarded
+from gymverse_envs.core.storage import write_whole
+
+LOG_FILE = "log.txt"
+
+
+def is_done(job: Job) -> bool:
+    return (job.folder / RECORD_FILE).exists()
+
+
+def with_bases(jobs: Sequence[Job]) -> list[Job]:
+    """Each job once, after those that make models."""
+    bases = [job.base for job in jobs if job.base]
+    return list({job.folder: job for job in [*(with_bases(bases) if bases else ()), *jobs]}.values())
+
+
+def do_jobs(jobs: Sequence[Job], at_once: int) -> Generator[Job, None, None]:
+    """Yield each job as it ends, done or not. One whose base has failed is not tried."""
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload([__name__, "envrl_trl.trainer", "envrl_trl.summary"])
+    threads = max(1, torch.get_num_threads() // at_once)
+    pool, futures, processes = ThreadPoolExecutor(at_once), {}, []
+
+    def do(job: Job) -> Job:
+        if job.base is not None and job.base.folder in futures:
+            futures[job.base.folder].result()
+        if job.base is None or is_done(job.base):
+            process = context.Process(target=_work, args=(job, threads))
+            process.start()
+            processes.append(process)
+            process.join()
+        return job
+
+    try:
+        for job in jobs:
+            futures[job.folder] = pool.submit(do, job)
+        for future in as_completed(futures.values()):
+            yield future.result()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+        for process in processes:
+            process.terminate()
+
+
+def _work(job: Job, threads: int) -> None:
+    job.folder.mkdir(parents=True, exist_ok=True)
+    # Another study may be at the same job.
+    with FileLock(job.folder / ".lock"), (job.folder / LOG_FILE).open("a") as log:
+        if is_done(job):
+            return
+        for stream in (sys.stdout, sys.stderr):
+            os.dup2(log.fileno(), stream.fileno())
+        torch.set_num_threads(threads)
+        began, origin = time.monotonic(), provenance()
+        if guarded(lambda _: _make_model(job) if job.kind == "scratch" else _train(job), []) == 0:
+            save_record(job, origin | {"threads": threads, "seconds": round(time.monotonic() - began)})
+
+
+def _make_model(job: Job) -> int:
+    options = dict(job.options)
+    save_scratch_model(job.folder, distinct(load_entries(options.pop("envs"))), **options)
+    return 0
+
+
+def _train(job: Job) -> int:
+    write_whole(config := Path(job.folder, "options.yaml"), yaml.safe_dump(job.train_options()))
+    if job.launch is None:
+        return train.run(["--config", str(config)])
+    launch = [sys.executable, "-m", "accelerate.commands.launch", "--config_file", job.launch]
+    with subprocess.Popen([*launch, "-m", "envrl_trl.train", "--config", str(config)]) as process:
+        signal.signal(signal.SIGTERM, lambda *_: process.terminate())
+        return process.wait()
