@@ -119,6 +119,8 @@ class EnvRLConfig(GRPOConfig):
         on_gpu = torch.cuda.is_available() and not self.use_cpu
         if not on_gpu and int(os.environ.get("WORLD_SIZE", 1)) > 1:
             self.use_cpu: bool = True  # or Accelerate would let each process train by itself
+        if self.bf16 and not torch.accelerator.is_available():
+            self.use_cpu = True  # or Transformers would refuse it
         if self.bf16 is None:
             self.bf16: bool | None = (
                 on_gpu and not self.fp16 and torch.cuda.is_bf16_supported(including_emulation=False)

@@ -57,7 +57,9 @@ def _figures(job: Job, seen: set[str]) -> dict[str, Any]:
         "valid_actions": score.valid_rate,
         "turns_to_win": fmean(len(episode.steps) for episode in wins) if wins else None,
         "reply_tokens": fmean(replies) if replies else None,
-        "evaluation_curve": [[logs["step"], logs.get("eval_success_rate")] for logs in history if "eval_runtime" in logs],
+        "evaluation_curve": [
+            [logs["step"], logs.get("eval_success_rate")] for logs in history if "eval_runtime" in logs
+        ],
         "training_curve": [[logs["step"], logs.get("success_rate")] for logs in rollouts],
         "level_curve": [[logs["step"], fmean(own)] for logs, own in zip(rollouts, levels, strict=True) if own],
     }

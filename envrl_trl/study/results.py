@@ -94,7 +94,9 @@ def _settings(job: Job) -> dict[str, Any]:
 def _against(arm: Mapping[str, Any], baseline: Mapping[str, Any]) -> dict[str, Any]:
     differences = [own - other for own, other in zip(arm["success"], baseline["success"], strict=True)]
     own, other = (smoothed([fmean(at) for at in zip(*_training_success(one), strict=True)]) for one in (arm, baseline))
-    reached = (done / len(other) for done, value in enumerate(own, 1) if other and done >= WINDOW and value >= other[-1])
+    reached = (
+        done / len(other) for done, value in enumerate(own, 1) if other and done >= WINDOW and value >= other[-1]
+    )
     return {"difference": estimate(differences), "rollouts_to_baseline": next(reached, None)}
 
 
