@@ -8,10 +8,22 @@ arms:
   rising: {curriculum: true}
 scales:
   small:
-    # This model never reaches the usual threshold of 0.8 in training.
-    options: {max_complexity: 2, curriculum_up: 0.5, eval_complexity: [1, 2], eval_episodes: 300}
+    # This start knows the words of all three levels, and wins often, sometimes and hardly ever.
+    start:
+      envs:
+        - {id: GymVerse/MaxFlow-v0, weight: 4}
+        - {id: GymVerse/MaxFlow-v0, weight: 2, name: second, kwargs: {complexity: 2}}
+        - {id: GymVerse/MaxFlow-v0, name: third, kwargs: {complexity: 3}}
+      warm_start_episodes: 1400
+    options:
+      num_rollouts: 80
+      max_completion_length: 14
+      max_complexity: 3
+      curriculum_up: 0.5  # in training, this model stays under the usual 0.8
+      eval_complexity: [1, 2, 3]
+      eval_episodes: 200
     arms:
-      hard: {min_complexity: 2}
+      hard: {min_complexity: 3}
   paper:
     options: {extends: ../recipes/perpo.yaml, eval_complexity: [1, 4, 7, 10]}
     arms:
