@@ -5,7 +5,7 @@ PIP_INSTALL := -m pip install --quiet --disable-pip-version-check
 SUITE := GymVerse/ID-v0 GymVerse/OOD-v0
 TORCH := $(shell grep '^torch==' constraints.txt)
 
-.PHONY: install train test test-vllm lint verify certify
+.PHONY: install train study test test-vllm lint verify certify
 
 install: .venv/installed
 
@@ -23,6 +23,10 @@ install: .venv/installed
 # Options go in ARGS, as in: make train ARGS="--output_dir runs/second"
 train: .venv/can-train
 	$(BIN)/gymverse train --config recipes/quickstart.yaml $(ARGS)
+
+# As in: make study NAME=dynamics SCALE=paper. Without a NAME, all of them.
+study: .venv/can-train
+	$(BIN)/gymverse study $(or $(NAME:%=studies/%.yaml),studies/*.yaml) --scale $(or $(SCALE),small) $(ARGS)
 
 # OpenEnv's client needs an older mcp than ours, so it gets an environment of its own, without its large Gradio.
 .venv-openenv/installed:

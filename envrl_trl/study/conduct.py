@@ -81,6 +81,8 @@ def conduct(studies: Sequence[Study], at_once: int | None, show: bool) -> list[d
 
     publish()
     left = [job for job in jobs if not is_done(job)]
+    if left:
+        print(f"Each run shows its own progress in {left[0].root / '*' / LOG_FILE}.", file=sys.stderr)
     bar = tqdm(total=len(jobs), initial=len(jobs) - len(left), desc="Study", unit="run", disable=not left)
     with bar, closing(do_jobs(left, at_once)) as ended:
         for job in ended:

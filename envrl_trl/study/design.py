@@ -87,7 +87,7 @@ def _add_to_scale(scale: Scale, section: Section, actions: Actions) -> None:
         elif key == "scratch":
             scale.scratch |= {name: check_count(name, size.value) for name, size in _named(part, ("width", "layers"))}
         elif key == "launch":
-            scale.launch = None if part.value is None else part.files()[0]
+            scale.launch = None if part.value is None else read_yaml(part.files()[0]).path
         else:
             getattr(scale, key).update(trainer_options(part, actions))
 

@@ -108,6 +108,8 @@ def _local_files(options: Options) -> list[object]:
     """The user's own environments, prompt and model count by what they hold, not only by their names."""
     entries = [*options.get("envs", ()), *options.get("eval_envs", ()), options.get("prompt")]
     paths = [Path(str(entry.get("id") if isinstance(entry, dict) else entry).rpartition(":")[0]) for entry in entries]
-    found: list[object] = [path.read_text("utf-8") for path in paths if path.suffix == ".py" and path.is_file()]
+    found: list[object] = [
+        path.read_text("utf-8", "backslashreplace") for path in paths if path.suffix == ".py" and path.is_file()
+    ]
     model_files = sorted(Path(options[MODEL]).glob("*.safetensors")) if MODEL in options else []
     return found + [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in model_files]
