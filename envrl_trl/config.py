@@ -65,6 +65,7 @@ class EnvRLConfig(GRPOConfig):
     warm_start_episodes: int = _option(0, "Solver episodes to imitate before RL.")
     warm_start_batch_size: int = _option(8, "Solver episodes in one optimiser step.")
     warm_start_learning_rate: float = _option(2e-5, "The warm start's first rate, which falls linearly to 0.")
+    warm_start_heads: bool = _option(False, "Train the dynamics heads on the solver's episodes too.")
 
     eval_strategy: str | None = _option(None, "steps or no. By default steps if eval_envs or eval_steps is given.")
     eval_episodes: int = _option(64, "Episodes for each evaluated entry and level.")

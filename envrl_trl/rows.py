@@ -65,7 +65,7 @@ def rollout_rows(
     feeding = Random(f"{seed}/fraction").sample(steps, round(dynamics_fraction * len(steps))) if heads else []
     made = []
     for index, turn in team.own_part(feeding):
-        transition = _transition(games[index], turn)
+        transition = transition_at(games[index], turn)
         for head in heads:
             if example := head.example(transition, Random(f"{seed}/{head.name}/{index}/{turn}")):
                 encoded = supervised_row(encoder, head.name, transition.situation, example.request, example.target)
@@ -89,7 +89,7 @@ def supervised_row(
     return SupervisedRow(prompt, ids, loss=loss) if fits else None
 
 
-def _transition(game: Game, turn: int) -> Transition:
+def transition_at(game: Game, turn: int) -> Transition:
     step = game.episode.steps[turn]
     return Transition(
         situation=game.situations[turn],

@@ -223,7 +223,10 @@ class EnvRLTrainer(CheckpointingTrainer):
         if args.warm_start_episodes:
             games = warm_start.demonstrations(self._sources, self._run, self._rng("warm"), args.warm_start_episodes)
             learner = Learner(self.model, model, self.accelerator, args, self._team)
-            losses = warm_start.imitate(games, self._encoder, learner, self.optimizer, self._apply_gradient, args)
+            heads = [head for head in self._heads if head.coef and args.warm_start_heads]
+            losses = warm_start.imitate(
+                games, heads, self._encoder, learner, self.optimizer, self._apply_gradient, args
+            )
             self.log({"warm_start/first_loss": losses[0], "warm_start/last_loss": losses[-1]})
             self._is_warm = True
             if args.eval_on_start:

@@ -1,5 +1,5 @@
 # Is a rising level better than a fixed one? All arms are measured at the same levels, from the easy to the hard one.
-extends: common/max_flow.yaml
+extends: common/scales.yaml
 baseline: easy
 arms:
   warm_start: {num_rollouts: 0}
@@ -15,7 +15,11 @@ scales:
         - {id: GymVerse/MaxFlow-v0, weight: 2, name: second, kwargs: {complexity: 2}}
         - {id: GymVerse/MaxFlow-v0, name: third, kwargs: {complexity: 3}}
       warm_start_episodes: 1400
+      warm_start_batch_size: 4
+      max_completion_length: 10
     options:
+      envs: [GymVerse/MaxFlow-v0]
+      advantage: grpo
       num_rollouts: 80
       max_completion_length: 14
       max_complexity: 3

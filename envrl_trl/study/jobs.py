@@ -60,7 +60,7 @@ class Job:
 def plan_jobs(design: Design, scale_name: str, changes: Options, root: Path, actions: Actions) -> dict[str, list[Job]]:
     """Each arm's job for each seed. Whatever the trainer would refuse in their options is refused here."""
     scale = design.scales[scale_name]
-    defaults = {action.dest: action.default for action in reversed(actions.values())}
+    defaults = {action.dest: action.default for action in reversed(list(actions.values()))}
     stamp = hashlib.sha256(json.dumps(defaults, sort_keys=True, default=str).encode()).hexdigest()
 
     def job(kind: Any, options: Options, base: Job | None) -> Job:

@@ -7,7 +7,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Generator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import Future, ThreadPoolExecutor, as_completed
 from pathlib import Path
 
 import torch
@@ -40,7 +40,8 @@ def do_jobs(jobs: Sequence[Job], at_once: int) -> Generator[Job, None, None]:
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload([__name__, "envrl_trl.trainer", "envrl_trl.summary"])
     threads = max(1, torch.get_num_threads() // at_once)
-    pool, futures, processes = ThreadPoolExecutor(at_once), {}, []
+    pool, processes = ThreadPoolExecutor(at_once), []
+    futures: dict[Path, Future[Job]] = {}
 
     def do(job: Job) -> Job:
         if job.base is not None and job.base.folder in futures:
@@ -52,6 +53,8 @@ def do_jobs(jobs: Sequence[Job], at_once: int) -> Generator[Job, None, None]:
             process.join()
         return job
 
+    # Or `kill` would end this process and leave its runs going.
+    usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         for job in jobs:
             futures[job.folder] = pool.submit(do, job)
@@ -61,6 +64,7 @@ def do_jobs(jobs: Sequence[Job], at_once: int) -> Generator[Job, None, None]:
         pool.shutdown(wait=False, cancel_futures=True)
         for process in processes:
             process.terminate()
+        signal.signal(signal.SIGTERM, usual)
 
 
 def _work(job: Job, threads: int) -> None:

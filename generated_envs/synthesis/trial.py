@@ -24,7 +24,7 @@ class Trial:
 
     @classmethod
     def from_dict(cls, record: dict[str, Any]) -> Self:
-        checks = list(map(Check.from_dict, record["checks"]))
+        checks = list(map(Check._from_dict, record["checks"]))
         return cls(Settings(**record["settings"]), checks, Specimen(**record["specimen"]))
 
     def to_dict(self) -> dict[str, Any]:

@@ -77,7 +77,7 @@ class Episode:
         }
 
     @classmethod
-    def from_dict(cls, record: dict[str, Any]) -> Self:
+    def _from_dict(cls, record: dict[str, Any]) -> Self:
         """Fields that this version does not know are passed over."""
         if record["format"] != _FORMAT:
             raise ValueError(f"its format is {record['format']!r} and this version reads {_FORMAT}; upgrade GymVerse")
@@ -123,7 +123,7 @@ def _read_file(path: Path) -> list[Episode]:
     episodes = []
     for number, line in lines:
         try:
-            episodes.append(Episode.from_dict(json.loads(line)))
+            episodes.append(Episode._from_dict(json.loads(line)))
         except (ValueError, KeyError, TypeError) as error:
             if not (number == lines[-1][0] and _is_cut_off(line, error)):
                 raise UsageError(

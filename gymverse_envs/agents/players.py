@@ -98,7 +98,7 @@ def has_solver(source: Source) -> bool:
 
 
 def solve_of(env: object, env_id: str) -> Solve | None:
-    task = getattr(getattr(env, "unwrapped", env), "task_class", None)
+    task = getattr(getattr(env, "unwrapped", env), "_task_class", None)
     task = task or (installed()[env_id].load() if env_id in installed() else None)
     return find_solve(task) if task else None
 

@@ -65,8 +65,8 @@ class TaskEnv(GeneratedEnv):
         if not (isinstance(task, type) and issubclass(task, Task)):
             raise UsageError(f"TaskEnv takes a subclass of Task, not {task!r}.")
         super().__init__(**arguments)
-        self.task_class = task
+        self._task_class = task
         self._env_id = env_id or task.__name__
 
     def _choose(self, seed: int) -> tuple[str, type[Task]]:
-        return self._env_id, self.task_class
+        return self._env_id, self._task_class

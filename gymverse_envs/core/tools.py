@@ -59,5 +59,5 @@ def own_tools(env: object) -> list[dict[str, Any]] | None:
     env_id = env if isinstance(env, str) else getattr(inner, "_env_id", "")
     if env_id in BENCHMARK_TOOLS:
         return [tool.schema() for tool in BENCHMARK_TOOLS[env_id]]
-    task = getattr(inner, "task_class", None) or (installed()[env_id].load() if env_id in installed() else None)
+    task = getattr(inner, "_task_class", None) or (installed()[env_id].load() if env_id in installed() else None)
     return [declared.schema() for declared in task._commands] if task else None

@@ -51,7 +51,7 @@ def _describe(source: Source) -> dict[str, Any]:
     return {
         "id": source.name,
         "group": listing.domain if listing else "benchmark" if source.num_tasks else "other",
-        "summary": summary_of(getattr(inner, "task_class", type(inner))),
+        "summary": summary_of(getattr(inner, "_task_class", type(inner))),
         "has_levels": bool(source.complexity or source.num_tasks),
         "num_tasks": source.num_tasks,
         "has_solver": has_solver(source),

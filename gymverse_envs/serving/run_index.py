@@ -71,7 +71,7 @@ class RunIndex:
         try:
             with (self._folder / name).open("rb") as file:
                 file.seek(offset)
-                return Episode.from_dict(json.loads(file.readline(), parse_constant=lambda _: 0.0)).to_dict()
+                return Episode._from_dict(json.loads(file.readline(), parse_constant=lambda _: 0.0)).to_dict()
         except (OSError, ValueError, LookupError, TypeError, OverflowError):
             return None
 
@@ -135,7 +135,7 @@ class RunIndex:
 
 def _row(file: str, offset: int, record: dict[str, Any]) -> Row:
     steps = record["steps"]
-    episode = Episode.from_dict({name: record[name] for name in _LISTED if name in record} | {"steps": []})
+    episode = Episode._from_dict({name: record[name] for name in _LISTED if name in record} | {"steps": []})
     outcome = "error" if episode.error else "won" if episode.success else "truncated" if episode.truncated else "lost"
     reward = round(sum(step["reward"] for step in steps), 4)
     if not abs(reward) < float("inf"):

@@ -49,6 +49,10 @@ def test_a_recipe_takes_what_it_extends_and_has_the_last_word(tmp_path):
         read_options(["--config", str(mine)])
 
 
+def test_bfloat16_can_be_asked_for_on_any_machine():
+    assert read_options(["--config", str(ROOT / "recipes/quickstart.yaml"), "--bf16"])[2].bf16
+
+
 def test_accelerate_reads_the_launch_files():
     paths = (ROOT / f"recipes/launch/{name}.yaml" for name in ("one_gpu", "eight_gpus", "two_machines"))
     assert [load_config_from_file(str(path)).num_processes for path in paths] == [1, 8, 16]

@@ -9,6 +9,7 @@ import sys
 import time
 from pathlib import Path
 
+import psutil
 import pytest
 from transformers import AutoTokenizer
 
@@ -17,6 +18,7 @@ from gymverse_envs import read_episodes
 from gymverse_envs.cli.main import main
 from tests.pages import ROOT
 
+GYMVERSE = Path(sys.executable).with_name("gymverse")
 STUDY = """\
 seeds: [1, 2]
 baseline: slow
@@ -53,7 +55,8 @@ def weights(folder):
 
 @pytest.fixture(scope="module")
 def finished(tmp_path_factory):
-    assert study(folder := tmp_path_factory.mktemp("study"), "--jobs=2") == 0
+    folder = tmp_path_factory.mktemp("study")
+    assert study(folder, "--jobs=2") == 0
     return folder
 
 
@@ -128,7 +131,7 @@ def test_a_failed_run_is_named_and_spares_the_others(finished, copy, capsys):
 
 def test_killed_it_keeps_what_was_done_and_ends_on_the_same_weights(finished, tmp_path):
     (file := tmp_path / "mine.yaml").write_text(STUDY)
-    command = [Path(sys.executable).with_name("gymverse"), "study", file, "--runs", tmp_path / "runs", "--jobs=2"]
+    command = [GYMVERSE, "study", file, "--runs", tmp_path / "runs", "--jobs=2"]
     with subprocess.Popen(command, start_new_session=True, stderr=subprocess.DEVNULL) as process:
         while len(records(tmp_path)) < 5 and process.poll() is None:
             time.sleep(0.02)
@@ -138,6 +141,19 @@ def test_killed_it_keeps_what_was_done_and_ends_on_the_same_weights(finished, tm
     assert study(tmp_path, "--jobs=2") == 0
     assert done.items() < records(tmp_path).items()
     assert weights(tmp_path) == weights(finished)
+
+
+def test_terminated_it_leaves_no_run_going(copy):
+    (file := copy / "mine.yaml").write_text(STUDY.replace("num_rollouts: 2", "num_rollouts: 9999"))
+    with subprocess.Popen([GYMVERSE, "study", file, "--runs", copy / "runs"], stderr=subprocess.DEVNULL) as process:
+        while not any(copy.glob("runs/*/episodes/*03.jsonl")) and process.poll() is None:
+            time.sleep(0.02)
+        runs = psutil.Process(process.pid).children(recursive=True)
+        process.terminate()
+    _, alive = psutil.wait_procs(runs, 30)
+    for run in alive:
+        run.kill()
+    assert (process.returncode, alive) == (130, [])
 
 
 def test_a_scale_runs_under_accelerate_launch(copy):

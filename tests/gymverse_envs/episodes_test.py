@@ -39,7 +39,7 @@ def test_any_text_survives_but_the_state_is_not_stored(text):
     step = Step(observation=text, response=text, action=text, valid=False, reward=0.0, state_key="the answer")
     episode = Episode(env_id="x", seed=0, steps=[step])
     line = as_lines([episode]).encode()
-    assert Episode.from_dict(json.loads(line)) == episode
+    assert Episode._from_dict(json.loads(line)) == episode
     assert b"the answer" not in line
 
 

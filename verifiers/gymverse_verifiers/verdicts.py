@@ -25,13 +25,13 @@ class Reproduction:
     """Values of PYTHONHASHSEED under which the episode differs."""
 
     @classmethod
-    def from_dict(cls, record: Mapping[str, Any]) -> Self:
+    def _from_dict(cls, record: Mapping[str, Any]) -> Self:
         return cls(
             record["level"],
             record["seed"],
             tuple(record["actions"]),
             record["env_args"],
-            tuple(map(cls.from_dict, record["before"])),
+            tuple(map(cls._from_dict, record["before"])),
             tuple(record["hash_seeds"]),
         )
 
@@ -54,8 +54,8 @@ class Check:
     figures: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
-    def from_dict(cls, record: Mapping[str, Any]) -> Self:
-        reproduction = record["reproduction"] and Reproduction.from_dict(record["reproduction"])
+    def _from_dict(cls, record: Mapping[str, Any]) -> Self:
+        reproduction = record["reproduction"] and Reproduction._from_dict(record["reproduction"])
         return cls(**{**record, "reproduction": reproduction})
 
 

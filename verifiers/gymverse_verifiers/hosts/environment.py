@@ -49,7 +49,7 @@ class EnvironmentHost:
             env = env.env
         self._native = type(env) is TaskEnv
         inner = getattr(env, "unwrapped", env)
-        self._kind = getattr(inner, "task_class", type(inner))
+        self._kind = getattr(inner, "_task_class", type(inner))
         self._source: Path | None = None
         with suppress(OSError, TypeError):
             self._source = Path(inspect.getfile(self._kind))

@@ -1,0 +1,68 @@
+"""The files under studies/, and their results."""
+
+import json
+
+import pytest
+
+from envrl_trl.command_line import make_parser
+from envrl_trl.study.design import read_design
+from envrl_trl.study.jobs import plan_jobs
+from gymverse_envs import evaluate
+from gymverse_envs.cli.main import main
+from tests.benchmark_data import write_kitchen
+from tests.pages import ROOT
+
+FILES = sorted(ROOT.glob("studies/*.yaml"))
+
+
+def test_every_arm_runs_at_the_papers_scale(tiny, tmp_path, monkeypatch, capsys):
+    """Only the model, the data, the sizes, vLLM and the eight GPUs are replaced."""
+    monkeypatch.chdir(ROOT)
+    monkeypatch.setenv("GYMVERSE_CACHE", str(tmp_path))
+    for split in ("train", "valid_seen", "valid_unseen"):
+        write_kitchen(tmp_path / "alfworld", split=split)
+    sizes = {
+        "model": tiny,
+        "use_vllm": False,
+        "num_rollouts": 1,
+        "episodes_per_rollout": 8,
+        "max_turns": 1,
+        "max_completion_length": 2,
+        "eval_episodes": 1,
+        "eval_on_start": False,
+    }
+    for file in FILES:
+        smaller = {"extends": str(file), "seeds": [1], "scales": {"paper": {"launch": None, "options": sizes}}}
+        (tmp_path / file.name).write_text(json.dumps(smaller))
+    files = [str(tmp_path / file.name) for file in FILES]
+    assert main(["study", *files, "--scale=paper", f"--runs={tmp_path}/runs", "--jobs=2", "--json"]) == 0
+    for result in json.loads(capsys.readouterr().out):
+        runs = {arm["origin"][0]["run"] for arm in result["arms"].values()}
+        assert len(runs) == len(result["arms"]), "two arms are the same"
+        for name, arm in result["arms"].items():
+            assert len(arm["training_curve"][0]) == (name != "warm_start")
+
+
+@pytest.mark.parametrize("file", FILES, ids=lambda file: file.stem)
+def test_the_published_results_are_those_of_the_file(file, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    _, actions = make_parser()
+    design, result = (
+        read_design(str(file), actions),
+        json.loads((file.parent / f"results/{file.stem}.json").read_text()),
+    )
+    assert (result["seeds"], list(result["arms"])) == (design.seeds, list(design.arms))
+    assert len({arm["episodes"] for arm in result["arms"].values()} - {0}) == 1
+    for name, (job, *_) in plan_jobs(design, "small", {}, ROOT / "runs", actions).items():
+        settings = result["arms"][name]["settings"]
+        assert (settings["arm"], settings["start"]) == (job.options, job.base.options)
+
+
+def test_the_planted_faults_pay_for_nonsense():
+    def rewards(fault):
+        entry = {"id": f"{ROOT}/studies/faulty.py:{fault}", "kwargs": {"id": "GymVerse/Mastermind-v0"}}
+        report = evaluate([entry], lambda messages: "nonsense", episodes=20)
+        return {tuple(step.reward for step in episode.steps) for episode in report.episodes}
+
+    assert rewards("RandomVerdict") == {(0,) * 8, (0,) * 7 + (1,)}
+    assert rewards("PaysForRefusals") == {(0.2,) * 8}
