@@ -98,6 +98,18 @@ def solve(opening):
     yield "knock"
 
 
+def test_a_warm_start_teaches_the_heads_only_on_request(build, tmp_path):
+    def first_loss(name, **options):
+        sizes = {"warm_start_episodes": 30, "warm_start_batch_size": 1, "warm_start_learning_rate": 1e-2}
+        trainer = build(
+            Knock, output_dir=str(tmp_path / name), num_rollouts=1, max_completion_length=25, **sizes, **options
+        )
+        trainer.train()
+        return logged(trainer, "dynamics/sp_loss")[0]
+
+    assert first_loss("with", warm_start_heads=True) < 0.6 * first_loss("without")
+
+
 def test_a_warm_start_teaches_the_solvers_replies_and_becomes_the_kl_reference(build):
     trainer = build(
         [Knock, Walk],
