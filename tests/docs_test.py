@@ -64,7 +64,7 @@ def test_the_examples_run(page, shrink):
         program, *argv = shlex.split(line, comments=True) or [""]
         # Commands that need a server, an engine or its replies are run by their own tests.
         if program.endswith("gymverse") and not re.search(
-            "openai:|vllm:|--base-url|--replies|gymverse (data|serve|view)", line
+            "openai:|vllm:|--base-url|--replies|gymverse (data|mcp|serve|view)", line
         ):
             assert main([*argv, *EXTRA_FLAGS.get(argv[0], [])]) == 0, line
 

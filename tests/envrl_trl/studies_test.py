@@ -7,6 +7,7 @@ import pytest
 from envrl_trl.command_line import make_parser
 from envrl_trl.study.design import read_design
 from envrl_trl.study.jobs import plan_jobs
+from envrl_trl.study.results import points
 from gymverse_envs import evaluate
 from gymverse_envs.cli.main import main
 from tests.benchmark_data import write_kitchen
@@ -56,6 +57,13 @@ def test_the_published_results_are_those_of_the_file(file, monkeypatch):
     for name, (job, *_) in plan_jobs(design, "small", {}, ROOT / "runs", actions).items():
         settings = result["arms"][name]["settings"]
         assert (settings["arm"], settings["start"]) == (job.options, job.base.options)
+
+
+@pytest.mark.parametrize("file", [file for file in FILES if file.stem != "pretrained"], ids=lambda file: file.stem)
+def test_the_manual_reports_every_arm(file):
+    page = (ROOT / "docs/studies.md").read_text()
+    for name, arm in json.loads((file.parent / f"results/{file.stem}.json").read_text())["arms"].items():
+        assert f"| `{name}` | {points(arm['summary']['success'])} |" in page
 
 
 def test_the_planted_faults_pay_for_nonsense():
