@@ -91,6 +91,8 @@ def _adapt(actions: dict[str, argparse.Action]) -> None:
     actions["--eval_on_start"].default = None
     hidden = unsupported_options()
     for action in actions.values():
+        if action.type is actions["--use_vllm"].type:  # a switch; those whose default is None would need a value
+            action.nargs, action.const = "?", True
         if action.dest in hidden:
             action.help = argparse.SUPPRESS
 
