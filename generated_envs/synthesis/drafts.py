@@ -9,6 +9,7 @@ import json
 import re
 import subprocess
 import sys
+import threading
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
@@ -36,6 +37,8 @@ _BARRED_NAMES = {"eval", "exec", "compile", "open", "input", "breakpoint", "glob
 _DIVIDER = re.compile(r"^# *=+ *tests *=+ *$", re.MULTILINE | re.IGNORECASE)
 _MOST_CHARACTERS = 40_000
 _MOST_COMPLAINTS = 10
+# Neither the warning filters nor, in Python 3.11, `ast.parse` can be shared by threads.
+_PARSING = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -82,7 +85,7 @@ def read_draft(reply: ModelReply, name: str) -> Draft:
 
 def _parse(text: str, file: str) -> ast.Module:
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with _PARSING, warnings.catch_warnings(action="ignore"):
             return ast.parse(text, file, feature_version=(3, 11))
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         raise Unreadable(

@@ -1,6 +1,9 @@
 """What a model may send in place of a concept or of code."""
 
+import gc
 import json
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -50,6 +53,25 @@ def test_code_is_formatted_and_its_line_ends_do_not_matter():
     clean = read_draft(ModelReply(code()), "HiddenNumber")
     assert read_draft(ModelReply(code().replace('"Right."', "'Right.'").replace("\n", "\r\n")), "HiddenNumber") == clean
     assert "TaskEnv" not in clean.source
+
+
+def test_threads_may_read_code_at_once():
+    def read(depth):
+        return read(depth - 1) if depth else read_draft(ModelReply(code()), "HiddenNumber")
+
+    def give_way(*_):  # as a finalizer may, in the middle of a parse
+        time.sleep(0.01)
+
+    thresholds = gc.get_threshold()
+    gc.callbacks.append(give_way)
+    gc.set_threshold(300)
+    try:
+        with ThreadPoolExecutor(4) as threads:
+            drafts = set(threads.map(read, range(8)))
+    finally:
+        gc.set_threshold(*thresholds)
+        gc.callbacks.remove(give_way)
+    assert drafts == {read(0)}
 
 
 @pytest.mark.parametrize(
