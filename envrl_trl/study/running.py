@@ -47,7 +47,7 @@ def do_jobs(jobs: Sequence[Job], at_once: int) -> Generator[Job, None, None]:
         if job.base is not None and job.base.folder in futures:
             futures[job.base.folder].result()
         if job.base is None or is_done(job.base):
-            process = context.Process(target=_work, args=(job, threads))
+            process = context.Process(target=_work, args=(job, threads, dict(os.environ)))
             process.start()
             processes.append(process)
             process.join()
@@ -67,7 +67,10 @@ def do_jobs(jobs: Sequence[Job], at_once: int) -> Generator[Job, None, None]:
         signal.signal(signal.SIGTERM, usual)
 
 
-def _work(job: Job, threads: int) -> None:
+def _work(job: Job, threads: int, variables: dict[str, str]) -> None:
+    # The fork server has the variables of the first study that this program ran.
+    os.environ.clear()
+    os.environ.update(variables)
     job.folder.mkdir(parents=True, exist_ok=True)
     # Another study may be at the same job.
     with FileLock(job.folder / ".lock"), (job.folder / LOG_FILE).open("a") as log:

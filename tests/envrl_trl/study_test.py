@@ -156,6 +156,14 @@ def test_terminated_it_leaves_no_run_going(copy):
     assert (process.returncode, alive) == (130, [])
 
 
+def test_a_later_study_in_one_program_has_the_variables_of_its_time(copy, monkeypatch):
+    monkeypatch.setenv("CHOSEN_GAME", "GymVerse/Mastermind-v0")
+    (file := copy / "own.py").write_text(
+        "import os, gymnasium\nmake = lambda: gymnasium.make(os.environ['CHOSEN_GAME'])"
+    )
+    assert study(copy, "--arms=slow", "--seeds=1", f"--set=envs=['{file}:make']") == 0
+
+
 def test_a_scale_runs_under_accelerate_launch(copy):
     shutil.copy(ROOT / "recipes/launch/one_gpu.yaml", copy)
     (file := copy / "own.py").write_text(
