@@ -1,6 +1,7 @@
 import os
 import tempfile
 
+import pytest
 from hypothesis import settings
 
 from tests.servers import endpoint, real_server, served  # noqa: F401
@@ -16,3 +17,16 @@ for name in ("ALFWORLD_DATA", "GYMVERSE_TOKEN"):
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=100)
 settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--share", type=int, choices=range(4), help="Run only this quarter of the slow tests.")
+
+
+@pytest.hookimpl(trylast=True)  # after -k and -m have chosen
+def pytest_collection_modifyitems(config, items):
+    if (share := config.getoption("share")) is not None:
+        slow = [item for item in items if item.get_closest_marker("slow")]
+        del slow[share::4]
+        config.hook.pytest_deselected(items=slow)
+        items[:] = [item for item in items if item not in slow]

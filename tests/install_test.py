@@ -23,6 +23,7 @@ def modules(package):
 
 
 @pytest.mark.parametrize("way", ["wheel", "git"])
+@pytest.mark.slow
 def test_an_installed_copy_plays_and_trains(tmp_path, way):
     def run(*command):
         variables = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}

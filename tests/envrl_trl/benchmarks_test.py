@@ -17,6 +17,7 @@ def model(tmp_path_factory):
 
 @pytest.mark.parametrize("advantage", ["grpo", "gigpo"])
 @pytest.mark.parametrize("env_id", BENCHMARKS)
+@pytest.mark.slow
 def test_both_heads_learn_and_a_group_shares_its_task(build, model, env_id, advantage, monkeypatch):
     envs = [{"id": env_id, "kwargs": real_arguments(env_id)}]
     options = {"num_rollouts": 1, "episodes_per_rollout": 4, "num_generations": 2, "max_turns": 2, "eval_episodes": 1}

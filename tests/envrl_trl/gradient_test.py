@@ -91,11 +91,13 @@ def test_each_advantage(compare, plain, advantage, coef, packed):
     ],
     ids=str,
 )
+@pytest.mark.slow
 def test_each_option(compare, plain, options):
     compare(plain, **{"max_tokens_per_pass": 500} | options)
 
 
 @pytest.mark.parametrize("options", [{}, {"pack_prefixes": False}, {"gradient_checkpointing": True}], ids=str)
+@pytest.mark.slow
 def test_lora_with_kl(compare, plain, options):
     trainer = compare(get_peft_model(plain, LoraConfig(**LORA)), peft_config=LoraConfig(**LORA), beta=0.5, **options)
     assert logged(trainer, "kl")[-1] > 0
@@ -114,6 +116,7 @@ def test_lora_with_kl(compare, plain, options):
     ],
 )
 @pytest.mark.filterwarnings("ignore:This model trains row by row")
+@pytest.mark.slow
 def test_other_architectures(compare, kind, changes, packs):
     model = make_model(kind, **changes)
     trainer = compare(copy.deepcopy(model), model=model, processing_class=make_tokenizer(), beta=0.1)

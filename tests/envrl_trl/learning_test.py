@@ -15,6 +15,7 @@ BRIEF = Prompt(reply_format="")
 
 
 @pytest.mark.parametrize(("advantage", "group"), [("grpo", 16), ("gigpo", 16), ("perpo", 1)])
+@pytest.mark.slow
 def test_a_toy_task_is_learnt_from_reward_alone(build, advantage, group):
     trainer = build(
         Sign,

@@ -46,6 +46,7 @@ def test_two_processes_play_the_episodes_of_one_and_find_its_gradients(tmp_path)
 
 
 @pytest.mark.parametrize("layout", ["one", "ddp", "fsdp", "fsdp with lora"])
+@pytest.mark.slow
 def test_a_run_that_is_killed_again_and_again_ends_as_one_left_alone(tmp_path, layout):
     lives = scenario("kills", tmp_path, layout)
     assert [begun[:1] for _, begun, _ in lives] == [[newest][: len(begun)] for newest, begun, _ in lives]
@@ -59,16 +60,19 @@ def test_a_run_that_is_killed_again_and_again_ends_as_one_left_alone(tmp_path, l
 
 
 @pytest.mark.parametrize("layout", ["ddp", "fsdp"])
+@pytest.mark.slow
 def test_when_one_process_fails_all_exit_with_its_error(tmp_path, layout):
     assert scenario("failure", tmp_path, layout) == [1, 1]
     for rank in (0, 1):
         assert "ZeroDivisionError" in (tmp_path / f"{rank}.txt").read_text().splitlines()[-1]
 
 
+@pytest.mark.slow
 def test_a_sharded_checkpoint_resumes_on_one_process(tmp_path):
     assert scenario("across", tmp_path) < 0.01
 
 
+@pytest.mark.slow
 def test_two_machines_train_from_the_launch_file(tiny, tmp_path):
     port = free_port()
     launch = f"""-m accelerate.commands.launch --config_file {ROOT}/recipes/launch/two_machines.yaml --num_processes 2

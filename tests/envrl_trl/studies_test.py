@@ -16,6 +16,7 @@ from tests.pages import ROOT
 FILES = sorted(ROOT.glob("studies/*.yaml"))
 
 
+@pytest.mark.slow
 def test_every_arm_runs_at_the_papers_scale(tiny, tmp_path, monkeypatch, capsys):
     """Only the model, the data, the sizes, vLLM and the eight GPUs are replaced."""
     monkeypatch.chdir(ROOT)

@@ -129,6 +129,7 @@ def test_a_failed_run_is_named_and_spares_the_others(finished, copy, capsys):
     assert (records(copy), (copy / "runs/results").exists()) == (records(finished), False)
 
 
+@pytest.mark.slow
 def test_killed_it_keeps_what_was_done_and_ends_on_the_same_weights(finished, tmp_path):
     (file := tmp_path / "mine.yaml").write_text(STUDY)
     command = [GYMVERSE, "study", file, "--runs", tmp_path / "runs", "--jobs=2"]
@@ -143,6 +144,7 @@ def test_killed_it_keeps_what_was_done_and_ends_on_the_same_weights(finished, tm
     assert weights(tmp_path) == weights(finished)
 
 
+@pytest.mark.slow
 def test_terminated_it_leaves_no_run_going(copy):
     (file := copy / "mine.yaml").write_text(STUDY.replace("num_rollouts: 2", "num_rollouts: 9999"))
     with subprocess.Popen([GYMVERSE, "study", file, "--runs", copy / "runs"], stderr=subprocess.DEVNULL) as process:
@@ -164,6 +166,7 @@ def test_a_later_study_in_one_program_has_the_variables_of_its_time(copy, monkey
     assert study(copy, "--arms=slow", "--seeds=1", f"--set=envs=['{file}:make']") == 0
 
 
+@pytest.mark.slow
 def test_a_scale_runs_under_accelerate_launch(copy):
     shutil.copy(ROOT / "recipes/launch/one_gpu.yaml", copy)
     (file := copy / "own.py").write_text(

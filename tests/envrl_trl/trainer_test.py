@@ -136,6 +136,7 @@ class Crash(TrainerCallback):
 
 @pytest.mark.parametrize("lora", [False, True])
 @pytest.mark.parametrize("damaged", ["trainer_state.json", "optimizer.pt", "*model.safetensors"])
+@pytest.mark.slow
 def test_a_resumed_run_passes_over_a_broken_checkpoint_and_ends_as_an_unbroken_one(build, tmp_path, damaged, lora):
     def trainer(folder, **options):
         envs = [partial(Ladder, 3), Walk, {"id": Walk, "name": "third"}]

@@ -14,7 +14,7 @@ import pytest
 from tests.envrl_trl.tiny import save_model
 from tests.servers import free_port
 
-pytestmark = pytest.mark.vllm
+pytestmark = [pytest.mark.vllm, pytest.mark.slow]
 
 SETTINGS = {
     "TORCH_COMPILE_DISABLE": "1",

@@ -42,6 +42,7 @@ def test_episodes_run_at_once(endpoint):
     assert play(endpoint, episodes=8, concurrency=4).overall.successes == 8
 
 
+@pytest.mark.slow
 def test_a_real_server(real_server):
     sizes = {"episodes": 2, "max_turns": 2, "max_tokens": 6}
     report = evaluate("GymVerse/Logic-v0", f"openai:{SMALL_MODEL}", base_url=real_server, temperature=0, **sizes)

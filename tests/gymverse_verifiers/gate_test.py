@@ -45,6 +45,7 @@ def test_the_command_prints_json_for_each_argument_and_fails_if_one_does(capsys)
     assert f"To reproduce: seed {failure['reproduction']['seed']}, actions [" in failure["detail"]
 
 
+@pytest.mark.slow
 def test_a_mixture_is_verified_member_by_member(monkeypatch):
     two = ["GymVerse/KnightsKnaves-v0", "GymVerse/HornProof-v0"]
     monkeypatch.setattr("gymverse_envs.core.registry.list_envs", lambda *scope: two)

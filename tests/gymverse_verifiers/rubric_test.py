@@ -61,6 +61,7 @@ def test_each_of_ours_has_a_certificate_that_holds(env_id):
     assert_certified(env_id)
 
 
+@pytest.mark.slow
 def test_a_certificate_is_written_after_the_judge_replies_and_goes_stale(tmp_path, monkeypatch, capsys):
     def staleness():
         with pytest.raises(AssertionError) as raised:

@@ -16,6 +16,7 @@ def statuses(report):
     return [(item["status"], item["repairs"]) for item in report["environments"]]
 
 
+@pytest.mark.slow
 def test_each_setback_goes_back_to_the_model_and_the_end_is_a_pack(run):
     def complaint():
         (messages,) = run.requests().values()

@@ -53,6 +53,7 @@ def test_a_wrong_key_stops_the_run_at_once(run, endpoint, start):
     assert KEY.encode() not in b"".join(contents(run.out).values())
 
 
+@pytest.mark.slow
 def test_killed_in_any_write_a_run_resumes_to_the_same_pack(run, endpoint, start, monkeypatch, tmp_path):
     """Only a reply that had not yet reached the disk is asked for again."""
     run(*start)
@@ -81,6 +82,7 @@ def test_killed_in_any_write_a_run_resumes_to_the_same_pack(run, endpoint, start
     assert fatal > 15
 
 
+@pytest.mark.slow
 def test_a_real_kill_during_the_gate_leaves_no_process_and_loses_no_reply(run, endpoint, start):
     command = [sys.executable, "-m", "gymverse_envs", "synthesize", "--out", run.out, *start]
     with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
@@ -93,6 +95,7 @@ def test_a_real_kill_during_the_gate_leaves_no_process_and_loses_no_reply(run, e
     assert asked(endpoint) == list(ANSWERS)
 
 
+@pytest.mark.slow
 def test_a_real_model_that_writes_junk_ends_in_a_yield_of_nothing_with_reasons(run, real_server):
     options = ["--model", SMALL_MODEL, "--base-url", real_server, "--max-tokens", 30, "--rounds", 1]
     report = run("--domain", "logic", *options)

@@ -152,6 +152,7 @@ def test_the_oracle_wins_every_game(split, games):
 
 @pytest.mark.parametrize("newer", [False, True])
 @pytest.mark.parametrize("kind", TYPES)
+@pytest.mark.slow
 def test_random_walks_match_the_live_reference(kind, newer, tmp_path):
     rng, data, argv = Random(f"{kind}{newer}"), real("alfworld"), list(sys.argv)
     path = rng.choice(sorted(data.glob(f"*/valid_seen/{TYPES[kind]}*/*/*.tw-pddl")))

@@ -118,6 +118,7 @@ def test_levels_share_out_the_tasks_and_evaluation_visits_each_once(env_id, tmp_
 
 
 @every_benchmark
+@pytest.mark.slow
 def test_the_gate_passes_it(env_id):
     arguments = real_arguments(env_id)
     if env_id == TEXTWORLD:  # the gate would ask for all ten levels, each a game to generate

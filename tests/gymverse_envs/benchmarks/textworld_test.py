@@ -55,6 +55,7 @@ def test_a_damaged_game_is_named(game, suffix, kept):
 
 
 @pytest.mark.parametrize("kind", ["coin", "treasure"])
+@pytest.mark.slow
 def test_generated_games_are_won_and_kept(kind, monkeypatch):
     env = gym.make(TEXTWORLD, kind=kind, split="test", complexity=2).unwrapped
     opening, info = env.reset(seed=0)
@@ -64,6 +65,7 @@ def test_generated_games_are_won_and_kept(kind, monkeypatch):
     assert env.reset(seed=0)[0] == opening
 
 
+@pytest.mark.slow
 def test_a_game_is_the_same_wherever_it_is_made(game, tmp_path, monkeypatch):
     monkeypatch.setenv("GYMVERSE_CACHE", str(tmp_path / "other"))
     anew, kept = gym.make(TEXTWORLD, games_per_level=1), gym.make(TEXTWORLD, games=game)

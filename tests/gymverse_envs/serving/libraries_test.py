@@ -25,6 +25,7 @@ def guesses(*codes):
     return [{"name": "guess", "arguments": {"code": code}} for code in codes]
 
 
+@pytest.mark.slow
 def test_a_real_servers_tool_calls_are_actions(tmp_path):
     model = save_tool_caller(tmp_path / "model", guesses("abca"))
     env = gym.make(GAME, complexity=5)
