@@ -1,0 +1,1 @@
+"""Model-written environments for GymVerse."""
