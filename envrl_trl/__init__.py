@@ -3,8 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from envrl_trl.heads import DynamicsHead, HeadExample, InverseDynamicsHead, StatePredictionHead, Transition
-from envrl_trl.planning import RolloutError
+from envrl_trl.algorithms.heads import DynamicsHead, HeadExample, InverseDynamicsHead, StatePredictionHead, Transition
+from envrl_trl.algorithms.planning import RolloutError
 from gymverse_envs.core.errors import require_extra as _require_extra
 
 if TYPE_CHECKING:

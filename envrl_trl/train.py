@@ -8,17 +8,17 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
-from envrl_trl.planning import RolloutError
-from gymverse_envs.agents.references import load_reference
+from envrl_trl.algorithms.planning import RolloutError
 from gymverse_envs.cli.main import guarded
 from gymverse_envs.core.errors import UsageError, describe, require_extra
+from gymverse_envs.core.references import load_reference
 
 
 def run(argv: Sequence[str]) -> int:
     """Train a language model on environments."""
     require_extra("train", "Training", "torch", "trl", "peft", "matplotlib")
-    from envrl_trl.command_line import read_options
-    from envrl_trl.team import PeerError
+    from envrl_trl.config.command_line import read_options
+    from envrl_trl.distributed.ranks import PeerError
 
     script, model, args = read_options(argv)
     try:
@@ -37,9 +37,9 @@ def _train(script: Any, model: Any, args: Any) -> Any:
     from transformers import PrinterCallback, ProgressCallback
     from trl import get_peft_config, get_quantization_config
 
-    from envrl_trl.output_folder import OutputFolder
-    from envrl_trl.sharding import is_sharded
-    from envrl_trl.summary import Progress, Summary
+    from envrl_trl.distributed.sharding import is_sharded
+    from envrl_trl.runs.folder import OutputFolder
+    from envrl_trl.runs.summary import Progress, Summary
     from envrl_trl.trainer import EnvRLTrainer
 
     with warnings.catch_warnings(action="ignore"):  # the trainer gives them

@@ -1,9 +1,5 @@
 """Gymnasium text environments for language-model agents. Importing this package registers their ids."""
 
-from gymverse_envs.agents.episodes import Episode, Step, read_episodes
-from gymverse_envs.agents.evaluation import evaluate
-from gymverse_envs.agents.prompt import Prompt, Situation
-from gymverse_envs.agents.report import Report, Score
 from gymverse_envs.core.arguments import Verbatim
 from gymverse_envs.core.commands import command
 from gymverse_envs.core.env import TaskEnv
@@ -15,6 +11,10 @@ from gymverse_envs.core.registry import register_all as _register_all
 from gymverse_envs.core.solving import solver
 from gymverse_envs.core.task import Task
 from gymverse_envs.core.tools import tool_schemas
+from gymverse_envs.evaluation.report import Report, Score
+from gymverse_envs.evaluation.running import evaluate
+from gymverse_envs.rollout.episodes import Episode, Step, read_episodes
+from gymverse_envs.rollout.prompt import Prompt, Situation
 from gymverse_envs.serving.remote import RemoteEnv
 from gymverse_envs.serving.trl_environment import as_trl_environment
 

@@ -15,7 +15,7 @@ import gymnasium as gym
 import psutil
 
 from gymverse_envs import list_envs, solver
-from gymverse_envs.agents.report import table
+from gymverse_envs.evaluation.report import table
 
 SEEDS = 100
 IMPORTS = 15

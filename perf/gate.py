@@ -10,7 +10,7 @@ import time
 import psutil
 
 from gymverse_envs import list_envs
-from gymverse_envs.agents.report import table
+from gymverse_envs.evaluation.report import table
 from gymverse_verifiers.isolation.apart import cores
 
 

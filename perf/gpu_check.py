@@ -19,8 +19,8 @@ from torch.nn.functional import scaled_dot_product_attention, silu
 # The package's own __init__ would import Gymnasium.
 sys.modules.setdefault("envrl_trl", ModuleType("envrl_trl")).__path__ = [str(Path(__file__).parents[1] / "envrl_trl")]
 
-from envrl_trl.attention import attend  # noqa: E402
-from envrl_trl.passes import Row, plan_passes  # noqa: E402
+from envrl_trl.batching.attention import attend  # noqa: E402
+from envrl_trl.batching.passes import Row, plan_passes  # noqa: E402
 
 ON_GPU = torch.cuda.is_available()
 DEVICE = torch.device("cuda" if ON_GPU else "cpu")

@@ -20,7 +20,7 @@ from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, Printe
 from trl import GRPOConfig, GRPOTrainer
 
 from envrl_trl import EnvRLConfig, EnvRLTrainer
-from gymverse_envs import Prompt, Situation
+from gymverse_envs import Prompt
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 GAME = "GymVerse/Labyrinth-v0"
@@ -33,18 +33,19 @@ SHARED: dict[str, Any] = {
     "bf16": False,
 }
 PHASES = {
-    "reading prompts": ("sampling.py", "_read_tree"),
-    "decoding": ("sampling.py", "_decode"),
-    "environments": ("game.py", "take"),
-    "tokenizing": ("encoding.py", "encode_prompt"),
-    "old log-probabilities": ("learner.py", "fix_old_log_probs"),
+    "reading prompts": ("sampling.py", "_read_prompts"),
+    "sampling, that included": ("sampling.py", "_sample"),
+    "environments": ("trajectory.py", "take"),
+    "tokenizing": ("encoding.py", "encode"),
     "forward and backward": ("learner.py", "backward"),
     "optimiser": ("optimizer.py", "step"),
 }
 
 
 def ours(model: Any, **options: Any) -> Any:
-    args = EnvRLConfig(SCRATCH.name, num_rollouts=1, overwrite_output_dir=True, **SHARED | options)
+    args = EnvRLConfig(
+        SCRATCH.name, num_rollouts=1, overwrite_output_dir=True, require_signal=False, **SHARED | options
+    )
     entry = {"id": GAME, "kwargs": {"complexity": 3, "max_turns": 100}}
     return EnvRLTrainer(model, [entry], args, processing_class=AutoTokenizer.from_pretrained(MODEL))
 
@@ -62,14 +63,12 @@ def pretrained() -> Any:
 
 def stock() -> None:
     """Two groups of eight, one update, no heads, and no activation checkpointing on either side."""
-    options = {"max_turns": 1, "updates_per_rollout": 1, "sp_coef": 0, "id_coef": 0, "advantage": "grpo"}
+    options = {"max_turns": 1, "updates_per_rollout": 1, "advantage": "grpo"}
     trainer = ours(pretrained(), episodes_per_rollout=16, **options)
     env, rows = gym.make(GAME, complexity=3), []
-    for trial in ours(trainer.model, episodes_per_rollout=16)._run.next_groups(trainer._rng("groups")):
-        opening, info = env.reset(seed=trial.seed)
-        task = info["instructions"]
-        situation = Situation(instructions=task, observation=opening.removeprefix(task).strip())
-        rows.append({"prompt": Prompt().messages(situation), "seed": trial.seed})
+    for spec in ours(trainer.model, episodes_per_rollout=16)._run.next_groups(trainer._rng("groups")):
+        first = f"{env.reset(seed=spec.seed)[0]}\n{Prompt.reply_format}"
+        rows.append({"prompt": [{"role": "user", "content": first}], "seed": spec.seed})
 
     def reward(completions: list[Any], seed: list[int], **_: Any) -> list[float]:
         return [
@@ -88,7 +87,7 @@ def phases() -> None:
     with cProfile.Profile() as profile:
         total = seconds(trainer)
     spent: Any = pstats.Stats(profile)
-    print(f"one group of eight, six turns, two updates, both heads: {total:.1f} s")
+    print(f"one group of eight, six turns, two updates: {total:.1f} s")
     for label, (file, name) in PHASES.items():
         found = [row[3] for (path, _, function), row in spent.stats.items() if path.endswith(file) and function == name]
         print(f"  {label}: {max(found) / total:.1%}")

@@ -12,7 +12,7 @@ from typing import Any
 import gem
 import gymnasium as gym
 
-from gymverse_envs.agents.report import table
+from gymverse_envs.evaluation.report import table
 
 ROUNDS = 7
 STEPS = 20_000

@@ -8,7 +8,7 @@ from pathlib import Path
 import psutil
 
 from gymverse_envs import evaluate, read_episodes
-from gymverse_envs.agents.episodes import as_lines
+from gymverse_envs.rollout.episodes import as_lines
 from gymverse_envs.serving.run_index import RunIndex
 from gymverse_envs.serving.viewer import make_viewer
 

@@ -13,7 +13,7 @@ from trl import GRPOConfig
 
 import envrl_trl
 from envrl_trl import EnvRLConfig
-from envrl_trl.config_checks import HONOURED
+from envrl_trl.config.checks import HONOURED
 from gymverse_envs import list_envs
 from gymverse_envs.cli.main import main
 from tests.benchmark_data import write_kitchen, write_quiz, write_shop

@@ -39,8 +39,10 @@ def serving(handler):
 
 
 def completion(text, finish_reason="stop"):
+    """`text` may also be a whole message."""
+    message = text if isinstance(text, dict) else {"content": text}
     return {
-        "choices": [{"message": {"role": "assistant", "content": text}, "finish_reason": finish_reason}],
+        "choices": [{"message": {"role": "assistant", **message}, "finish_reason": finish_reason}],
         "usage": {"prompt_tokens": 11, "completion_tokens": 3},
     }
 
@@ -57,6 +59,8 @@ def endpoint(monkeypatch):
             server.before_answer()
             status = server.script.pop(0) if server.script else 200
             error = {"error": {"message": self.headers["Authorization"]}}
+            if len(request["messages"]) > server.most_messages:
+                status, error = 400, {"error": {"message": "This model's maximum context length is 9 tokens."}}
             body = json.dumps(completion(server.answer(request["messages"])) if status == 200 else error)
             self.send_response(status)
             for name, value in {"Content-Type": "application/json", "retry-after-ms": "1"}.items():
@@ -67,6 +71,7 @@ def endpoint(monkeypatch):
     with serving(Handler) as server:
         server.script, server.requests, server.before_answer = [], [], lambda: None
         server.answer = lambda messages: "<action>yes</action>"
+        server.most_messages = 1000
         server.url += "/v1"
         yield server
 

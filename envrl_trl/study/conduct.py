@@ -14,8 +14,8 @@ import torch
 import yaml
 from tqdm import tqdm
 
-from envrl_trl.command_line import make_parser
-from envrl_trl.config_file import Section
+from envrl_trl.config.command_line import make_parser
+from envrl_trl.config.files import Section
 from envrl_trl.study import results
 from envrl_trl.study.design import Actions, Design, Options, checked_seeds, read_design, require_known, trainer_options
 from envrl_trl.study.jobs import Job, plan_jobs

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from envrl_trl.config_file import Section, read_config, read_yaml
+from envrl_trl.config.files import Section, read_config, read_yaml
 from gymverse_envs import UsageError
 from gymverse_envs.core.errors import check_count, suggestion
 

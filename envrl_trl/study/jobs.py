@@ -13,16 +13,13 @@ from typing import Any, Literal
 
 import yaml
 
-from envrl_trl.command_line import read_options
+from envrl_trl.config.command_line import read_options
+from envrl_trl.inference.scratch import check_shape
 from envrl_trl.study.design import Actions, Design, Options
-from envrl_trl.study.scratch import check_shape
 from gymverse_envs import UsageError
-from gymverse_envs.agents.sources import distinct, load_entries
+from gymverse_envs.rollout.pools import distinct, load_entries
 
 MODEL = "model_name_or_path"
-# The trainer evaluates and imitates on its way into a rollout, so a job without RL gets one that changes nothing.
-_NO_RL = {"num_rollouts": 1, "learning_rate": 0.0, "eval_strategy": "no", "use_vllm": False}
-_ONE_EPISODE = {"episodes_per_rollout": 1, "num_generations": 1, "advantage": "perpo", "gigpo_similarity": None}
 
 
 @dataclass(frozen=True)
@@ -52,9 +49,10 @@ class Job:
         options = self.options | {"output_dir": str(self.folder), "resume_from_checkpoint": True, "log_episodes": True}
         if self.base is not None:
             options[MODEL] = str(self.base.folder)
+        evaluation = {"eval_on_start": self.kind == "arm", "eval_strategy": "no"}
         if self.learns:
             return options | {"eval_strategy": "steps", "save_strategy": "steps"}
-        return options | _NO_RL | _ONE_EPISODE | {"eval_on_start": self.kind == "arm", "save_strategy": "steps"}
+        return options | {"use_vllm": False, "save_strategy": "steps"} | evaluation
 
 
 def plan_jobs(design: Design, scale_name: str, changes: Options, root: Path, actions: Actions) -> dict[str, list[Job]]:
@@ -99,8 +97,8 @@ def _check(job: Job | None) -> None:
         (config := Path(folder, "options.yaml")).write_text(yaml.safe_dump(job.train_options()))
         script, _, _ = read_options(["--config", str(config)])
     for entries in filter(None, (script.envs, script.eval_envs)):
-        for source in distinct(load_entries(entries)):
-            source.close()
+        for pool in distinct(load_entries(entries)):
+            pool.close()
     _check(job.base)
 
 

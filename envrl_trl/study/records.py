@@ -1,6 +1,5 @@
 """What is kept of a finished job: its figures, taken from the trainer's own files, and where they were made."""
 
-import json
 import os
 import platform
 import re
@@ -12,11 +11,11 @@ from typing import Any
 
 import torch
 
-from envrl_trl.run_state import STATE_FILE
+from envrl_trl.runs.state import read_state
 from envrl_trl.study.jobs import Job
 from gymverse_envs import Score, read_episodes
-from gymverse_envs.agents.episodes import METRICS_FILE, METRICS_FORMAT
 from gymverse_envs.core.storage import read_record, write_record
+from gymverse_envs.rollout.episodes import METRICS_FILE, METRICS_FORMAT
 
 RECORD_FILE = "record.json"
 _FORMAT = 1
@@ -30,7 +29,7 @@ def save_record(job: Job, origin: dict[str, Any]) -> None:
     seen = set(load_record(job.base)["seen"]) if job.base else set()
     checkpoints = sorted(job.folder.glob("checkpoint-*"), key=lambda path: int(path.name.partition("-")[2]))
     if checkpoints and (job.learns or job.kind == "start"):
-        seen.update(json.loads((checkpoints[-1] / STATE_FILE).read_bytes())["seen"])
+        seen.update(read_state(checkpoints[-1])["seen"])
     kept = {"figures": _figures(job, seen)} if job.kind == "arm" else {"seen": sorted(seen)}
     write_record(job.folder / RECORD_FILE, _FORMAT, {"origin": origin, **kept})
     for checkpoint in checkpoints:  # the final model stays
@@ -43,7 +42,7 @@ def load_record(job: Job) -> dict[str, Any]:
 
 def _figures(job: Job, seen: set[str]) -> dict[str, Any]:
     history = read_record(job.folder / METRICS_FILE, METRICS_FORMAT)["history"]
-    rollouts = [logs for logs in history if "time/rollout" in logs and job.learns]
+    rollouts = [logs for logs in history if "time/rollout" in logs]
     evaluations = job.folder / "evaluations"
     episodes = read_episodes(max(evaluations.glob("rl-*" if job.learns else "*")))
     score = Score.of(episodes)
@@ -51,6 +50,7 @@ def _figures(job: Job, seen: set[str]) -> dict[str, Any]:
     replies = [step.completion_tokens for episode in episodes for step in episode.steps]
     levels = [[value for name, value in logs.items() if name.endswith("/complexity")] for logs in rollouts]
     return {
+        "episodes": round(sum(logs["episodes"] for logs in rollouts)),
         "success": score.success_rate,
         "evaluated_episodes": score.episodes,
         "seen_in_training": fmean(episode.instance in seen for episode in episodes),

@@ -12,11 +12,10 @@ from typing import Any
 
 from scipy.stats import t as student
 
-from envrl_trl.config import EnvRLConfig
 from envrl_trl.study.design import Design
 from envrl_trl.study.jobs import Job
 from envrl_trl.study.records import load_record
-from gymverse_envs.agents.report import percent, table
+from gymverse_envs.evaluation.report import percent, table
 
 FORMAT = 1
 WINDOW = 5
@@ -77,10 +76,8 @@ def _arm(jobs: Sequence[Job]) -> dict[str, Any]:
         "training_success": [fmean(curve) if curve else None for curve in curves],
         "unsteadiness": [fmean(abs(b - a) for a, b in pairwise(curve)) if curve[1:] else None for curve in curves],
     }
-    options = jobs[0].options
-    sizes = (options.get(name, getattr(EnvRLConfig, name)) for name in ("num_rollouts", "episodes_per_rollout"))
     return arm | {
-        "episodes": math.prod(sizes),
+        "episodes": round(fmean(arm["episodes"])),
         "summary": {key: None if None in values else estimate(values) for key, values in per_seed.items()},
         "settings": _settings(jobs[0]),
         "origin": [record["origin"] | {"run": job.folder.name} for job, record in zip(jobs, records, strict=True)],

@@ -15,12 +15,12 @@ import yaml
 from filelock import FileLock
 
 from envrl_trl import train
+from envrl_trl.inference.scratch import make_scratch_model
 from envrl_trl.study.jobs import Job
 from envrl_trl.study.records import RECORD_FILE, provenance, save_record
-from envrl_trl.study.scratch import save_scratch_model
-from gymverse_envs.agents.sources import distinct, load_entries
 from gymverse_envs.cli.main import guarded
 from gymverse_envs.core.storage import write_whole
+from gymverse_envs.rollout.pools import distinct, load_entries
 
 LOG_FILE = "log.txt"
 
@@ -38,7 +38,7 @@ def with_bases(jobs: Sequence[Job]) -> list[Job]:
 def do_jobs(jobs: Sequence[Job], at_once: int) -> Generator[Job, None, None]:
     """Yield each job as it ends, done or not. One whose base has failed is not tried."""
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload([__name__, "envrl_trl.trainer", "envrl_trl.summary"])
+    context.set_forkserver_preload([__name__, "envrl_trl.trainer", "envrl_trl.runs.summary"])
     threads = max(1, torch.get_num_threads() // at_once)
     pool, processes = ThreadPoolExecutor(at_once), []
     futures: dict[Path, Future[Job]] = {}
@@ -86,7 +86,8 @@ def _work(job: Job, threads: int, variables: dict[str, str]) -> None:
 
 def _make_model(job: Job) -> int:
     options = dict(job.options)
-    save_scratch_model(job.folder, distinct(load_entries(options.pop("envs"))), **options)
+    for part in make_scratch_model(distinct(load_entries(options.pop("envs"))), **options):
+        part.save_pretrained(job.folder)
     return 0
 
 

@@ -7,8 +7,8 @@ from importlib.resources import files
 from generated_envs.synthesis import drafts
 from generated_envs.synthesis.concepts import FIELDS
 from generated_envs.synthesis.slots import Slot
-from gymverse_envs.agents.players import Messages
 from gymverse_envs.core.packs import module_name
+from gymverse_envs.rollout.conversation import Messages
 from gymverse_verifiers.models.replies import fenced
 
 _DOMAINS = {

@@ -7,8 +7,8 @@ from typing import Any
 
 from generated_envs.synthesis.slots import STAGES, Slot
 from generated_envs.synthesis.workflow import Workflow
-from gymverse_envs.agents.report import table
 from gymverse_envs.core.storage import write_record, write_whole
+from gymverse_envs.evaluation.report import table
 from gymverse_verifiers.models.replies import fenced
 from gymverse_verifiers.verdicts import printable
 

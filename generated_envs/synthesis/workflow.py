@@ -12,7 +12,7 @@ from generated_envs.synthesis.pack import Pack
 from generated_envs.synthesis.run_folder import Plan, RunFolder
 from generated_envs.synthesis.slots import Setback, Slot
 from generated_envs.synthesis.trial import Trial, try_draft
-from gymverse_envs.agents.players import Messages
+from gymverse_envs.rollout.conversation import Messages
 from gymverse_verifiers import rubric
 from gymverse_verifiers.isolation.apart import side_by_side
 from gymverse_verifiers.models.desk import Desk, Waiting

@@ -1,1 +1,1 @@
-"""Prompts, players, rollouts, evaluation and episode files."""
+"""The agents that need no local model, and the look-up of all agents by name."""

@@ -1,12 +1,21 @@
 """A model behind any OpenAI-compatible endpoint. The official client does the retrying."""
 
 import os
+import re
 from typing import Any
 from urllib.parse import urlsplit
 
 from gymverse_envs.core.errors import UsageError, require_extra
 
 _RETRIES = 4
+# Only OpenAI's own service has a code for it, so other servers' messages have to be read.
+_TOO_LONG = re.compile(
+    r"context[ _](length|size|window)|maximum model length|(prompt|input) is too long", re.IGNORECASE
+)
+
+
+class ContextExceededError(ConnectionError):
+    """The request is longer than the model's context."""
 
 
 class Endpoint:
@@ -38,7 +47,9 @@ class Endpoint:
                 "Check the model's name, and that the base URL ends in /v1."
             ) from None
         except openai.APIError as error:
-            raise ConnectionError(f"The endpoint failed. {self.without_key(error.message)[:500]}") from None
+            too_long = getattr(error, "status_code", 0) in (400, 413, 422) and _TOO_LONG.search(error.message)
+            kind = ContextExceededError if too_long else ConnectionError
+            raise kind(f"The endpoint failed. {self.without_key(error.message)[:500]}") from None
 
     def without_key(self, text: str) -> str:
         """What a server says gets stored, and it may have echoed the key."""

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from gymverse_envs.core.deadlines import untimed
 from gymverse_envs.core.episode_env import EpisodeEnv, Play
 from gymverse_envs.core.errors import UsageError, check_choice, check_count
 from gymverse_envs.core.levels import MAX_LEVEL, check_level
@@ -63,7 +64,8 @@ class BenchmarkEnv(EpisodeEnv):
         """The tasks of one tenth of the split by difficulty. Where there are fewer than ten, levels share them."""
         level = check_level(complexity)
         start, end = (self.num_tasks * tenths // MAX_LEVEL for tenths in (level - 1, level))
-        return self._by_difficulty()[start : max(end, start + 1)]
+        with untimed():  # the first call sorts all tasks
+            return self._by_difficulty()[start : max(end, start + 1)]
 
     def oracle(self) -> list[str]:
         """Actions that win the episode from its reset. They may rest on hidden state: never show them to an agent."""

@@ -13,6 +13,7 @@ from weakref import WeakValueDictionary
 
 from filelock import FileLock
 
+from gymverse_envs.core.deadlines import untimed
 from gymverse_envs.core.errors import UsageError, describe
 
 Location = str | PathLike[str]
@@ -76,7 +77,7 @@ class Shared:
 
     @classmethod
     def of(cls, *key: Hashable) -> Self:
-        with cls._opening:
+        with untimed(), cls._opening:
             if (found := cls._alive.get((cls, key))) is None:
                 found = cls._alive[cls, key] = cls(*key)
                 found._key = key
@@ -92,7 +93,7 @@ def built_once(kind: str, version: int, recipe: object, build: Callable[[Path], 
     folder = cache_folder() / "built" / f"{kind}-v{version}-{digest}"
     if not folder.is_dir():
         folder.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{folder}.lock"):
+        with untimed(), FileLock(f"{folder}.lock"):
             if not folder.is_dir():
                 draft = folder.with_suffix(".part")
                 shutil.rmtree(draft, ignore_errors=True)

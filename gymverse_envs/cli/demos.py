@@ -8,16 +8,19 @@ from itertools import cycle
 from pathlib import Path
 from random import Random
 
-from gymverse_envs.agents.evaluation import MAX_EPISODES, choose_prompt
-from gymverse_envs.agents.game import Game
-from gymverse_envs.agents.players import SolverPlayer, has_solver
-from gymverse_envs.agents.prompt import Prompt
-from gymverse_envs.agents.references import load_reference
-from gymverse_envs.agents.rollouts import TRAINING_SEEDS, play_out
-from gymverse_envs.agents.sources import distinct, load_entries
+from gymverse_envs.agents.scripted import SolverAgent, as_demonstration, has_solver
 from gymverse_envs.cli.options import Parser, read_levels
+from gymverse_envs.core.deadlines import check_timeout
 from gymverse_envs.core.errors import UsageError, check_count
+from gymverse_envs.core.references import load_reference
 from gymverse_envs.core.storage import written_whole
+from gymverse_envs.evaluation.plans import MAX_EPISODES
+from gymverse_envs.evaluation.running import choose_prompt
+from gymverse_envs.rollout.conversation import assistant_message, messages_at
+from gymverse_envs.rollout.loop import TRAINING_SEEDS, play_episodes
+from gymverse_envs.rollout.pools import distinct, load_entries
+from gymverse_envs.rollout.prompt import Prompt
+from gymverse_envs.rollout.trajectory import EpisodeSpec, Trajectory
 
 
 def run(argv: Sequence[str]) -> int:
@@ -35,8 +38,7 @@ def run(argv: Sequence[str]) -> int:
     add("--complexity", metavar="LEVELS", help="such as 3, 1,5,10 or 1-4 (default: the environment's own)")
     add("--seed", type=int, default=0, help="picks the instances (default: 0)")
     parser.add_env_args()
-    add("--history", type=int, help="past observation-action pairs in a prompt (default: all)")
-    add("--prompt", metavar="FILE.py:CLASS", help="your own subclass or instance of Prompt")
+    parser.add_conversation()
     args = parser.read(argv)
     episodes, rng = check_count("episodes", args.episodes, most=MAX_EPISODES), Random(f"demos/{args.seed}")
     levels = read_levels(args.complexity or "") or [0]
@@ -46,33 +48,39 @@ def run(argv: Sequence[str]) -> int:
     won = rows = 0
     with ExitStack() as cleanup:
         cleanup.enter_context(redirect_stdout(sys.stderr))
-        prompt = choose_prompt(args.prompt and load_reference(args.prompt), "solver", args.history)
-        entries = load_entries(args.envs, dict(args.env_arg))
-        for source in distinct(entries):
-            cleanup.callback(source.close)
-            if not has_solver(source):
-                raise UsageError(f"{source.name} has no solver, so there is nothing to demonstrate.")
-        games = (
-            Game(source, seed, (level or source.complexity) if source.complexity or source.num_tasks else 0)
-            for sources in entries
+        given = args.prompt and load_reference(args.prompt)
+        switches = {"tools": args.tools, "reasoning": args.reasoning, "list_actions": args.list_actions}
+        prompt = choose_prompt(given, "solver", args.history, args.layout, **switches)
+        entries = load_entries(args.envs, dict(args.env_arg), step_timeout=check_timeout(args.step_timeout))
+        for pool in distinct(entries):
+            cleanup.callback(pool.close)
+            if not has_solver(pool):
+                raise UsageError(f"{pool.name} has no solver, so there is nothing to demonstrate.")
+        specs = (
+            EpisodeSpec(pool, seed, (level or pool.complexity) if pool.complexity or pool.num_tasks else 0)
+            for pools in entries
             for level in levels
-            for seed, source in zip(rng.sample(TRAINING_SEEDS, episodes), cycle(sources))
+            for seed, pool in zip(rng.sample(TRAINING_SEEDS, episodes), cycle(pools))
         )
+        waiting = (Trajectory(spec, prompt) for spec in specs)
+        played = play_episodes(waiting, SolverAgent(), step_timeout=args.step_timeout)
         total = len(entries) * len(levels) * episodes
         with written_whole(args.out) as file:
-            for game in tqdm(play_out(games, SolverPlayer(), 1), total=total, unit="episode", leave=False):
-                if game.episode.error:
-                    raise UsageError(f"{game.episode.name} failed at seed {game.episode.seed}. {game.episode.error}")
-                if game.episode.success:
-                    won, rows = won + 1, rows + len(game.episode.steps)
-                    file.writelines(_lines(game, prompt))
+            for trajectory in tqdm(played, total=total, unit="episode", leave=False):
+                episode = trajectory.episode
+                if episode.error:
+                    raise UsageError(f"{episode.name} failed at seed {episode.seed}. {episode.error}")
+                if episode.success:
+                    won, rows = won + 1, rows + len(episode.steps)
+                    file.writelines(_lines(as_demonstration(trajectory, prompt), prompt))
             if not won:
                 raise UsageError("The solver won no episode, so nothing was written.")
     print(f"Wrote {rows:,} turns to {args.out}, from the {won:,} of {total:,} episodes that were won.")
     return 0
 
 
-def _lines(game: Game, prompt: Prompt) -> Iterator[str]:
-    for situation, step in zip(game.situations, game.episode.steps, strict=False):
-        completion = [{"role": "assistant", "content": prompt.reply(step.action)}]
-        yield json.dumps({"prompt": prompt.messages(situation), "completion": completion}) + "\n"
+def _lines(trajectory: Trajectory, prompt: Prompt) -> Iterator[str]:
+    tools = {"tools": trajectory.tools} if trajectory.tools else {}
+    for turn, reply in enumerate(trajectory.replies):
+        completion = [assistant_message(prompt, reply, turn)]
+        yield json.dumps({"prompt": messages_at(prompt, trajectory, turn), "completion": completion, **tools}) + "\n"

@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 from contextlib import redirect_stdout
 from typing import Any
 
-from gymverse_envs.agents.evaluation import evaluate
-from gymverse_envs.agents.references import load_reference
-from gymverse_envs.agents.report import Report
 from gymverse_envs.cli.options import Parser, read_levels
+from gymverse_envs.core.references import load_reference
+from gymverse_envs.evaluation.report import Report
+from gymverse_envs.evaluation.running import evaluate
 
 
 def run(argv: Sequence[str]) -> int:
@@ -43,8 +43,7 @@ def add_options(parser: Parser, agent: str, levels: str | None = None) -> None:
     add("--base-url", metavar="URL", help="the endpoint of openai:MODEL")
     add("--temperature", type=float, help="default: 0.6 for hf: and vllm:, the endpoint's own for openai:")
     add("--max-tokens", type=int, default=512, help="the most tokens in one reply (default: 512)")
-    add("--history", type=int, help="past observation-action pairs in a prompt (default: as trained, else all)")
-    add("--prompt", metavar="FILE.py:CLASS", help="your own subclass or instance of Prompt")
+    parser.add_conversation()
     add("--concurrency", type=int, help="episodes played at once (default: depends on the agent)")
     add("--json", action="store_true", help="print JSON")
 

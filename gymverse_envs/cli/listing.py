@@ -3,11 +3,11 @@
 import json
 from collections.abc import Sequence
 
-from gymverse_envs.agents.report import table
 from gymverse_envs.cli.options import Parser
 from gymverse_envs.core.packs import DOMAINS, SPLITS, installed
 from gymverse_envs.core.registry import BENCHMARKS, MIXTURES, list_envs
 from gymverse_envs.core.task import summary_of
+from gymverse_envs.evaluation.report import table
 
 
 def run(argv: Sequence[str]) -> int:

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from contextlib import redirect_stdout
 from itertools import count
 
-from gymverse_envs.agents.sources import load_entries
 from gymverse_envs.cli.options import Parser
 from gymverse_envs.core.errors import check_count, require_extra
 from gymverse_envs.core.levels import check_level
+from gymverse_envs.rollout.pools import load_entries
 from gymverse_envs.serving.tool_play import ToolPlay
 
 
@@ -27,7 +27,7 @@ def run(argv: Sequence[str]) -> int:
     from gymverse_envs.serving.mcp_server import START, serve_mcp
 
     with redirect_stdout(sys.stderr):
-        (sources,) = load_entries(args.env, dict(args.env_arg))
-        play = ToolPlay(sources, [START])
+        (pools,) = load_entries(args.env, dict(args.env_arg))
+        play = ToolPlay(pools, [START])
     serve_mcp(play, count(seed), level)
     return 0

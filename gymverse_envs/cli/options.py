@@ -8,8 +8,10 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any, NoReturn
 
+from gymverse_envs.core.deadlines import DEFAULT_STEP_TIMEOUT
 from gymverse_envs.core.errors import UsageError, suggestion
 from gymverse_envs.core.levels import check_level
+from gymverse_envs.rollout.prompt import LAYOUTS
 
 
 class Parser(argparse.ArgumentParser):
@@ -34,6 +36,22 @@ class Parser(argparse.ArgumentParser):
             default=[],
             help="an argument for the environment, such as feedback=terse; repeat for more",
         )
+
+    def add_conversation(self) -> None:
+        add, switch = self.add_argument, argparse.BooleanOptionalAction
+        add(
+            "--layout",
+            type=str.lower,
+            choices=LAYOUTS,
+            help="a conversation, or one message (default: as trained, else chat)",
+        )
+        add("--tools", action=switch, help="offer the environment's commands as tools")
+        add("--reasoning", action=switch, help="ask for a thought before each action")
+        add("--list-actions", action=switch, help="show the possible actions on each turn, where there is a list")
+        add("--history", type=int, help="past observation-action pairs to show, in the window layout")
+        add("--prompt", metavar="FILE.py:CLASS", help="your own subclass or instance of Prompt")
+        limit = f"the longest that a reset or step may take (default: {DEFAULT_STEP_TIMEOUT:g})"
+        add("--step-timeout", metavar="SECONDS", type=float, default=DEFAULT_STEP_TIMEOUT, help=limit)
 
     def add_address(self, port: int) -> None:
         self.add_argument("--host", default="127.0.0.1", help="beyond loopback it needs a token (default: 127.0.0.1)")

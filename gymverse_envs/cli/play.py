@@ -4,12 +4,13 @@ import secrets
 from collections.abc import Sequence
 from contextlib import closing
 
-from gymverse_envs.agents.game import Game, Reply
-from gymverse_envs.agents.sources import load_entries
 from gymverse_envs.cli.options import Parser
 from gymverse_envs.core.errors import check_count
 from gymverse_envs.core.levels import check_level
 from gymverse_envs.core.registry import draw_member
+from gymverse_envs.rollout.pools import load_entries
+from gymverse_envs.rollout.replies import Reply
+from gymverse_envs.rollout.trajectory import EpisodeSpec, Trajectory
 
 
 def run(argv: Sequence[str]) -> int:
@@ -23,14 +24,14 @@ def run(argv: Sequence[str]) -> int:
     level = None if args.complexity is None else check_level(args.complexity)
     seed = secrets.randbelow(10**6) if args.seed is None else check_count("seed", args.seed, least=0)
 
-    (sources,) = load_entries(args.env, dict(args.env_arg))
-    with closing(draw_member(sources, seed)) as source:
-        game = Game(source, seed, source.complexity and (level or source.complexity)).start()
-        episode = game.episode
+    (pools,) = load_entries(args.env, dict(args.env_arg))
+    with closing(draw_member(pools, seed)) as pool:
+        trajectory = Trajectory(EpisodeSpec(pool, seed, pool.complexity and (level or pool.complexity))).start()
+        episode = trajectory.episode
         print(f"{episode.env_id}, seed {seed}. Ctrl-D quits.\n\n{episode.final_observation}")
-        while not game.over:
+        while not trajectory.over:
             try:
-                game.take(Reply(input("> ")))
+                trajectory.take(Reply(input("> ")))
             except EOFError:
                 print()
                 return 0

@@ -3,10 +3,10 @@
 import json
 from collections.abc import Sequence
 
-from gymverse_envs.agents.sources import Entry
 from gymverse_envs.cli.options import Parser
 from gymverse_envs.core.errors import UsageError, check_count, require_extra
 from gymverse_envs.core.registry import MIXTURES, list_envs
+from gymverse_envs.rollout.pools import Entry
 
 
 def run(argv: Sequence[str]) -> int:

@@ -28,3 +28,8 @@ class Outcome:
     def refused(cls, text: str) -> Self:
         """The rules do not allow this. Say what was wrong and what would work, and change no state."""
         return cls(text, kind="refused")
+
+
+def is_win(success: bool | None, reward: float, truncated: bool) -> bool:
+    """Without info["success"], a positive last reward wins, unless it is part credit at the turn limit."""
+    return reward > 0 and (reward >= 1 or not truncated) if success is None else success

@@ -4,10 +4,13 @@ from typing import Any, NamedTuple
 
 import gymnasium as gym
 
+from gymverse_envs.core.arguments import split_words
 from gymverse_envs.core.commands import function_schema
 from gymverse_envs.core.errors import UsageError
 from gymverse_envs.core.packs import installed
 from gymverse_envs.core.registry import MIXTURES, unknown_id
+from gymverse_envs.core.replies import ToolCall, tagged_action
+from gymverse_envs.core.task import Task
 
 
 class TextTool(NamedTuple):
@@ -59,5 +62,33 @@ def own_tools(env: object) -> list[dict[str, Any]] | None:
     env_id = env if isinstance(env, str) else getattr(inner, "_env_id", "")
     if env_id in BENCHMARK_TOOLS:
         return [tool.schema() for tool in BENCHMARK_TOOLS[env_id]]
-    task = getattr(inner, "_task_class", None) or (installed()[env_id].load() if env_id in installed() else None)
+    task = task_class_of(env, env_id)
     return [declared.schema() for declared in task._commands] if task else None
+
+
+def task_class_of(env: object, env_id: str) -> type[Task] | None:
+    own = getattr(getattr(env, "unwrapped", env), "_task_class", None)
+    return own or (installed()[env_id].load() if env_id in installed() else None)
+
+
+def call_for(env: object, env_id: str, command: str) -> ToolCall | None:
+    """The tool call that means a command, if any does."""
+    task = task_class_of(env, env_id) if own_tools(env) else None
+    if task is None:
+        tools = BENCHMARK_TOOLS.get(env_id, (ACT,)) if own_tools(env) else (ACT,)
+        command = tagged_action(command, [tool.name for tool in tools]) or command
+        for tool in tools:
+            opening, closing = tool.form.split("{}")
+            if command.startswith(opening) and command.endswith(closing):
+                return ToolCall(tool.name, {tool.argument: command.removeprefix(opening).removesuffix(closing)})
+        return None
+    words = split_words(command)
+    as_written = {word.lower(): word for word in command.split()}  # reading puts names in lower case
+
+    def restored(value: Any) -> Any:
+        return list(map(restored, value)) if isinstance(value, list) else as_written.get(value, value)
+
+    for declared in task._by_first_word.get(words[0], ()) if words else ():
+        if (values := declared.read(command, words)) is not None:
+            return ToolCall(declared.name, {name: restored(value) for name, value in values.items()})
+    return None

@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from gymverse_envs.agents.players import solver_for
+from gymverse_envs.agents.scripted import solver_for
 from gymverse_envs.core.errors import UsageError, suggestion
 from gymverse_envs.serving.catalogue import Offer
 from gymverse_envs.serving.protocol import INFO, Refusal, bad_request
@@ -123,16 +123,16 @@ class Arena:
         offer = self.offer(request["env_id"])
         # Other people's environments may hand the seed to a generator that takes only 32 bits.
         seed = request.get("seed", secrets.randbits(31 if offer.description["group"] == "other" else 63))
-        source = offer.source_for(seed)
+        pool = offer.source_for(seed)
         arguments = {name: request[name] for name in ("feedback", "reward") if name in request}
         options = {name: request[name] for name in ("complexity", "task") if name in request}
         if "complexity" in options and not offer.description["has_levels"]:
             raise bad_request(f"{request['env_id']} has no levels. Leave out complexity.")
-        if "task" in options and options["task"] >= source.num_tasks:
-            raise bad_request(f"{request['env_id']} has {source.num_tasks} tasks, counted from 0.")
+        if "task" in options and options["task"] >= pool.num_tasks:
+            raise bad_request(f"{request['env_id']} has {pool.num_tasks} tasks, counted from 0.")
         with _guarded():
             try:
-                env = source.factory(**source.kwargs | arguments)
+                env = pool.factory(**pool.kwargs | arguments)
             except (TypeError, UsageError):
                 if not arguments:
                     raise

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gymverse_envs.agents.episodes import METRICS_FILE, METRICS_FORMAT, Episode
 from gymverse_envs.core.errors import UsageError, describe
 from gymverse_envs.core.storage import read_record
+from gymverse_envs.rollout.episodes import METRICS_FILE, METRICS_FORMAT, Episode
 
 _PATTERNS = ("*.jsonl", "episodes/*.jsonl", "evaluations/*.jsonl")
 _MARK_BYTES = 256

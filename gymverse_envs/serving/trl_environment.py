@@ -7,8 +7,8 @@ from collections.abc import Callable, Mapping
 from random import SystemRandom
 from typing import Any, Literal
 
-from gymverse_envs.agents.rollouts import TRAINING_SEEDS
-from gymverse_envs.agents.sources import Entry, load_entries
+from gymverse_envs.rollout.loop import TRAINING_SEEDS
+from gymverse_envs.rollout.pools import Entry, load_entries
 from gymverse_envs.serving.tool_play import ToolPlay
 
 _RESERVED = ("reset", "get_reward")
@@ -19,11 +19,11 @@ def as_trl_environment(env: Entry, **env_args: Any) -> type:
 
     Give the data set a column `seed`, so that the rollouts of a group play one instance. It may have `complexity` too.
     """
-    (sources,) = load_entries(env, env_args)
+    (pools,) = load_entries(env, env_args)
 
     class Environment:
         def __init__(self) -> None:
-            self._play = ToolPlay(sources, _RESERVED)
+            self._play = ToolPlay(pools, _RESERVED)
 
         def reset(self, seed: int | None = None, complexity: int | None = None, **row: Any) -> str:
             if seed is None:
@@ -36,7 +36,7 @@ def as_trl_environment(env: Entry, **env_args: Any) -> type:
             return None if episode is None or episode.error else float(episode.total_reward)
 
     methods = {tool["name"]: _method(tool) for tool in Environment()._play.tools}
-    name = re.sub(r"\W", "_", sources[0].name.rpartition("/")[2]) if len(sources) == 1 else "GymVerse"
+    name = re.sub(r"\W", "_", pools[0].name.rpartition("/")[2]) if len(pools) == 1 else "GymVerse"
     return type(name, (Environment,), methods)
 
 

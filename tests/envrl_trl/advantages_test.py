@@ -1,6 +1,6 @@
 import pytest
 
-from envrl_trl.advantages import AdvantageRule
+from envrl_trl.algorithms.advantages import AdvantageRule
 from gymverse_envs import Episode, Step, UsageError
 
 HALF = 0.5**0.5  # any two different values normalise to this and its negative
@@ -33,7 +33,33 @@ def test_one_short_win_among_seven_long_losses(convention, win, loss):
 
 @pytest.mark.parametrize(("convention", "invalid", "others"), [("formula", -0.1, 0), ("verl-agent", -17.8, 0.056)])
 def test_one_invalid_step_in_a_winless_rollout(convention, invalid, others):
-    check([episode([0] * 320, invalid=[0])], [[invalid] + [others] * 319], 0.04, advantage_convention=convention)
+    check(
+        [episode([0] * 320, invalid=[0])],
+        [[invalid] + [others] * 319],
+        0.04,
+        advantage_convention=convention,
+        require_signal=False,
+    )
+
+
+@pytest.mark.parametrize("convention", ["formula", "verl-agent"])
+@pytest.mark.parametrize("advantage", ["grpo", "gigpo", "perpo"])
+def test_where_nothing_is_won_nothing_is_learnt(advantage, convention):
+    episodes = [episode([0] * 3, invalid=[0, 1]), episode([0]), episode([0, 0], invalid=[1])]
+    check(episodes, [[0] * 3, [0], [0] * 2], 0, advantage=advantage, advantage_convention=convention)
+
+
+def test_the_penalty_falls_only_on_groups_that_have_something_to_gain():
+    episodes = [episode([reward], group=place // 2, invalid=[0]) for place, reward in enumerate([0, 0, 1, 1, 0, 0.5])]
+    episodes[2].success = episodes[3].success = True
+    episodes += [episode([0], group=3, invalid=[0]), episode([0], group=4, env="b", invalid=[0])]
+    expected = [0, 0, -0.1, -0.1, -HALF - 0.1, HALF - 0.1, -0.1, 0]
+    check(episodes, [[value] for value in expected], advantage="grpo")
+
+
+def test_equal_rewards_leave_no_rounding_error_to_pass_for_a_signal():
+    for count in range(2, 50):
+        check([episode([0.1]) for _ in range(count)], [[0]] * count, 0, advantage="grpo")
 
 
 def test_grpo_keeps_groups_apart_and_gives_a_lone_episode_nothing():
@@ -76,6 +102,7 @@ def test_the_verl_agent_penalty_falls_on_the_invalid_step_alone():
 
 def test_a_function_of_ones_own():
     episodes = [episode([0, 1], invalid=[0])]
+    episodes[0].success = True
     check(episodes, [[1.9, 3]], advantage=lambda given: [[2, 3]])
     for wrong in ([[1]], [1.0], [[1, float("nan")]], None):
         with pytest.raises(UsageError, match="a finite number per step"):

@@ -7,6 +7,7 @@ import pytest
 from gymverse_envs.core.episode_env import EpisodeEnv
 from gymverse_envs.core.registry import BENCHMARKS
 from tests.benchmark_data import ALFWORLD, real_arguments
+from tests.envrl_trl.conftest import HEADS
 from tests.envrl_trl.tiny import Watcher, logged, save_model
 
 
@@ -21,16 +22,17 @@ def model(tmp_path_factory):
 def test_both_heads_learn_and_a_group_shares_its_task(build, model, env_id, advantage, monkeypatch):
     envs = [{"id": env_id, "kwargs": real_arguments(env_id)}]
     options = {"num_rollouts": 1, "episodes_per_rollout": 4, "num_generations": 2, "max_turns": 2, "eval_episodes": 1}
+    options |= HEADS | {"require_signal": False, "prompt_layout": "chat" if advantage == "grpo" else "window"}
     trainer = build(envs, model, advantage=advantage, max_prompt_tokens=6000, warm_start_episodes=1, **options)
     watcher = Watcher(trainer)
     # A random model never writes a command, and the heads learn from commands. So the environment is sent one.
     step = EpisodeEnv.step
     monkeypatch.setattr(EpisodeEnv, "step", lambda env, reply: step(env, env.oracle()[env._turn]))
     trainer.train()
-    (games,) = watcher.rollouts
-    assert [game.episode.error for game in games] == [None] * 4
-    assert {step.state_key for game in games for step in game.episode.steps} == {None}
-    for one, other in (games[:2], games[2:]):
+    (trajectories,) = watcher.rollouts
+    assert [trajectory.episode.error for trajectory in trajectories] == [None] * 4
+    assert {step.state_key for trajectory in trajectories for step in trajectory.episode.steps} == {None}
+    for one, other in (trajectories[:2], trajectories[2:]):
         assert one.episode.task_index == other.episode.task_index is not None
         assert one.situations[0] == other.situations[0]
     for head in ("sp", "id"):

@@ -1,10 +1,11 @@
 import pytest
 
 from envrl_trl import EnvRLConfig, EnvRLTrainer
-from envrl_trl import trainer as trainer_module
+from envrl_trl.algorithms import updates
 from tests.envrl_trl.tiny import save_model
 from tests.toy_envs import Walk
 
+HEADS = {"sp_coef": 0.2, "id_coef": 0.2, "dynamics_limit": 0}
 SMALL = {
     "num_rollouts": 2,
     "episodes_per_rollout": 8,
@@ -37,13 +38,18 @@ def build(tiny, tmp_path):
     return build
 
 
+@pytest.fixture(params=["chat", "window"])
+def layout(request):
+    return request.param
+
+
 @pytest.fixture
 def spy(monkeypatch):
-    """Collect the results of a function that the trainer's module calls."""
+    """Collect the results of a function that is called in learning from a rollout."""
 
     def spy(name):
-        results, real = [], getattr(trainer_module, name)
-        monkeypatch.setattr(trainer_module, name, lambda *a, **k: results.append(real(*a, **k)) or results[-1])
+        results, real = [], getattr(updates, name)
+        monkeypatch.setattr(updates, name, lambda *a, **k: results.append(real(*a, **k)) or results[-1])
         return results
 
     return spy

@@ -8,17 +8,18 @@ import torch
 
 from envrl_trl import RolloutError
 from gymverse_envs import Prompt, Situation, read_episodes
+from tests.envrl_trl.conftest import HEADS
 from tests.envrl_trl.tiny import TEMPLATE, Watcher, logged, make_model, make_tokenizer, row_log_probs
 from tests.toy_envs import Fragile, Plain, Walk
 
 
 @pytest.fixture
 def run(build, spy):
-    """Train for one rollout. Return the trainer, its games, and the rows of each step."""
+    """Train for a rollout, with windows and both heads. Return the trainer, its episodes, and each step's rows."""
 
     def run(*args, **options):
         made = spy("rollout_rows")
-        trainer = build(*args, **{"num_rollouts": 1, "learning_rate": 0.0} | options)
+        trainer = build(*args, **{"num_rollouts": 1, "learning_rate": 0.0, "prompt_layout": "window"} | HEADS | options)
         watcher = Watcher(trainer)
         trainer.train()
         return trainer, watcher.rollouts[0], made[0].by_step
@@ -36,10 +37,10 @@ def expected_prompt(episode, turn):
 
 
 def test_each_completion_stays_with_its_own_prompt_as_episodes_end_at_different_turns(run):
-    trainer, games, rows = run(max_completion_length=30, episodes_per_rollout=16, max_tokens_per_pass=40)
-    assert len({len(game.replies) for game in games}) > 1
+    trainer, trajectories, rows = run(max_completion_length=30, episodes_per_rollout=16, max_tokens_per_pass=40)
+    assert len({len(trajectory.replies) for trajectory in trajectories}) > 1
     for (index, turn), (row, *_) in rows.items():
-        episode = games[index].episode
+        episode = trajectories[index].episode
         assert trainer.processing_class.decode(row.prompt) == expected_prompt(episode, turn)
         assert trainer.processing_class.decode(row.target, skip_special_tokens=True) == episode.steps[turn].response
         sampled = torch.tensor(row.sampler_log_probs)
@@ -47,13 +48,14 @@ def test_each_completion_stays_with_its_own_prompt_as_episodes_end_at_different_
 
 
 def test_a_group_shares_its_start_and_groups_differ(run):
-    _, games, _ = run("GymVerse/HornProof-v0", episodes_per_rollout=12, max_turns=1, sp_coef=0)
+    _, trajectories, _ = run("GymVerse/HornProof-v0", episodes_per_rollout=12, max_turns=1, require_signal=False)
     starts = [
-        {(game.episode.seed, game.episode.steps[0].observation) for game in games[at : at + 4]} for at in (0, 4, 8)
+        {(trajectory.episode.seed, trajectory.episode.steps[0].observation) for trajectory in trajectories[at : at + 4]}
+        for at in (0, 4, 8)
     ]
     assert [len(start) for start in starts] == [1, 1, 1]
     assert len(set.union(*starts)) == 3
-    assert [game.episode.group for game in games] == [0] * 4 + [1] * 4 + [2] * 4
+    assert [trajectory.episode.group for trajectory in trajectories] == [0] * 4 + [1] * 4 + [2] * 4
 
 
 def test_an_ignored_seed_is_reported(run):
@@ -66,13 +68,13 @@ def test_an_ignored_seed_is_reported(run):
 
 
 def test_only_replies_and_head_targets_carry_loss(run):
-    trainer, games, rows = run()
+    trainer, trajectories, rows = run()
     decode = trainer.processing_class.decode
     for (index, turn), (policy, *heads) in rows.items():
-        episode = games[index].episode
+        episode = trajectories[index].episode
         after = [*(step.observation for step in episode.steps), episode.final_observation][turn + 1]
         action = episode.steps[turn].action
-        assert policy.target == games[index].replies[turn].completion.ids
+        assert policy.target == trajectories[index].replies[turn].completion.ids
         targets = [f"<observation>{after}</observation><|end|>", f"<action>{action}</action><|end|>"]
         assert [decode(row.target) for row in heads] == targets[: 1 + bool(action)]
         opening = expected_prompt(episode, turn).partition("Possible actions")[0]
@@ -80,7 +82,9 @@ def test_only_replies_and_head_targets_carry_loss(run):
 
 
 def test_no_reward_signal_means_no_gradient_whatever_the_observations(build):
-    trainer = build(advantage=lambda episodes: [[0] * len(item.steps) for item in episodes], **NO_HEADS)
+    trainer = build(
+        require_signal=False, advantage=lambda episodes: [[0] * len(item.steps) for item in episodes], **NO_HEADS
+    )
     watcher = Watcher(trainer)
     trainer.train()
     assert all(not gradient.any() for _, _, gradients in watcher.updates for gradient in gradients.values())
@@ -89,23 +93,28 @@ def test_no_reward_signal_means_no_gradient_whatever_the_observations(build):
 NO_HEADS = {"sp_coef": 0, "id_coef": 0, "invalid_action_penalty": 0}
 
 
-def test_the_mean_is_over_real_tokens_only(run):
-    trainer, games, _ = run(
+def test_the_mean_is_over_real_tokens_only(run, layout):
+    trainer, trajectories, _ = run(
+        prompt_layout=layout,
         advantage=lambda episodes: [list(range(len(item.steps))) for item in episodes],
         max_completion_length=60,
         updates_per_rollout=1,
         **NO_HEADS,
     )
-    tokens = [(turn, step.completion_tokens) for game in games for turn, step in enumerate(game.episode.steps)]
+    tokens = [
+        (turn, step.completion_tokens)
+        for trajectory in trajectories
+        for turn, step in enumerate(trajectory.episode.steps)
+    ]
     assert len({count for _, count in tokens}) > 3
     mean = sum(turn * count for turn, count in tokens) / sum(count for _, count in tokens)
     assert logged(trainer, "loss") == [pytest.approx(-mean)]
 
 
 def test_later_turns_are_kept_by_dropping_old_history_and_counted(run):
-    trainer, games, rows = run(partial(Walk, padding=15), max_prompt_tokens=220, episodes_per_rollout=16)
-    assert len(rows) == sum(len(game.episode.steps) for game in games)
-    late = [(games[index].episode, row) for (index, turn), (row, *_) in rows.items() if turn == 3]
+    trainer, trajectories, rows = run(partial(Walk, padding=15), max_prompt_tokens=220, episodes_per_rollout=16)
+    assert len(rows) == sum(len(trajectory.episode.steps) for trajectory in trajectories)
+    late = [(trajectories[index].episode, row) for (index, turn), (row, *_) in rows.items() if turn == 3]
     assert late
     for episode, row in late:
         text = trainer.processing_class.decode(row.prompt)
@@ -119,10 +128,11 @@ def test_later_turns_are_kept_by_dropping_old_history_and_counted(run):
 def test_one_long_observation_ends_its_episode_and_not_the_run(run):
     envs = [Walk, {"id": Walk, "name": "wordy", "kwargs": {"padding": 500}}]
     with pytest.warns(UserWarning, match="cut short"):
-        trainer, games, rows = run(envs, max_prompt_tokens=300)
-    assert [(len(game.replies), game.episode.truncated, game.episode.error) for game in games[4:]] == [
-        (1, True, None)
-    ] * 4
+        trainer, trajectories, rows = run(envs, max_prompt_tokens=300, require_signal=False)
+    assert [
+        (len(trajectory.replies), trajectory.episode.truncated, trajectory.episode.error)
+        for trajectory in trajectories[4:]
+    ] == [(1, True, None)] * 4
     assert [len(rows[index, 0]) for index in range(4, 8)] == [1] * 4
     assert logged(trainer, "episodes/prompt_too_long") == [4]
     assert logged(trainer, "dynamics/skipped_examples")[0] >= 4
@@ -130,9 +140,9 @@ def test_one_long_observation_ends_its_episode_and_not_the_run(run):
 
 def test_a_template_that_rewrites_earlier_turns_changes_nothing(run):
     rewriting = TEMPLATE.replace("m.content", "m.content if loop.last else '(removed)'")
-    trainer, games, rows = run(processing_class=make_tokenizer(rewriting))
+    trainer, trajectories, rows = run(processing_class=make_tokenizer(rewriting))
     for (index, turn), (row, *_) in rows.items():
-        assert trainer.processing_class.decode(row.prompt) == expected_prompt(games[index].episode, turn)
+        assert trainer.processing_class.decode(row.prompt) == expected_prompt(trajectories[index].episode, turn)
 
 
 def test_sampled_ids_are_never_encoded_again(run):

@@ -9,6 +9,7 @@ from peft import LoraConfig, get_peft_model
 from transformers import AutoModelForCausalLM
 
 from tests.envrl_trl import reference
+from tests.envrl_trl.conftest import HEADS
 from tests.envrl_trl.tiny import Watcher, logged, make_model, make_tokenizer
 from tests.toy_envs import Walk
 
@@ -17,12 +18,12 @@ LORA = {"r": 4, "target_modules": ["q_proj", "v_proj", "down_proj"], "task_type"
 
 
 @pytest.fixture
-def compare(build, spy):
+def compare(build, spy, layout):
     def compare(plain, **options):
         """`plain` is a model like the trainer's that no trainer has touched."""
         plans, rows = spy("plan_updates"), spy("rollout_rows")
         usual = {"updates_per_rollout": 2, "max_grad_norm": 0, "learning_rate": 5e-3, "temperature": 0.7}
-        trainer = build(ENVS, **usual | options)
+        trainer = build(ENVS, prompt_layout=layout, **usual | HEADS | options)
         watcher, args = Watcher(trainer), trainer.args
         trainer.train()
 
@@ -34,19 +35,22 @@ def compare(build, spy):
         updates = [steps for plan in plans for steps in plan]
         assert len(updates) >= 4
         for steps, (rollout, weights, gradient) in zip(updates, watcher.updates, strict=True):
-            games = watcher.rollouts[rollout]
-            episodes = [game.episode for game in games]
+            trajectories = watcher.rollouts[rollout]
+            episodes = [trajectory.episode for trajectory in trajectories]
+            assert len({index for index, _ in rows[rollout].by_step}) == len(episodes), "every group has signal"
             sampled_with = next(weights for number, weights, _ in watcher.updates if number == rollout)
             models = [policy(weights), policy(sampled_with), policy(watcher.updates[0][1])]
             replies = [
-                (games[index].replies[turn], reference.advantage(episodes, episodes[index], turn, args))
+                (trajectories[index].replies[turn], reference.advantage(episodes, episodes[index], turn, args))
                 for index, turn in steps
             ]
             loss = reference.policy_loss(models, replies, args)
             decay = (1 + math.cos(math.pi * rollout / args.num_rollouts)) / 2
             for name, coef in (("sp", args.sp_coef), ("id", args.id_coef)):
                 own = [row for step in steps for row in rows[rollout].by_step[step] if getattr(row, "loss", "") == name]
-                assert bool(own) == bool(coef)
+                # In a conversation, nothing follows an episode's last turn.
+                goes_on = any(turn + 1 < len(episodes[index].steps) for index, turn in steps)
+                assert bool(own) == bool(coef and (name, layout, goes_on) != ("sp", "chat", False))
                 loss = loss + coef * decay * reference.head_loss(models[0], own)
             loss.backward()
             expected = {name: weight.grad for name, weight in models[0].named_parameters() if weight.grad is not None}
@@ -115,9 +119,9 @@ def test_lora_with_kl(compare, plain, options):
         ("bloom", {}, False),
     ],
 )
-@pytest.mark.filterwarnings("ignore:This model trains row by row")
+@pytest.mark.filterwarnings("ignore:This model trains one sequence")
 @pytest.mark.slow
-def test_other_architectures(compare, kind, changes, packs):
+def test_other_architectures(compare, layout, kind, changes, packs):
     model = make_model(kind, **changes)
     trainer = compare(copy.deepcopy(model), model=model, processing_class=make_tokenizer(), beta=0.1)
-    assert (logged(trainer, "tokens/computed") < logged(trainer, "tokens/rows")) == packs
+    assert (logged(trainer, "tokens/computed") < logged(trainer, "tokens/rows")) == (packs or layout == "chat")

@@ -4,7 +4,7 @@ from random import Random
 import pytest
 
 from envrl_trl import InverseDynamicsHead, StatePredictionHead, Transition
-from envrl_trl.heads import scheduled
+from envrl_trl.algorithms.heads import scheduled
 from gymverse_envs import Situation
 
 TRANSITION = Transition(

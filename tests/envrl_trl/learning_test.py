@@ -46,8 +46,16 @@ class RewardHead(DynamicsHead):
         )
 
 
-def test_each_heads_loss_falls_a_third_one_too(build):
-    trainer = build(heads=[RewardHead(0.5)], num_rollouts=8, learning_rate=5e-3, sp_coef=1.0, id_coef=1.0)
+def test_each_heads_loss_falls_a_third_one_too(build, layout):
+    trainer = build(
+        prompt_layout=layout,
+        dynamics_limit=0,
+        heads=[RewardHead(0.5)],
+        num_rollouts=8,
+        learning_rate=5e-3,
+        sp_coef=1.0,
+        id_coef=1.0,
+    )
     trainer.train()
     for name in ("sp", "id", "reward"):
         losses = logged(trainer, f"dynamics/{name}_loss")
@@ -99,16 +107,25 @@ def solve(opening):
     yield "knock"
 
 
-def test_a_warm_start_teaches_the_heads_only_on_request(build, tmp_path):
+def test_a_warm_start_teaches_the_heads_that_are_on(build, tmp_path):
     def first_loss(name, **options):
         sizes = {"warm_start_episodes": 30, "warm_start_batch_size": 1, "warm_start_learning_rate": 1e-2}
         trainer = build(
-            Knock, output_dir=str(tmp_path / name), num_rollouts=1, max_completion_length=25, **sizes, **options
+            Knock,
+            output_dir=str(tmp_path / name),
+            num_rollouts=1,
+            max_completion_length=25,
+            id_coef=0.2,
+            sp_coef=0.2,
+            prompt_layout="window",
+            require_signal=False,
+            **sizes,
+            **options,
         )
         trainer.train()
         return logged(trainer, "dynamics/sp_loss")[0]
 
-    assert first_loss("with", warm_start_heads=True) < 0.6 * first_loss("without")
+    assert first_loss("with") < 0.6 * first_loss("without", warm_start_heads=False)
 
 
 def test_a_warm_start_teaches_the_solvers_replies_and_becomes_the_kl_reference(build):
@@ -126,6 +143,7 @@ def test_a_warm_start_teaches_the_solvers_replies_and_becomes_the_kl_reference(b
         updates_per_rollout=1,
         learning_rate=1e-5,
         beta=0.1,
+        require_signal=False,
     )
     watcher = Watcher(trainer)
     trainer.train()

@@ -1,4 +1,4 @@
-"""Run by many_test.py as: python -m tests.envrl_trl.many_scenarios NAME FOLDER [ARGUMENT].
+"""Run by many_test.py as: python -m tests.envrl_trl.many_scenarios NAME FOLDER ARGUMENT PROMPT_LAYOUT.
 
 Each rank is forked from this process, which saves importing torch again. No launcher stands by to end the others when
 one fails.
@@ -20,9 +20,9 @@ from torch.distributed.tensor import DTensor
 from transformers import AutoModelForCausalLM, TrainerCallback
 
 from envrl_trl import EnvRLConfig, EnvRLTrainer
-from envrl_trl.learner import Learner
-from envrl_trl.output_folder import _is_whole
-from envrl_trl.sharding import reshard, whole
+from envrl_trl.batching.learner import Learner
+from envrl_trl.distributed.sharding import reshard, whole
+from envrl_trl.runs.folder import _is_whole
 from tests.envrl_trl.tiny import logged, save_model
 from tests.servers import free_port
 from tests.toy_envs import Ladder, Walk
@@ -39,6 +39,8 @@ USUAL = {
     "eval_steps": 2,
     "save_strategy": "no",
     "disable_tqdm": True,
+    "sp_coef": 0.2,
+    "id_coef": 0.2,
 }
 VARIANTS = {
     "plain": {"beta": 0.5, "warm_start_episodes": 0},
@@ -192,5 +194,6 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore")
     torch.set_num_threads(1)
     name, folder, argument = sys.argv[1], Path(sys.argv[2]), sys.argv[3]
+    USUAL["prompt_layout"] = sys.argv[4]
     save_model(folder / "model", tie_word_embeddings=argument != "ddp")
     (folder / "result.json").write_text(json.dumps(globals()[name](folder, argument)))

@@ -17,9 +17,11 @@ from tests.pages import ROOT
 from tests.servers import free_port
 
 
-def scenario(name, folder, argument=""):
+def scenario(name, folder, argument="", prompt_layout="chat"):
     subprocess.run(
-        [sys.executable, "-m", "tests.envrl_trl.many_scenarios", name, folder, argument], check=True, cwd=ROOT
+        [sys.executable, "-m", "tests.envrl_trl.many_scenarios", name, folder, argument, prompt_layout],
+        check=True,
+        cwd=ROOT,
     )
     return json.loads((folder / "result.json").read_text())
 
@@ -29,8 +31,9 @@ def saved_weights(folder):
     return load_file(file)
 
 
-def test_two_processes_play_the_episodes_of_one_and_find_its_gradients(tmp_path):
-    assert scenario("gradients", tmp_path) == [[0], [0, 0], [0, 0]]
+@pytest.mark.parametrize("prompt_layout", ["chat", "window"])
+def test_two_processes_play_the_episodes_of_one_and_find_its_gradients(tmp_path, prompt_layout):
+    assert scenario("gradients", tmp_path, "", prompt_layout) == [[0], [0, 0], [0, 0]]
     for name in VARIANTS:
         expected, episodes = torch.load(tmp_path / f"{name}-one.pt"), read_episodes(tmp_path / f"{name}-one")
         assert len({len(episode.steps) for episode in episodes}) > 1 or name == "one episode"
@@ -45,10 +48,11 @@ def test_two_processes_play_the_episodes_of_one_and_find_its_gradients(tmp_path)
             torch.testing.assert_close(*(saved_weights(tmp_path / f"{name}-{one}") for one in (layout, "one")))
 
 
+@pytest.mark.parametrize("prompt_layout", ["chat", "window"])
 @pytest.mark.parametrize("layout", ["one", "ddp", "fsdp", "fsdp with lora"])
 @pytest.mark.slow
-def test_a_run_that_is_killed_again_and_again_ends_as_one_left_alone(tmp_path, layout):
-    lives = scenario("kills", tmp_path, layout)
+def test_a_run_that_is_killed_again_and_again_ends_as_one_left_alone(tmp_path, layout, prompt_layout):
+    lives = scenario("kills", tmp_path, layout, prompt_layout)
     assert [begun[:1] for _, begun, _ in lives] == [[newest][: len(begun)] for newest, begun, _ in lives]
     assert any(torn for _, _, torn in lives), "a kill fell inside a save"
     alone, killed = tmp_path / "alone", tmp_path / "killed"

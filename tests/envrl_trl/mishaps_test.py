@@ -8,13 +8,14 @@ from gymverse_envs import Prompt, UsageError
 from tests.envrl_trl.tiny import logged, weights_of
 from tests.toy_envs import Walk
 
-SAVING = {"save_strategy": "steps", "save_steps": 1, "save_total_limit": 1, "episodes_per_rollout": 4}
+SAVING = {"save_strategy": "steps", "save_steps": 1, "save_total_limit": 1, "episodes_per_rollout": 4, "sp_coef": 0.2}
 
 
 def test_resuming_names_the_setting_that_differs(build, tmp_path):
     build(**SAVING).train()
     for options, message in [
         ({"learning_rate": 0.5}, "learning_rate 0.001, not 0.5"),
+        ({"prompt_layout": "window"}, "layout 'chat', not 'window'"),
         ({"seed": 1}, "seed 42, not 1"),
         ({"advantage": "grpo"}, "advantage 'perpo', not 'grpo'"),
         ({"num_rollouts": 3}, "num_rollouts .* 2, not 3"),

@@ -4,9 +4,9 @@ import pytest
 import torch
 
 from envrl_trl import EnvRLConfig
-from envrl_trl.metrics import Means
-from envrl_trl.objective import Objective
-from envrl_trl.rows import PolicyRow
+from envrl_trl.algorithms.objective import Objective
+from envrl_trl.batching.rows import PolicyRow
+from envrl_trl.runs.metrics import Means
 
 
 @pytest.mark.parametrize(

@@ -3,11 +3,13 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from envrl_trl import attention, logits
-from envrl_trl.attention import ancestors
-from envrl_trl.packing import pack, share_out
-from envrl_trl.passes import Row, plan_passes
-from envrl_trl.sampling import ModelSampler
+from envrl_trl.batching import attention, logits
+from envrl_trl.batching.attention import ancestors
+from envrl_trl.batching.packing import pack, share_out
+from envrl_trl.batching.passes import Row, plan_passes
+from envrl_trl.inference import sampling
+from envrl_trl.inference.agent import Request
+from envrl_trl.inference.sampling import TransformersSampler
 from tests.envrl_trl.tiny import make_model, row_log_probs
 
 SEQUENCES = st.lists(st.lists(st.integers(0, 2), min_size=1, max_size=7).map(tuple), min_size=1, max_size=12)
@@ -21,12 +23,20 @@ def test_each_token_sees_exactly_its_own_row(sequences, limit):
     for tree in trees:
         own = [sequences[index] for index in tree.members]
         assert len(tree.tokens) == len({sequence[:end] for sequence in own for end in range(1, len(sequence) + 1)})
-        assert len(tree.tokens) <= limit or len(own) == 1
+        assert len(tree.tokens) <= limit or tree.is_chain
         mask = ancestors(torch.tensor(tree.ends), torch.arange(len(tree.ends)))
         for sequence, path in zip(own, tree.tails, strict=True):
             for position, node in enumerate(path):
                 assert (tree.tokens[node], tree.positions[node]) == (sequence[position], position)
                 assert mask[node].nonzero()[:, 0].tolist() == path[: position + 1]
+
+
+@given(SEQUENCES, st.integers(0, 40), st.integers(1, 3))
+def test_a_conversation_is_computed_once_whatever_the_limit_and_the_processes(endings, limit, processes):
+    conversations = [(number, *ending) for number, ending in enumerate(endings)]
+    rows = [Row(whole[:end], whole[end : end + 1]) for whole in conversations for end in range(1, len(whole))]
+    computed = sum(len(one.tree.tokens) for plan in plan_passes(rows, limit, processes) for one in plan)
+    assert computed == sum(map(len, endings))
 
 
 def test_rows_at_different_temperatures_can_share_a_node():
@@ -43,7 +53,8 @@ def test_rows_at_different_temperatures_can_share_a_node():
 
 def sampler(model, **options):
     usual = {"stop_ids": range(0, 99, 6), "max_tokens": 6, "temperature": 0, "tokens_per_pass": 4}
-    return ModelSampler(model=model.eval(), **usual | options)
+    made = TransformersSampler(model=model.eval(), **usual | options)
+    return lambda prompts, seeds, episodes=None: made.sample(list(map(Request, prompts, seeds, episodes or seeds)))
 
 
 @pytest.mark.parametrize("tokens_per_pass", [1, 4, 100])
@@ -74,23 +85,28 @@ def test_samples_follow_the_whole_distribution_and_the_seed(kind, changes):
     assert (shares - expected).abs().sum() < 0.15
 
 
-def test_a_later_turn_reads_only_what_is_new_and_replies_as_if_afresh():
+@pytest.mark.parametrize("room", [1000, 40, 1])
+def test_a_later_turn_reads_only_what_is_new_and_replies_as_if_afresh(monkeypatch, room):
+    monkeypatch.setattr(sampling, "tokens_that_fit", lambda model: room)
     model, read = make_model(initializer_range=0.3), []
     model.model.embed_tokens.register_forward_hook(lambda module, inputs, output: read.append(inputs[0].numel()))
-    later = [(*PROMPTS[4], 30, 31), (1, 5, 6, 7, 40), (1, 5), (1, 5, 6), (50, 51)]
     remembering = sampler(model, temperature=1, tokens_per_pass=100)
-    remembering(PROMPTS, "abcdef")
-    read.clear()
-    replies = remembering(later, "vwxyz")
-    assert read[0] == 2 + 1 + 1 + 1 + 2
-    for prompt, seed, reply in zip(later, "vwxyz", replies, strict=True):
-        (alone,) = sampler(model, temperature=1)([prompt], [seed])
-        assert (reply.ids, reply.log_probs) == (alone.ids, pytest.approx(alone.log_probs, abs=1e-4))
+    prompts = [prompt + reply.ids for prompt, reply in zip(PROMPTS, remembering(PROMPTS, "abcdef"), strict=True)]
+    # The episodes come back at different times, one with its history rewritten.
+    for episodes, new in [("ae", 2 * 3), ("c", 3), ("bdf", 3 * 3), ("a", 4)]:
+        later = [(*prompts["abcdef".index(name)], 30, ord(name) - 50) for name in episodes]
+        later = [(1, 5, 6, 40, 41, 42, 43)] if episodes == "a" else later
+        read.clear()
+        replies = remembering(later, episodes.upper(), episodes)
+        assert read[0] == new or room < 1000
+        for prompt, seed, reply in zip(later, episodes.upper(), replies, strict=True):
+            (alone,) = sampler(model, temperature=1)([prompt], [seed])
+            assert (reply.ids, reply.log_probs) == (alone.ids, pytest.approx(alone.log_probs, abs=1e-4))
 
 
 @given(SEQUENCES, st.integers(1, 5))
 def test_each_process_gets_its_share_of_the_tokens(sequences, parts):
-    shares = share_out(sequences, parts, is_packed=False)
+    shares = share_out(sequences, parts, is_packed=False, merges=False)
     assert sorted(index for share in shares for index in share) == list(range(len(sequences)))
     even = sum(map(len, sequences)) / parts
     assert all(abs(sum(len(sequences[index]) for index in share) - even) <= 7 + 1 for share in shares)

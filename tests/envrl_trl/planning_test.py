@@ -5,21 +5,21 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from envrl_trl.curriculum import Curriculum
-from envrl_trl.planning import Rota, plan_updates
+from envrl_trl.algorithms.curriculum import Curriculum
+from envrl_trl.algorithms.planning import GroupScheduler, plan_updates
 from tests.envrl_trl.advantages_test import episode
 
 
 def test_environments_take_turns():
-    rota = Rota(dict.fromkeys("abcdef", 1))
+    rota = GroupScheduler(dict.fromkeys("abcdef", 1))
     assert ["".join(rota.deal(4, 2)) for _ in range(4)] == ["aabb", "ccdd", "eeff", "aabb"]
-    rota = Rota({"a": 1, "b": 1})
+    rota = GroupScheduler({"a": 1, "b": 1})
     assert ["".join(rota.deal(3, 4)) for _ in range(2)] == ["aab", "abb"]
 
 
 @given(st.lists(st.integers(1, 9), min_size=1, max_size=12), st.integers(1, 16), st.integers(1, 5))
 def test_shares_follow_the_weights(weights, groups, most):
-    rota = Rota({str(index): weight for index, weight in enumerate(weights)})
+    rota = GroupScheduler({str(index): weight for index, weight in enumerate(weights)})
     rollouts = [rota.deal(groups, most) for _ in range(200)]
     assert all(len(dealt) == groups and len(set(dealt)) <= most for dealt in rollouts)
     counts = Counter(name for dealt in rollouts for name in dealt)

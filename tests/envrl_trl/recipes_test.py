@@ -5,7 +5,7 @@ import json
 import pytest
 from accelerate.commands.config.config_args import load_config_from_file
 
-from envrl_trl.command_line import read_options
+from envrl_trl.config.command_line import read_options
 from gymverse_envs import UsageError, read_episodes
 from gymverse_envs.benchmarks.searchqa.questions import SPLITS
 from gymverse_envs.cli.main import main
@@ -32,7 +32,7 @@ def test_it_runs(recipe, tiny, data, tmp_path, monkeypatch, capsys):
     sizes = f"""--model {tiny} --output_dir {tmp_path} --use_vllm false --num_rollouts 1 --episodes_per_rollout 2
         --num_generations 2 --max_turns 1 --max_completion_length 2 --eval_episodes 1 --json""".split()
     sizes += ["--warm_start_episodes=2"] if recipe.stem == "quickstart" else []
-    monkeypatch.setattr("envrl_trl.summary.Summary.save", lambda self: None)  # drawing takes longer than the run
+    monkeypatch.setattr("envrl_trl.runs.summary.Summary.save", lambda self: None)  # drawing takes longer than the run
     assert main(["train", "--config", str(recipe), *sizes]) == 0
     assert json.loads(capsys.readouterr().out)["evaluations"][-1]["rollouts"] == 1
     assert [(len(episode.steps), episode.error) for episode in read_episodes(tmp_path)] == [(1, None)] * 2

@@ -28,7 +28,9 @@ def advantage(episodes, episode, turn, args):
         state = episode.steps[turn].state_key
         alike = [(o, i) for o, i in steps if o.group == episode.group and o.steps[i].state_key == state]
         value += args.step_advantage_weight * normalised(future(episode, turn), [future(*step) for step in alike])
-    return value - args.invalid_action_penalty * (not episode.steps[turn].valid)
+    group = [other for other in episodes if other.group == episode.group]
+    is_contested = any(other.success or total(other) != total(episode) for other in group)
+    return value - args.invalid_action_penalty * (is_contested and not episode.steps[turn].valid)
 
 
 def policy_loss(models, replies, args):

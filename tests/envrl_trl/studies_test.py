@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from envrl_trl.command_line import make_parser
+from envrl_trl.config.command_line import make_parser
 from envrl_trl.study.design import read_design
 from envrl_trl.study.jobs import plan_jobs
 from envrl_trl.study.results import points

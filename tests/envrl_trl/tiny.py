@@ -7,7 +7,7 @@ from tokenizers import Tokenizer, decoders, models
 from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedTokenizerFast, TrainerCallback
 
 TEMPLATE = (
-    "{% for m in messages %}<|start|>{{ m.content }}<|end|>{% endfor %}"
+    "{% for m in messages %}<|start|>{{ '>' if m.role == 'assistant' }}{{ m.content }}<|end|>{% endfor %}"
     "{% if add_generation_prompt %}<|start|>>{% endif %}"
 )
 
@@ -66,12 +66,12 @@ def row_log_probs(model, prompt, target, temperature=1.0):
 
 
 class Watcher(TrainerCallback):
-    """Keeps each rollout's games, and the weights and the gradient at each update."""
+    """Keeps each rollout's trajectories, and the weights and the gradient at each update."""
 
     def __init__(self, trainer):
         self.rollouts, self.updates = [], []
-        roll_out = trainer._actor.roll_out
-        trainer._actor.roll_out = lambda *args: self.rollouts.append(roll_out(*args)) or self.rollouts[-1]
+        roll_out = trainer._roll_out
+        trainer._roll_out = lambda *args: self.rollouts.append(roll_out(*args)) or self.rollouts[-1]
         trainer.add_callback(self)
 
     def on_pre_optimizer_step(self, args, state, control, model, **_):

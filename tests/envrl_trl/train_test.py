@@ -9,7 +9,7 @@ import pytest
 import torch
 from transformers import AutoModelForCausalLM
 
-from envrl_trl.command_line import read_options
+from envrl_trl.config.command_line import read_options
 from gymverse_envs import Prompt
 from gymverse_envs.cli.main import main
 from tests.envrl_trl.tiny import weights_of

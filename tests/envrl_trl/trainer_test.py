@@ -13,10 +13,11 @@ from transformers import TrainerCallback
 from trl import GRPOConfig, GRPOTrainer
 
 from envrl_trl import EnvRLConfig, EnvRLTrainer
-from envrl_trl.config_checks import HONOURED, unsupported_options
+from envrl_trl.config.checks import HONOURED, unsupported_options
 from gymverse_envs import Prompt, UsageError, read_episodes
-from gymverse_envs.agents.rollouts import EVALUATION_SEEDS, TRAINING_SEEDS
 from gymverse_envs.core import errors
+from gymverse_envs.rollout.loop import EVALUATION_SEEDS, TRAINING_SEEDS
+from tests.envrl_trl.conftest import HEADS
 from tests.envrl_trl.tiny import logged, make_tokenizer, weights_of
 from tests.toy_envs import Ladder, Walk
 
@@ -48,7 +49,7 @@ def test_no_inherited_option_is_silently_ignored():
         ({"advantage": "ppo"}, "'grpo', 'gigpo', 'perpo'"),
         ({"loss_type": "vespo"}, "loss_type must be"),
         ({"scale_rewards": "batch"}, "scale_rewards must be"),
-        ({"num_rollouts": 0}, "num_rollouts must be"),
+        ({"num_rollouts": -1}, "num_rollouts must be"),
         ({"max_completion_length": None}, "max_completion_length must be"),
         ({"max_completion_length": 2048}, "no room for a prompt"),
         ({"gamma": 1.5}, "gamma must be a number from 0 to 1"),
@@ -67,6 +68,13 @@ def test_no_inherited_option_is_silently_ignored():
         ({"processing_class": make_tokenizer(None)}, "no chat template"),
         ({"model": "./no/such/folder"}, "No tokenizer can be loaded"),
         ({"prompt": Prompt(history_length=1), "history_length": 2}, "in one place"),
+        ({"prompt": Prompt(layout="chat"), "prompt_layout": "window"}, "in one place"),
+        ({"prompt_layout": "chat", "history_length": 2}, "history_length is for the window layout"),
+        ({"prompt_layout": "talk"}, "prompt_layout must be"),
+        ({"use_tools": True}, "tiny.* cannot take use_tools"),
+        ({"step_timeout": 0}, "step_timeout must be"),
+        ({"model": "scratch:big"}, "such as scratch:64x2"),
+        ({"model": "scratch:60x2"}, "multiple of 16"),
         ({"use_vllm": True}, r'pip install ".\[vllm\]"'),
     ],
 )
@@ -80,6 +88,7 @@ def test_a_mistake_is_named_before_the_model_loads(build, monkeypatch, options, 
 def test_logs_and_episode_files(build):
     envs = ["GymVerse/HornProof-v0", "GymVerse/KnightsKnaves-v0", {"id": Walk, "weight": 4}]
     options = {"num_rollouts": 3, "episodes_per_rollout": 12, "num_generations": 2, "max_turns": 2}
+    options |= HEADS | {"require_signal": False}
     trainer = build(envs, eval_envs=[Walk, "GymVerse/Mastermind-v0"], eval_complexity=[2, 3], eval_steps=2, **options)
     trainer.train()
     names = """success_rate invalid_action_rate turns entropy time/rollout time/update dynamics/sp_loss dynamics/id_loss
@@ -117,7 +126,7 @@ def test_only_the_latest_episode_files_are_kept_if_asked(build):
 
 def test_heads_cost_tokens_in_proportion_and_nothing_when_off(build):
     def tokens(**options):
-        trainer = build(num_rollouts=1, episodes_per_rollout=32, overwrite_output_dir=True, **options)
+        trainer = build(num_rollouts=1, episodes_per_rollout=32, overwrite_output_dir=True, **HEADS | options)
         trainer.train()
         steps = [step for episode in read_episodes(trainer.args.output_dir) for step in episode.steps]
         return logged(trainer, "tokens/rows")[0] - sum(
@@ -137,10 +146,13 @@ class Crash(TrainerCallback):
 @pytest.mark.parametrize("lora", [False, True])
 @pytest.mark.parametrize("damaged", ["trainer_state.json", "optimizer.pt", "*model.safetensors"])
 @pytest.mark.slow
-def test_a_resumed_run_passes_over_a_broken_checkpoint_and_ends_as_an_unbroken_one(build, tmp_path, damaged, lora):
+def test_a_resumed_run_passes_over_a_broken_checkpoint_and_ends_as_an_unbroken_one(
+    build, tmp_path, damaged, lora, layout
+):
     def trainer(folder, **options):
         envs = [partial(Ladder, 3), Walk, {"id": Walk, "name": "third"}]
         usual = {"num_rollouts": 6, "episodes_per_rollout": 4, "num_generations": 2, "updates_per_rollout": 2}
+        usual |= HEADS | {"prompt_layout": layout}
         peft_config = LoraConfig(r=2, target_modules=["v_proj"], task_type="CAUSAL_LM") if lora else None
         saving = {"save_strategy": "steps", "save_steps": 2, "output_dir": str(tmp_path / folder)}
         return build(envs, beta=0.1, curriculum_patience=2, peft_config=peft_config, **usual, **saving, **options)
@@ -179,7 +191,7 @@ def test_another_run_is_never_overwritten_unasked(build, tmp_path):
     with pytest.raises(UsageError, match="would delete the model"):
         build(model=folder / "checkpoint-2", overwrite_output_dir=True).train()
     assert contents() == before
-    assert json.loads(before[folder / "checkpoint-2/envrl_state.json"])["format"] == 1
+    assert json.loads(before[folder / "checkpoint-2/envrl_state.json"])["format"] == 2
 
     build(num_rollouts=1, overwrite_output_dir=True).train()
     assert {path.name for path in contents()} == {"notes.txt", "README.md", "metrics.json", "rollout-000000.jsonl"}

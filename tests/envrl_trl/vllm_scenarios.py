@@ -32,6 +32,7 @@ def train(name, model, folder):
         num_generations=4,
         max_prompt_tokens=400,
         max_completion_length=8,
+        sp_coef=0.2,
         learning_rate=1e-2,
         temperature=0.8,
         eval_episodes=4,
@@ -47,7 +48,7 @@ def train(name, model, folder):
 
     def watched_generate(prompts, sampling_params, **options):
         events.append(len(prompts))
-        temperatures.append(sampling_params.temperature)
+        temperatures.append(sampling_params[0].temperature)
         outputs = generate(prompts, sampling_params=sampling_params, **options)
         cached.extend(output.num_cached_tokens for output in outputs)
         return outputs
@@ -59,7 +60,7 @@ def train(name, model, folder):
         engine.llm.sleep = lambda level: events.append("sleep")
         engine.llm.wake_up = lambda tags: events.append(f"wake {tags[0]}")
     trainer.train()
-    lengths = [[len(game.replies) for game in games] for games in watcher.rollouts]
+    lengths = [[len(trajectory.replies) for trajectory in trajectories] for trajectories in watcher.rollouts]
     return {
         "gaps": logged(trainer, "sampling/sampling_logp_difference/mean"),
         "events": events,
@@ -76,12 +77,20 @@ def through_a_server(model, folder):
     VLLMClient.update_named_params = lambda client, shapes, weights: list(weights)  # gathering takes all processes
     sizes = {"episodes_per_rollout": 2, "num_generations": 1, "max_completion_length": 4, "max_turns": 3}
     server = {"use_vllm": True, "vllm_mode": "server", "vllm_server_port": int(os.environ["SERVER_PORT"])}
-    args = EnvRLConfig(str(folder / "run"), num_rollouts=1, shard_weights=True, save_strategy="no", **sizes, **server)
+    args = EnvRLConfig(
+        str(folder / "run"),
+        num_rollouts=1,
+        require_signal=False,
+        shard_weights=True,
+        save_strategy="no",
+        **sizes,
+        **server,
+    )
     trainer = EnvRLTrainer(model, [Plain, Endless], args)
     watcher = Watcher(trainer)
     trainer.remove_callback(watcher)
     trainer.train()
-    turns = [len(game.replies) for game in watcher.rollouts[0]]
+    turns = [len(trajectory.replies) for trajectory in watcher.rollouts[0]]
     return {"gaps": logged(trainer, "sampling/sampling_logp_difference/mean"), "turns": turns}
 
 

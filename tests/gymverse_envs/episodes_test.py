@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gymverse_envs import Episode, Step, UsageError, read_episodes
-from gymverse_envs.agents.episodes import as_lines
+from gymverse_envs.rollout.episodes import as_lines
 
 LINE = json.dumps(
     {

@@ -5,8 +5,8 @@ import gymnasium as gym
 import pytest
 
 from gymverse_envs import Prompt, UsageError, evaluate, list_envs, read_episodes
-from gymverse_envs.agents.report import wilson
-from gymverse_envs.agents.rollouts import EVALUATION_SEEDS, TRAINING_SEEDS
+from gymverse_envs.evaluation.report import wilson
+from gymverse_envs.rollout.loop import EVALUATION_SEEDS, TRAINING_SEEDS
 from tests import toy_envs
 from tests.toy_envs import Endless, Fragile, Ladder, Plain, Walk
 
@@ -81,13 +81,21 @@ def test_resuming_plays_only_what_is_missing(tmp_path):
 
 @pytest.mark.parametrize(
     "change",
-    [{"agent": "random"}, {"seed": 1}, {"complexity": 2}, {"env_args": {"feedback": "terse"}}, {"history": 1}],
+    [
+        {"agent": "random"},
+        {"seed": 1},
+        {"complexity": 2},
+        {"env_args": {"feedback": "terse"}},
+        {"history": 1},
+        {"layout": "window"},
+        {"tools": True},
+    ],
     ids=str,
 )
 def test_other_settings_are_refused_and_nothing_is_lost(tmp_path, change):
     evaluate(LOGIC, episodes=2, out=tmp_path)
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
-    with pytest.raises(UsageError, match=f"with {next(iter(change))}"):
+    with pytest.raises(UsageError, match="with layout" if "history" in change else f"with {next(iter(change))}"):
         evaluate(LOGIC, episodes=2, out=tmp_path, **change)
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
@@ -142,20 +150,20 @@ def test_an_endless_environment_is_cut_off(limit, turns):
     assert (len(episode.steps), episode.truncated) == (turns, True)
 
 
-def test_prompts_hold_actions_without_reasoning_and_list_only_foreign_choices():
+def test_windows_hold_actions_without_reasoning_and_list_only_foreign_choices():
     seen = []
 
     def agent(messages):
         seen.append(messages[-1]["content"])
         return "Secretly I think. <action>GUESS AA</action>"
 
-    evaluate("GymVerse/Mastermind-v0", agent, episodes=1, complexity=9, max_turns=2)
+    evaluate("GymVerse/Mastermind-v0", agent, episodes=1, complexity=9, max_turns=2, layout="window")
     assert "Action: guess aa" in seen[1]
     assert "Secretly" not in seen[1]
     assert seen[1].count("Find the hidden code") == 1
     evaluate("GymVerse/Labyrinth-v0", agent, episodes=1, max_turns=1)
     assert "Possible actions" not in seen[-1]
-    evaluate(Walk, agent, episodes=1, max_turns=1, prompt=Prompt(reply_format="Well?"))
+    evaluate(Walk, agent, episodes=1, max_turns=1, prompt=Prompt(reply_format="Well?", layout="window"))
     assert seen[-1].endswith("Observation: room 0\nPossible actions: go a; go b; go c\nWell?")
 
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from gymverse_envs import Prompt, Situation, UsageError
@@ -44,3 +46,14 @@ def test_settings_are_saved_and_a_subclass_must_be_named(tmp_path):
     assert Mine.load(tmp_path) == prompt
     with pytest.raises(UsageError, match=r"--prompt FILE\.py:Mine"):
         Prompt.load(tmp_path)
+
+
+def test_the_layout_is_chat_unless_something_asks_for_a_window():
+    class Own(Prompt):
+        def messages(self, situation, request=None):
+            return []
+
+    assert Prompt().layout == "chat"
+    assert {Own().layout, Prompt(history_length=0).layout, replace(Prompt(), history_length=2).layout} == {"window"}
+    with pytest.raises(UsageError, match=r"Own\.messages is for the window layout"):
+        Own(layout="chat")

@@ -48,7 +48,7 @@ def test_an_evaluation_goes_on_where_it_stopped():
 
 def test_prompt_settings():
     prompt = Prompt.load("prompt")
-    assert (prompt.system, prompt.max_prompt_tokens, prompt.history_length) == ("Be brief.", 900, None)
+    assert (prompt.system, prompt.max_prompt_tokens, prompt.layout) == ("Be brief.", 900, "window")
     assert prompt.chat_template_kwargs == {"enable_thinking": False}
 
 

@@ -4,9 +4,9 @@ import math
 from dataclasses import dataclass
 from random import Random
 
-from gymverse_envs.agents.game import DEFAULT_MAX_TURNS
-from gymverse_envs.agents.rollouts import EVALUATION_SEEDS, TRAINING_SEEDS
 from gymverse_envs.core.errors import UsageError, check_count
+from gymverse_envs.rollout.loop import EVALUATION_SEEDS, TRAINING_SEEDS
+from gymverse_envs.rollout.trajectory import DEFAULT_MAX_TURNS
 
 GATE_VERSION = 1
 """Raise it when a check gets stricter, so that certificates go stale."""

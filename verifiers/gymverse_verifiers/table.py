@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from gymverse_envs.core.outcome import is_win
 from gymverse_verifiers.isolation.worker import Fault, Worker
 from gymverse_verifiers.settings import turn_limit
 from gymverse_verifiers.verdicts import Failure, Reproduction
@@ -34,10 +35,7 @@ class Turn:
 
     @property
     def won(self) -> bool:
-        """Without info["success"], a positive final reward is a win, unless it is part credit at the turn limit."""
-        if self.success is not None:
-            return self.over and self.success
-        return self.over and self.reward > 0 and (self.reward >= 1 or not self.truncated)
+        return self.over and is_win(self.success, self.reward, self.truncated)
 
 
 @dataclass

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, Self
 
-from gymverse_envs.agents.report import table
+from gymverse_envs.evaluation.report import table
 
 _MOST_SHOWN_ACTIONS = 40
 

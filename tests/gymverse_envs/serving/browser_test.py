@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from gymverse_envs import Episode, Step, evaluate
-from gymverse_envs.agents.episodes import as_lines
+from gymverse_envs.rollout.episodes import as_lines
 from tests.servers import gymverse
 from tests.toy_envs import Endless
 

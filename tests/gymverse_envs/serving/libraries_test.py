@@ -94,8 +94,7 @@ def test_demos_are_the_prompts_of_eval_and_sft_takes_them(tmp_path):
     path = tmp_path / "demos.jsonl"
     assert main(["demos", GAME, "--episodes=1", "--complexity=3", f"--out={path}"]) == 0
     rows = [json.loads(line) for line in path.read_text().splitlines()]
-    guessed = [row["completion"][0]["content"].removeprefix("<action>").removesuffix("</action>") for row in rows]
-    assert all(f"Action: {action}\n" in rows[-1]["prompt"][0]["content"] for action in guessed[:-1])
+    assert rows[-1]["prompt"][1::2] == [row["completion"][0] for row in rows[:-1]] != []
     assert rows[0]["prompt"][0]["content"].endswith(Prompt().reply_format)
     data = load_dataset("json", data_files=str(path), split="train", cache_dir=str(tmp_path))
     trainer = SFTTrainer(

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from gymverse_envs import Episode, evaluate
-from gymverse_envs.agents.episodes import as_lines
 from gymverse_envs.cli.main import main
+from gymverse_envs.rollout.episodes import as_lines
 from gymverse_envs.serving.run_index import RunIndex
 from gymverse_envs.serving.viewer import make_viewer
 from tests.envrl_trl.conftest import build, tiny  # noqa: F401

@@ -19,7 +19,7 @@ from gymnasium.envs.registration import EnvSpec
 from gymnasium.utils.env_checker import check_env
 from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker
 
-from gymverse_envs.agents.players import solve_of
+from gymverse_envs.agents.scripted import solve_of
 from gymverse_envs.core.env import TaskEnv
 from gymverse_envs.core.referee import Referee
 from gymverse_envs.core.task import Task

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from gymverse_envs.agents.players import solve_of
+from gymverse_envs.agents.scripted import solve_of
 from gymverse_envs.core.solving import SolverRun
 from gymverse_verifiers.hosts.environment import ContractError
 from gymverse_verifiers.hosts.loading import load, load_factory

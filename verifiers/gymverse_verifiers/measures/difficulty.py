@@ -6,7 +6,7 @@ from itertools import groupby
 from statistics import StatisticsError, correlation
 from typing import Any
 
-from gymverse_envs.agents.report import Report, Score, table
+from gymverse_envs.evaluation.report import Report, Score, table
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from gymverse_envs.agents.report import table
 from gymverse_envs.core.errors import UsageError
+from gymverse_envs.evaluation.report import table
 from gymverse_verifiers.isolation.apart import call_apart, cores, side_by_side
 from gymverse_verifiers.measures.likeness import Embedder, Profile
 from gymverse_verifiers.settings import Settings

@@ -1,0 +1,101 @@
+"""Imitate the solvers before RL, for models too small to stumble on a win."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, suppress
+from itertools import islice
+from random import Random
+from typing import Any
+
+from tqdm.auto import tqdm
+
+from envrl_trl.algorithms.heads import DynamicsHead
+from envrl_trl.algorithms.planning import GroupScheduler, RolloutError
+from envrl_trl.batching.learner import Learner
+from envrl_trl.batching.rows import SupervisedRow, head_rows
+from envrl_trl.config import EnvRLConfig
+from envrl_trl.inference.agent import Completion, SampledReply
+from envrl_trl.inference.encoding import Encoder
+from envrl_trl.runs.state import RunState
+from gymverse_envs import UsageError
+from gymverse_envs.agents.scripted import SolverAgent, as_demonstration, has_solver
+from gymverse_envs.rollout.loop import play_episodes
+from gymverse_envs.rollout.pools import EnvPool
+from gymverse_envs.rollout.trajectory import PromptTooLongError, Trajectory
+
+_LOSS = "warm_start"
+
+
+def teachers(pools: Sequence[EnvPool]) -> list[EnvPool]:
+    found = [pool for pool in pools if has_solver(pool)]
+    if not found:
+        raise UsageError("A warm start imitates solvers, and none of envs has one. Set warm_start_episodes to 0.")
+    return found
+
+
+def demonstrations(state: RunState, encoder: Encoder, rng: Random, args: EnvRLConfig) -> Iterator[list[Trajectory]]:
+    """The won episodes of each batch. They are played as they are needed, so a long warm start takes no memory."""
+    scheduler = GroupScheduler({pool.name: pool.weight for pool in teachers(state.pools)})
+    names = scheduler.deal(args.warm_start_episodes, len(state.pools))
+    rng.shuffle(names)
+    waiting = (Trajectory(spec, encoder.prompt) for spec in state.specs(names, rng))
+    any_won = False
+    with closing(play_episodes(waiting, SolverAgent(), step_timeout=args.step_timeout)) as played:
+        while batch := list(islice(played, args.warm_start_batch_size)):
+            last, won = batch[-1].episode, [one for one in batch if one.episode.success]
+            any_won |= bool(won)
+            state.see([one.episode for one in won])
+            yield [as_demonstration(one, encoder.prompt) for one in won]
+    if not any_won:
+        cause = last.error or "It ran out of turns or lost."
+        raise RolloutError(f"The solver won no episode of the warm start. In {last.name}: {cause}")
+
+
+def imitate(
+    batches: Iterator[Sequence[Trajectory]],
+    heads: Sequence[DynamicsHead],
+    encoder: Encoder,
+    learner: Learner,
+    optimizer: Any,
+    step: Callable[[], None],
+    args: EnvRLConfig,
+) -> list[float]:
+    """Return each batch's loss. The run's optimiser does the work, and is left as it was found."""
+    total = math.ceil(args.warm_start_episodes / args.warm_start_batch_size)
+    own_rates = [group["lr"] for group in optimizer.param_groups]
+    coefs = {_LOSS: 1.0} | {head.name: head.coef for head in heads}
+    rng, losses = Random(args.seed), []
+    hidden = args.disable_tqdm or args.process_index > 0
+    for index, batch in enumerate(bar := tqdm(batches, "Warm start", total, unit="batch", disable=hidden)):
+        if rows := [row for trajectory in batch for row in demonstration_rows(trajectory, heads, encoder, rng)]:
+            for group in optimizer.param_groups:
+                group["lr"] = args.warm_start_learning_rate * (1 - index / total)
+            losses.append(learner.backward(rows, len(rows), coefs))
+            step()
+            bar.set_postfix(loss=f"{losses[-1]:.3f}", refresh=False)
+    for group, rate in zip(optimizer.param_groups, own_rates, strict=True):
+        group["lr"] = rate
+    optimizer.state.clear()
+    if not losses:
+        raise UsageError(
+            f"No prompt of the warm start fits in {encoder.max_prompt_tokens} tokens. Raise max_prompt_tokens."
+        )
+    return losses
+
+
+def demonstration_rows(
+    trajectory: Trajectory, heads: Sequence[DynamicsHead], encoder: Encoder, rng: Random
+) -> Iterator[SupervisedRow]:
+    """The rows that the episode would have had, had the model sampled the solver's replies."""
+    replies: list[SampledReply] = []
+    context = None
+    with suppress(PromptTooLongError):  # in play, the episode would end there
+        for reply in trajectory.replies:
+            context = encoder.encode(trajectory, [earlier.completion.ids for earlier in replies], context)
+            completion = Completion(encoder.template.reply_ids(reply, trajectory.tools))
+            replies.append(SampledReply("", dropped_turns=context.dropped, prompt=context.ids, completion=completion))
+    for turn, reply in enumerate(replies):
+        if len(reply.prompt) + len(reply.completion.ids) <= encoder.context:
+            yield SupervisedRow(reply.prompt, reply.completion.ids, loss=_LOSS)
+        for head in heads:
+            yield from filter(None, head_rows(head, trajectory, replies, turn, encoder, rng))

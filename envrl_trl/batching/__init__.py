@@ -1,0 +1,1 @@
+"""From turns to gradients: rows of tokens, the prefix trees that pack them, and passes of the model."""

@@ -1,0 +1,202 @@
+"""All that leans on the insides of TRL, Transformers and Accelerate. Check it when raising their versions.
+
+It adds what their saving and loading lack: weights that we have sharded, and safety from kills and full disks. A
+checkpoint has the same files whether or not the weights were sharded, so either kind of run can resume it.
+"""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+from datasets import Dataset
+from safetensors import SafetensorError
+from torch.utils.data import DataLoader
+from trl import GRPOTrainer
+
+from envrl_trl.algorithms.muon import Muon
+from envrl_trl.config import EnvRLConfig
+from envrl_trl.distributed import sharding
+from envrl_trl.distributed.ranks import Ranks
+from envrl_trl.inference.agent import Sampler
+from envrl_trl.inference.engine import CollectiveSampler, EngineSampler
+from envrl_trl.inference.sampling import TransformersSampler
+from envrl_trl.runs.folder import OutputFolder
+from gymverse_envs import UsageError
+from gymverse_envs.core.errors import describe
+
+
+class RolloutTrainer(GRPOTrainer):
+    """`GRPOTrainer` for a subclass that gets its data and its rewards by playing."""
+
+    def __init__(self, model: Any, args: EnvRLConfig, **options: Any) -> None:
+        # The constructor demands a data set and a reward function, which are never used. With a beta, it would load the
+        # model again as its reference; ours is the policy after the warm start.
+        unused = Dataset.from_dict({"prompt": [[{"role": "user", "content": ""}]]})
+        beta, args.beta = args.beta, 0.0
+        super().__init__(model, _environment_reward, args, train_dataset=unused, eval_dataset=unused, **options)
+        self.beta = args.beta = beta
+        for module in self.model.modules() if args.disable_dropout else ():
+            if isinstance(getattr(module, "attention_dropout", None), float):  # not a Dropout module, so TRL misses it
+                module.attention_dropout = 0.0
+        self._model_stop_ids = [token for token in self.eos_token_ids if token is not None]
+        self._ranks = Ranks(args.process_index, args.world_size)
+        self._output = OutputFolder(args.output_dir, args.overwrite_output_dir)
+        self._settle_sharding()
+
+    def get_train_dataloader(self) -> DataLoader:
+        """One empty batch for each rollout: the environments supply the data."""
+        steps: Any = range(self.args.max_steps)
+        return DataLoader(steps, collate_fn=lambda _: {})
+
+    def create_optimizer(self, *given: Any, **options: Any) -> Any:
+        args = self.args
+        if args.optim == "muon" and self.optimizer is None:
+            if self.is_fsdp_enabled or self._saves_shards:
+                raise UsageError('optim="muon" needs whole weights. Leave out shard_weights and FSDP, or it.')
+            betas = args.adam_beta1, args.adam_beta2
+            self.optimizer: Any = Muon(self.model, args.learning_rate, betas, args.adam_epsilon, args.weight_decay)
+        return super().create_optimizer(*given, **options)
+
+    def create_model_card(self, *args: Any, **options: Any) -> None:
+        """TRL writes a card at every checkpoint. A README.md that is already there may be the user's own."""
+        if not Path(self.args.output_dir, "README.md").exists():
+            super().create_model_card(*args, **options)
+
+    def _open_sampler(self, temperature: float, stop_ids: frozenset[int]) -> AbstractContextManager[Sampler]:
+        settings = {"temperature": temperature, "stop_ids": stop_ids, "max_tokens": self.args.max_completion_length}
+        return self._sampling_by_vllm(settings) if self.args.use_vllm else self._sampling_by_model(settings)
+
+    @contextmanager
+    def _sampling_by_model(self, settings: dict[str, Any]) -> Iterator[Sampler]:
+        was_training = self.model.training
+        self.model.eval()
+        try:
+            with self.accelerator.autocast(), sharding.gathered(self.model):
+                yield TransformersSampler(model=self.model, tokens_per_pass=self.args.max_tokens_per_pass, **settings)
+        finally:
+            self.model.train(was_training)
+
+    @contextmanager
+    def _sampling_by_vllm(self, settings: dict[str, Any]) -> Iterator[Sampler]:
+        """Send the weights once, and keep the engine awake until the block ends.
+
+        Left to itself in sleep mode, TRL puts the engine to sleep after every call and sends the weights again, which
+        here would be on every turn.
+        """
+        engine = self.vllm_generation
+        sleeps = engine.mode == "colocate" and engine.enable_sleep_mode
+        if sharding.is_sharded(engine.model):  # TRL knows only of sharding that Accelerate has done
+            engine._dist.fsdp_version = 2
+            sharding.reshard(engine.model)
+        engine.sync_weights()
+        if sleeps:
+            engine.llm.wake_up(tags=["kv_cache"])
+            engine.enable_sleep_mode = False
+        try:
+            if engine.mode == "colocate" and engine.tensor_parallel_size == 1:
+                yield EngineSampler(engine=engine.llm, **settings)
+            else:
+                engine.temperature = settings["temperature"]
+                engine.generation_kwargs["stop_token_ids"] = sorted(settings["stop_ids"])
+                yield (sampler := CollectiveSampler(engine.generate, self._ranks.gather))
+                sampler.serve_the_others()
+        finally:
+            if sleeps:
+                engine.enable_sleep_mode = True
+                engine.llm.sleep(level=2)
+                engine._llm_weights_sleeping = True
+
+    def _settle_sharding(self) -> None:
+        """Where Accelerate's FSDP is on, it shards the weights later, and Transformers saves and loads them."""
+        if self.is_fsdp_enabled:
+            plugin = self.accelerator.state.fsdp_plugin
+            if plugin.fsdp_version != 2 or "FULL_STATE_DICT" not in str(plugin.state_dict_type):
+                raise UsageError(
+                    "Accelerate's FSDP needs version 2 and FULL_STATE_DICT. Or leave it off, and set shard_weights."
+                )
+        elif self.args.shard_weights and self._ranks.size > 1 and not sharding.is_sharded(self.model):
+            sharding.shard(self.model, self._ranks.size, self.args.bf16)
+        self._saves_shards = sharding.is_sharded(self.model) and not self.is_fsdp_enabled
+        if self._saves_shards:
+            self.model._is_accelerate_prepared = True  # or it would be wrapped in DDP as well
+
+    def save_model(self, output_dir: str | None = None, _internal_call: bool = False) -> None:
+        sharding.reshard(self.model)
+        super().save_model(output_dir, _internal_call)
+
+    def _save(self, output_dir: str | None = None, state_dict: dict[str, Any] | None = None) -> None:
+        if self._saves_shards and sharding.is_sharded(self.model):
+            is_adapter = hasattr(self.model, "peft_config")
+            named = dict(self.model.named_parameters())
+            weights = self.model.state_dict()
+            tied = dict(self.model.named_parameters(remove_duplicate=False)).keys() - named.keys()
+            unsaved = {name for name, weight in named.items() if is_adapter and not weight.requires_grad} | tied
+            state_dict = sharding.whole(
+                {name: weights[name] for name in weights if name not in unsaved}, self._ranks.is_main
+            )
+        super()._save(output_dir, state_dict)
+
+    def _save_checkpoint(self, model: Any, trial: Any) -> None:
+        try:
+            super()._save_checkpoint(model, trial)
+        except (OSError, SafetensorError, RuntimeError) as error:
+            if isinstance(error, RuntimeError) and "inline_container" not in str(error):  # how torch reports a write
+                raise
+            self._output.drop_unless_whole(self.state.global_step)
+            raise UsageError(
+                f"Checkpoint {self.state.global_step} cannot be written to {self._output.path}. "
+                f"{describe(error):.200}\nThe earlier ones are whole. Make room on the disk, and resume."
+            ) from error
+
+    def _save_optimizer_and_scheduler(self, output_dir: str) -> None:
+        if not self._saves_shards:
+            super()._save_optimizer_and_scheduler(output_dir)
+            return
+        saved = self.optimizer.state_dict()
+        saved["state"] = {key: sharding.whole(values, self._ranks.is_main) for key, values in saved["state"].items()}
+        if self._ranks.is_main:
+            torch.save(saved, Path(output_dir, "optimizer.pt"))
+            torch.save(self.lr_scheduler.state_dict(), Path(output_dir, "scheduler.pt"))
+
+    def _save_rng_state(self, output_dir: str) -> None:
+        super()._save_rng_state(output_dir)
+        self._ranks.wait()  # the file that marks a checkpoint as whole comes next, and then older ones are deleted
+
+    def _load_from_checkpoint(self, resume_from_checkpoint: str, model: Any = None) -> None:
+        with sharding.taking_whole_weights(self.model):
+            super()._load_from_checkpoint(resume_from_checkpoint, model)
+
+    def _load_best_model(self) -> None:
+        with sharding.taking_whole_weights(self.model):
+            super()._load_best_model()
+
+    def _load_optimizer_and_scheduler(self, checkpoint: str | None) -> None:
+        if not (self._saves_shards and checkpoint):
+            super()._load_optimizer_and_scheduler(checkpoint)
+            return
+        saved = torch.load(Path(checkpoint, "optimizer.pt"), "cpu", mmap=True)
+        weights = [weight for group in self.optimizer.param_groups for weight in group["params"]]
+        for key, values in saved["state"].items():
+            values |= {name: sharding.laid_out_as(weights[key], value).clone() for name, value in values.items()}
+        self.optimizer.load_state_dict(saved)
+        self.lr_scheduler.load_state_dict(torch.load(Path(checkpoint, "scheduler.pt")))
+
+
+@contextmanager
+def explaining_memory() -> Iterator[None]:
+    try:
+        yield
+    except (MemoryError, RuntimeError) as error:
+        # On a CPU, torch has no class of error for it.
+        if not (isinstance(error, MemoryError | torch.OutOfMemoryError) or "can't allocate memory" in str(error)):
+            raise
+        raise UsageError(
+            "Memory ran out. Lower max_tokens_per_pass, and with vLLM vllm_gpu_memory_utilization; then resume.\n"
+            "If that is not enough, lower max_prompt_tokens, or use shard_weights or LoRA."
+        ) from error
+
+
+def _environment_reward(**_: Any) -> list[float]:
+    raise UsageError("EnvRLTrainer takes its rewards from environments. Use train() and evaluate().")

@@ -1,0 +1,105 @@
+"""The options of `gymverse train`, from a YAML file and from flags. A flag beats the file."""
+
+import argparse
+import json
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NoReturn
+
+from trl import ModelConfig, TrlParser
+
+from envrl_trl.config import EnvRLConfig
+from envrl_trl.config.checks import unsupported_options
+from envrl_trl.config.files import read_config, read_yaml
+from gymverse_envs import UsageError
+from gymverse_envs.cli.options import read_levels, refuse_unknown_options
+
+_EXAMPLE = """example:
+  gymverse train --model Qwen/Qwen2.5-1.5B-Instruct --envs GymVerse/Logic-v0 --output_dir runs/logic --use_vllm"""
+
+
+@dataclass
+class ScriptOptions:
+    envs: list[str] | None = field(
+        default=None, metadata={"help": "Ids, module:callable, file.py:callable, or entries written as JSON."}
+    )
+    eval_envs: list[str] | None = field(default=None, metadata={"help": "Where to evaluate; by default envs."})
+    prompt: str | None = field(default=None, metadata={"help": "Your own Prompt, as FILE.py:CLASS."})
+    json: bool = field(default=False, metadata={"help": "Print the summary as JSON."})
+
+
+class _Parser(TrlParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message}. See `{self.prog} --help`.")
+
+
+def make_parser() -> tuple[Any, dict[str, argparse.Action]]:
+    """The parser, and its actions by flag."""
+    parser = _Parser(
+        (ScriptOptions, ModelConfig, EnvRLConfig),
+        prog="gymverse train",
+        usage="gymverse train [--config FILE.yaml] [--option value ...]",
+        description="Train a language model on environments. Every option may also stand in the YAML file.",
+        epilog=_EXAMPLE,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    parser.add_argument("--model", dest="model_name_or_path", help="A model's folder, or its id on the Hub.")
+    parser.add_argument("--config", default=argparse.SUPPRESS, help="A YAML file of options.")
+    actions = {option: action for action in parser._actions for option in action.option_strings}
+    _adapt(actions)
+    return parser, actions
+
+
+def read_options(argv: Sequence[str]) -> tuple[ScriptOptions, Any, EnvRLConfig]:
+    parser, actions = make_parser()
+    refuse_unknown_options(argv, actions, parser.prog)
+
+    finder = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    finder.add_argument("--config", nargs="?", const="")
+    found, flags = finder.parse_known_args(argv)
+    if found.config is not None:
+        options, variables = read_config(read_yaml(found.config), actions)
+        os.environ.update(variables)
+        parser.set_defaults_with_config(**options)
+    given = parser.parse_args(flags)
+    for name, flag in (("model_name_or_path", "model"), ("envs", "envs")):
+        if not getattr(given, name):
+            raise UsageError(f"Training needs --{flag}, or {flag} in the --config file. See `{parser.prog} --help`.")
+    given.eval_complexity = given.eval_complexity and read_levels(" ".join(map(str, given.eval_complexity)))
+    if given.eval_on_start is None:
+        given.eval_on_start = given.eval_strategy != "no"
+    try:
+        script, model, args = parser.parse_dict(vars(given))
+    except ValueError as error:
+        raise UsageError(" ".join(str(error).split())) from error
+
+    loading = {"revision": model.model_revision, "attn_implementation": model.attn_implementation, "dtype": model.dtype}
+    args.model_init_kwargs = {name: value for name, value in loading.items() if value} | (args.model_init_kwargs or {})
+    return script, model, args
+
+
+def _adapt(actions: dict[str, argparse.Action]) -> None:
+    """Read some values more generously than their annotations say, and evaluate unless told not to."""
+    for name in ("envs", "eval_envs"):
+        actions[f"--{name}"].type = _entry
+    actions["--eval_complexity"].type = str
+    actions["--resume_from_checkpoint"].type = lambda text: {"true": True, "false": None}.get(text.lower(), text)
+    actions["--resume_from_checkpoint"].nargs, actions["--resume_from_checkpoint"].const = "?", True
+    actions["--optim"].choices = [*(actions["--optim"].choices or ()), "muon"]
+    actions["--eval_strategy"].default = "steps"
+    actions["--eval_on_start"].default = None
+    hidden = unsupported_options()
+    for action in actions.values():
+        if action.type is actions["--use_vllm"].type:  # a switch; those whose default is None would need a value
+            action.nargs, action.const = "?", True
+        if action.dest in hidden:
+            action.help = argparse.SUPPRESS
+
+
+def _entry(text: str) -> Any:
+    try:
+        return json.loads(text) if text.lstrip().startswith("{") else text
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(f"{text!r} is not JSON: {error}") from None

@@ -1,0 +1,1 @@
+"""A local model as an agent, through Transformers or vLLM. Training and evaluation share it."""

@@ -1,0 +1,71 @@
+"""The `hf:` and `vllm:` agents of `gymverse eval`. Heavy imports wait until the extra is known to be there."""
+
+from typing import TYPE_CHECKING, Any
+
+from gymverse_envs import UsageError
+from gymverse_envs.agents.chat import AgentOptions
+from gymverse_envs.core.errors import describe, require_extra
+from gymverse_envs.rollout.loop import Agent
+from gymverse_envs.rollout.trajectory import Trajectory
+
+if TYPE_CHECKING:
+    from envrl_trl.inference.agent import Sampler
+    from envrl_trl.inference.encoding import Encoder
+
+_TEMPERATURE = 0.6
+_TOKENS_PER_PASS = 1024
+
+
+def hf_agent(name: str, options: AgentOptions) -> Agent:
+    require_extra("train", "The hf: agent", "torch", "trl")
+    import torch
+    from transformers import AutoModelForCausalLM
+
+    from envrl_trl.inference.sampling import TransformersSampler
+
+    encoder = _encoder(name, options)
+    # Most CPUs run bfloat16 many times slower than float32.
+    placement = {"dtype": "auto", "device_map": "auto"} if torch.cuda.is_available() else {"dtype": torch.float32}
+    try:
+        model = AutoModelForCausalLM.from_pretrained(name, **placement)
+    except (OSError, ValueError) as error:
+        raise UsageError(f"No language model can be loaded from {name!r}. {describe(error)[:300]}") from error
+    encoder.also_stop_at(model.generation_config.eos_token_id)
+    sampler = TransformersSampler(model=model, tokens_per_pass=_TOKENS_PER_PASS, **_sampling(encoder, options))
+    return _agent(encoder, sampler, options, 32)
+
+
+def vllm_agent(name: str, options: AgentOptions) -> Agent:
+    require_extra("vllm", "The vllm: agent", "vllm", "trl")
+    from vllm import LLM
+
+    from envrl_trl.inference.engine import EngineSampler
+
+    encoder = _encoder(name, options)
+    longest = encoder.max_prompt_tokens + options.max_tokens
+    engine = LLM(model=name, max_model_len=longest if longest < 2**31 else None, enable_prefix_caching=True)
+    encoder.also_stop_at(engine.llm_engine.model_config.try_get_generation_config().get("eos_token_id"))
+    return _agent(encoder, EngineSampler(engine=engine, **_sampling(encoder, options)), options, 256)
+
+
+def _encoder(name: str, options: AgentOptions) -> "Encoder":
+    from envrl_trl.inference.encoding import Encoder
+    from envrl_trl.inference.loading import base_of, context_length, load_config, load_tokenizer
+
+    tokenizer = load_tokenizer(name)
+    return Encoder(tokenizer, options.prompt, context_length(load_config(base_of(name))), options.max_tokens)
+
+
+def _sampling(encoder: "Encoder", options: AgentOptions) -> dict[str, Any]:
+    temperature = _TEMPERATURE if options.temperature is None else options.temperature
+    return {"stop_ids": encoder.stop_ids, "max_tokens": options.max_tokens, "temperature": temperature}
+
+
+def _agent(encoder: "Encoder", sampler: "Sampler", options: AgentOptions, concurrency: int) -> Agent:
+    from envrl_trl.inference.agent import ModelAgent
+
+    def seed_of(trajectory: Trajectory) -> str:
+        episode = trajectory.episode
+        return f"{options.seed}/{episode.name}/{episode.complexity}/{episode.seed}"
+
+    return ModelAgent(encoder, sampler, seed_of, concurrency)

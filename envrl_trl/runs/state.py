@@ -1,0 +1,145 @@
+"""What a run must remember beyond weights and optimiser: levels, whose turn it is, and what it has seen."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from random import Random
+from typing import Any
+
+from envrl_trl.algorithms.curriculum import Curriculum
+from envrl_trl.runs.metrics import scores_by_env
+from envrl_trl.algorithms.planning import GroupScheduler, training_seeds
+from gymverse_envs import Episode, Score, UsageError
+from gymverse_envs.rollout.prompt import from_format_1
+from gymverse_envs.rollout.trajectory import EpisodeSpec
+from gymverse_envs.rollout.pools import EnvPool
+from gymverse_envs.agents.scripted import has_solver
+from gymverse_envs.core.levels import check_level
+from gymverse_envs.core.storage import read_record, write_record
+
+STATE_FILE = "envrl_state.json"
+_FORMAT = 2
+_WINLESS_ROLLOUTS = 5
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    stage: str
+    """One of before, warm start and rl."""
+    rollouts: int
+    score: Score
+    seen_in_training: float
+    """The share of its episodes whose instance training had met by then."""
+
+
+def first_level(pool: EnvPool, args: Any) -> int:
+    return check_level(pool.kwargs.get("complexity", args.min_complexity)) if pool.complexity else 0
+
+
+class RunState:
+    def __init__(self, pools: Sequence[EnvPool], args: Any) -> None:
+        self.pools = pools
+        self._by_name = {pool.name: pool for pool in pools}
+        self._args = args
+        levels = {pool.name: first_level(pool, args) for pool in pools if pool.complexity}
+        for name, level in levels.items():
+            if args.curriculum and not args.min_complexity <= level <= args.max_complexity:
+                raise UsageError(
+                    f"{name} starts at complexity {level}, outside min_complexity {args.min_complexity} to "
+                    f"max_complexity {args.max_complexity}. Change one of them."
+                )
+        self.curriculum = Curriculum(
+            levels=levels,
+            up=args.curriculum_up,
+            down=args.curriculum_down,
+            patience=args.curriculum_patience,
+            lowest=args.min_complexity,
+            highest=args.max_complexity,
+        )
+        self.evaluations: list[Evaluation] = []
+        self._scheduler = GroupScheduler({pool.name: pool.weight for pool in pools})
+        self._seen: set[str] = set()
+        self.head_losses: dict[str, float] = {}
+        self._winless: dict[str, int] = {}
+        self._former_defaults: dict[str, Any] = {}
+
+    def next_groups(self, rng: Random) -> list[EpisodeSpec]:
+        groups = self._args.episodes_per_rollout // self._args.num_generations
+        return self.specs(self._scheduler.deal(groups, self._args.envs_per_rollout), rng)
+
+    def specs(self, names: Sequence[str], rng: Random) -> list[EpisodeSpec]:
+        return [
+            EpisodeSpec(self._by_name[name], seed, self.curriculum.levels.get(name, 0))
+            for name, seed in zip(names, training_seeds(rng, len(names)), strict=True)
+        ]
+
+    def see(self, episodes: Sequence[Episode]) -> None:
+        self._seen.update(episode.instance for episode in episodes if episode.steps)
+
+    def record_results(self, episodes: Sequence[Episode]) -> list[str]:
+        """Move the levels. Returns advice on environments without a win for long, each time that span has doubled."""
+        advice = []
+        for name, score in scores_by_env(episodes).items():
+            value = score.success_rate if self._args.curriculum_metric == "success" else score.mean_reward
+            if self._args.curriculum and value is not None:
+                self.curriculum.record(name, value)
+            self._winless[name] = span = 0 if score.successes else self._winless.get(name, 0) + 1
+            if span % _WINLESS_ROLLOUTS == 0 and (span // _WINLESS_ROLLOUTS).bit_count() == 1:
+                advice.append(self._advice(self._by_name[name], span, score))
+        return advice
+
+    def _advice(self, pool: EnvPool, span: int, score: Score) -> str:
+        args, level = self._args, self.curriculum.levels.get(pool.name, 1)
+        remedies = {
+            "raise max_completion_length if replies are cut off, since most are invalid": (score.valid_rate or 0) < 0.5,
+            "start lower, with min_complexity or the entry's complexity": level > 1,
+            f"imitate its solver first, with {'more ' * bool(args.warm_start_episodes)}warm_start_episodes": (
+                has_solver(pool)
+            ),
+            'pay for progress (in our environments, the argument reward="dense")': not score.mean_reward,
+            "use a stronger model": True,
+        }
+        return (
+            f"{pool.name} has had no win in {span} rollouts, so RL learns little or nothing there. "
+            f"You could {'; or '.join(remedy for remedy, applies in remedies.items() if applies)}."
+        )
+
+    def add_evaluation(self, stage: str, rollouts: int, episodes: Sequence[Episode]) -> Evaluation:
+        seen = sum(episode.instance in self._seen for episode in episodes) / len(episodes)
+        self.evaluations.append(Evaluation(stage, rollouts, Score.of(episodes), seen))
+        return self.evaluations[-1]
+
+    def save(self, folder: Path, settings: dict[str, Any]) -> None:
+        record = {
+            "settings": settings,
+            "levels": self.curriculum.levels,
+            "streaks": self.curriculum.streaks,
+            "owed": self._scheduler.owed,
+            "winless": self._winless,
+            "head_losses": self.head_losses,
+            "former_defaults": self._former_defaults,
+            "seen": sorted(self._seen),
+            "evaluations": [asdict(evaluation) for evaluation in self.evaluations],
+        }
+        write_record(folder / STATE_FILE, _FORMAT, record)
+
+    def restore(self, record: dict[str, Any]) -> None:
+        self.head_losses = record["head_losses"]
+        self._winless, self._former_defaults = record["winless"], record["former_defaults"]
+        self.curriculum.levels, self.curriculum.streaks = record["levels"], record["streaks"]
+        self._scheduler.owed, self._seen = record["owed"], set(record["seen"])
+        self.evaluations = [Evaluation(**item | {"score": Score(**item["score"])}) for item in record["evaluations"]]
+
+
+def read_state(checkpoint: Path) -> dict[str, Any]:
+    return read_record(checkpoint / STATE_FILE, _FORMAT, {1: _from_format_1})
+
+
+def _from_format_1(record: dict[str, Any]) -> dict[str, Any]:
+    """`former_defaults` holds the run's value of each option whose default has changed since, or that is new."""
+    added = {"require_signal": False, "dynamics_limit": 0.0}
+    settings = record["settings"] | added | {"replace_groups": True, "imitation alone": False}
+    settings["prompt"] = from_format_1(settings["prompt"])
+    former = {name: settings[name] for name in ("sp_coef", "id_coef", "warm_start_heads", *added)}
+    former["prompt_layout"] = "window"
+    return record | {"settings": settings, "winless": {}, "head_losses": {}, "former_defaults": former}

@@ -1,0 +1,115 @@
+"""What `gymverse train` shows: a line for each rollout, then a table and a plot."""
+
+import sys
+import time
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+from tqdm import tqdm
+from transformers import TrainerCallback
+
+from envrl_trl.runs.folder import PLOT_FILE, SUMMARY_FILE
+from envrl_trl.runs.state import Evaluation
+from gymverse_envs.evaluation.report import interval, percent, table
+from gymverse_envs.core.storage import write_record
+
+_FORMAT = 1
+_STAGES = {"before": "before training", "warm start": "after warm start", "rl": "after RL"}
+_MOST_LEGEND_ENTRIES = 8
+
+
+class Progress(TrainerCallback):
+    def on_train_begin(self, *_: Any, **__: Any) -> None:
+        self._began = time.monotonic()
+
+    def on_log(self, args: Any, state: Any, control: Any, logs: dict[str, float], **_: Any) -> None:
+        prefix = "eval_" if "eval_runtime" in logs else ""
+        if not prefix and "time/rollout" not in logs:
+            return
+        invalid = logs.get(f"{prefix}invalid_action_rate")
+        parts = [
+            f"[{tqdm.format_interval(time.monotonic() - self._began)}]",
+            "evaluation:" if prefix else f"rollout {state.global_step}/{state.max_steps}:",
+            f"success {percent(logs.get(f'{prefix}success_rate'))},",
+            f"valid {percent(None if invalid is None else 1 - invalid)}",
+        ]
+        line = " ".join(parts)
+        line += "".join(f", {name[9:].replace('_', ' ')} {logs[name]:.2f}" for name in _head_losses([logs]))
+        if levels := [f"{value:g}" for name, value in logs.items() if name.endswith("/complexity")]:
+            line += f", levels {' '.join(levels)}"
+        if errors := logs.get(f"{prefix}episodes/errors"):
+            line += f", errors {errors:g}"
+        tqdm.write(line, file=sys.stderr)
+
+
+@dataclass
+class Summary:
+    output_dir: str
+    evaluations: Sequence[Evaluation]
+    history: Sequence[dict[str, Any]]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "model": self.output_dir,
+            "plot": str(Path(self.output_dir, PLOT_FILE)),
+            "evaluations": [asdict(evaluation) for evaluation in self.evaluations],
+        }
+
+    def __str__(self) -> str:
+        latest = {evaluation.stage: evaluation for evaluation in self.evaluations}
+        rows = [
+            (
+                _STAGES[stage],
+                str(item.score.episodes),
+                percent(item.score.success_rate),
+                interval(item.score),
+                percent(item.score.valid_rate),
+                percent(item.seen_in_training),
+            )
+            for stage, item in latest.items()
+        ]
+        header = ("", "episodes", "success", "95% interval", "valid actions", "instances seen in training")
+        lines = [table([header, *rows]), ""] if rows else []
+        return "\n".join([*lines, f"Model: {self.output_dir}", f"Plot:  {Path(self.output_dir, PLOT_FILE)}"])
+
+    def save(self) -> None:
+        write_record(Path(self.output_dir, SUMMARY_FILE), _FORMAT, self.to_dict())
+        figure = Figure(figsize=(11, 7), layout="constrained")
+        success, invalid, heads, levels = figure.subplots(2, 2).flat
+        for axes, name in ((success, "success_rate"), (invalid, "invalid_action_rate")):
+            self._draw(axes, name, "training", marker=".")
+            self._draw(axes, f"eval_{name}", "evaluation", marker="o", linestyle="none")
+            axes.set_ylim(-0.03, 1.03)
+            at_start = [
+                logs.get(f"eval_{name}") for logs in self.history if "eval_runtime" in logs and not logs["step"]
+            ]
+            for evaluation, value in zip(self.evaluations, at_start, strict=False):
+                if value is not None:
+                    axes.annotate(_STAGES[evaluation.stage], (0, value), (8, -3), textcoords="offset points")
+        for name in _head_losses(self.history):
+            self._draw(heads, name, name.removeprefix("dynamics/"), marker=".")
+        for name in dict.fromkeys(name for logs in self.history for name in logs if name.endswith("/complexity")):
+            self._draw(levels, name, name[4:].removesuffix("/complexity"), marker=".", drawstyle="steps-post")
+        levels.set(ylim=(0.5, 10.5), yticks=range(1, 11))
+        titles = ("Success rate", "Share of invalid actions", "Loss of the dynamics heads", "Level")
+        for axes, title in zip(figure.axes, titles, strict=True):
+            axes.set(title=title, xlabel="rollout")
+            axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+            if 0 < len(axes.lines) <= _MOST_LEGEND_ENTRIES:
+                for text in axes.legend().get_texts():
+                    text.set_parse_math(False)
+        figure.savefig(Path(self.output_dir, PLOT_FILE), dpi=110)
+
+    def _draw(self, axes: Any, name: str, label: str, **style: Any) -> None:
+        if points := [(logs["step"], logs[name]) for logs in self.history if name in logs]:
+            axes.plot(*zip(*points, strict=True), label=label, **style)
+
+
+def _head_losses(history: Sequence[dict[str, Any]]) -> list[str]:
+    return sorted(
+        {name for logs in history for name in logs if name.startswith("dynamics/") and name.endswith("_loss")}
+    )

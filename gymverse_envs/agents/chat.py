@@ -1,0 +1,103 @@
+"""The agents that are sent chat messages: a model behind an endpoint, and the user's own function."""
+
+import inspect
+from abc import abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from gymverse_envs.agents.endpoint import ContextExceededError, Endpoint
+from gymverse_envs.core.errors import UsageError
+from gymverse_envs.core.replies import ToolCall, read_reply
+from gymverse_envs.rollout.conversation import Messages, drop_more, dropped_so_far, in_openai_form, messages_at
+from gymverse_envs.rollout.loop import Agent
+from gymverse_envs.rollout.prompt import Prompt
+from gymverse_envs.rollout.replies import Call, Reply, parts_of
+from gymverse_envs.rollout.trajectory import Trajectory
+
+AgentFunction = Callable[..., str | Mapping[str, Any]]
+Tools = list[dict[str, Any]] | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class AgentOptions:
+    prompt: Prompt
+    temperature: float | None
+    max_tokens: int
+    base_url: str | None
+    seed: int
+
+
+class _ChatAgent(Agent):
+    waits_on_io = True
+
+    def __init__(self, prompt: Prompt) -> None:
+        self._prompt = prompt
+
+    @abstractmethod
+    def _ask(self, messages: Messages, tools: Tools) -> Reply:
+        """A `UsageError` stops the run; any other error ends one episode."""
+
+    def replies(self, trajectories: Sequence[Trajectory]) -> list[Reply | Exception]:
+        try:
+            return list(map(self._reply, trajectories))
+        except UsageError:
+            raise
+        except Exception as error:
+            return [error]  # it is asked for one reply at a time
+
+    def _reply(self, trajectory: Trajectory) -> Reply:
+        turn, dropped = len(trajectory.replies), dropped_so_far(self._prompt, trajectory)
+        while True:
+            messages = in_openai_form(messages_at(self._prompt, trajectory, turn, dropped))
+            try:
+                return replace(self._ask(messages, trajectory.tools), dropped_turns=dropped)
+            except ContextExceededError:
+                dropped = drop_more(self._prompt, trajectory, turn, dropped)
+
+
+class EndpointAgent(_ChatAgent):
+    """`openai:MODEL`."""
+
+    concurrency = 16
+
+    def __init__(self, model: str, options: AgentOptions) -> None:
+        super().__init__(options.prompt)
+        self._endpoint = Endpoint(options.base_url)
+        self._request: dict[str, Any] = {"model": model, self._endpoint.token_limit: options.max_tokens}
+        if options.temperature is not None:
+            self._request["temperature"] = options.temperature
+        if options.prompt.chat_template_kwargs:
+            self._request["extra_body"] = {"chat_template_kwargs": options.prompt.chat_template_kwargs}
+
+    def _ask(self, messages: Messages, tools: Tools) -> Reply:
+        answer = self._endpoint.complete({**self._request, "messages": messages} | ({"tools": tools} if tools else {}))
+        return Reply(
+            **parts_of(answer.choices[0].message.model_dump(warnings=False)),
+            prompt_tokens=getattr(answer.usage, "prompt_tokens", 0) or 0,
+            completion_tokens=getattr(answer.usage, "completion_tokens", 0) or 0,
+        )
+
+    def close(self) -> None:
+        self._endpoint.close()
+
+
+class FunctionAgent(_ChatAgent):
+    """The user's own function from chat messages to a reply, which is text or an assistant message."""
+
+    def __init__(self, function: AgentFunction, prompt: Prompt) -> None:
+        super().__init__(prompt)
+        self._function = function
+        self._takes_tools = prompt.tools and "tools" in inspect.signature(function).parameters
+
+    def _ask(self, messages: Messages, tools: Tools) -> Reply:
+        answer = self._function(messages, tools=tools) if self._takes_tools else self._function(messages)
+        if isinstance(answer, Mapping):
+            return Reply(**parts_of(answer))
+        if not isinstance(answer, str):
+            raise UsageError(
+                f"An agent function must return its reply as a str or a message's dict, not as {type(answer).__name__}."
+            )
+        if tools and isinstance(call := read_reply(answer), ToolCall):
+            return Reply("", (Call(call.name, call.arguments),))
+        return Reply(answer)

@@ -1,0 +1,29 @@
+"""Make the agent that a user names."""
+
+from collections.abc import Sequence
+from importlib.metadata import entry_points
+
+from gymverse_envs.agents.chat import AgentFunction, AgentOptions, FunctionAgent
+from gymverse_envs.agents.scripted import RandomAgent, SolverAgent, has_solver
+from gymverse_envs.core.errors import UsageError, suggestion
+from gymverse_envs.rollout.loop import Agent
+from gymverse_envs.rollout.pools import EnvPool
+
+
+def make_agent(agent: str | AgentFunction, pools: Sequence[EnvPool], options: AgentOptions) -> Agent:
+    kind, _, model = agent.partition(":") if isinstance(agent, str) else ("", "", "")
+    if options.base_url is not None and kind != "openai":
+        raise UsageError("A base URL is only for the agent openai:MODEL. Name that agent, or leave the URL out.")
+    if callable(agent):
+        return FunctionAgent(agent, options.prompt)
+    if agent == "random":
+        return RandomAgent()
+    if agent == "solver":
+        if lacking := [pool.name for pool in pools if not has_solver(pool)]:
+            raise UsageError(f"{lacking[0]} has no solver. Choose another agent, such as random.")
+        return SolverAgent()
+    makers = entry_points(group="gymverse.agents")
+    if kind in makers.names and model:
+        return makers[kind].load()(model, options)
+    known = ["solver", "random", *(f"{name}:MODEL" for name in sorted(makers.names))]
+    raise UsageError(f"Unknown agent {agent!r}.{suggestion(str(agent), known)} Choose from: {', '.join(known)}.")

@@ -1,0 +1,190 @@
+"""Turn what a user names as environments (ids, references, factories, dicts) into things that make them."""
+
+import inspect
+import json
+import math
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import gymnasium as gym
+
+from gymverse_envs.core.deadlines import DEFAULT_STEP_TIMEOUT, HangError, Watchdog, untimed
+from gymverse_envs.core.env import TaskEnv
+from gymverse_envs.core.errors import UsageError, describe, suggestion
+from gymverse_envs.core.references import load_module, load_reference
+from gymverse_envs.core.registry import MIXTURES, make_mixture, unknown_id
+from gymverse_envs.core.task import Task
+
+Entry = str | Callable[..., Any] | Mapping[str, Any]
+
+_ENTRY_KEYS = ("id", "name", "weight", "kwargs", "raw_replies")
+_REMOTE = re.compile(r"(https?://[^/]+)/?(.*)", re.IGNORECASE)
+_PROBE_SEEDS = range(8)
+
+
+@dataclass(eq=False)
+class EnvPool:
+    """One environment of a run. It lends out instances, and keeps them for the next episode."""
+
+    name: str
+    factory: Callable[..., Any]
+    kwargs: dict[str, Any]
+    weight: float = 1.0
+    raw_replies: bool = False
+    complexity: int = 0
+    """The level that it reports when left alone; 0 if it has no levels."""
+    env_id: str = ""
+    num_tasks: int = 0
+    """0 unless it is a benchmark."""
+    waits_on_io: bool = False
+    _idle: list[Any] = field(default_factory=list, repr=False)
+
+    @property
+    def env_args(self) -> dict[str, Any]:
+        """The arguments as they can be stored."""
+        shown = {name: "<hidden>" if name == "token" else value for name, value in self.kwargs.items()}
+        return json.loads(json.dumps(shown, default=lambda value: f"<{type(value).__name__}>", skipkeys=True))
+
+    def borrow(self) -> Any:
+        with suppress(IndexError):
+            return self._idle.pop()
+        with untimed():  # making one may build an index
+            return self.factory(**self.kwargs)
+
+    def give_back(self, env: Any) -> None:
+        self._idle.append(env)
+
+    def tasks_at(self, complexity: int) -> Sequence[int]:
+        """A benchmark's tasks at a level; all of them at 0."""
+        self.give_back(env := self.borrow())
+        return env.unwrapped.tasks_at(complexity) if complexity else range(self.num_tasks)
+
+    def close(self) -> None:
+        while self._idle:
+            getattr(self._idle.pop(), "close", lambda: None)()
+
+
+def load_entries(
+    entries: Entry | Iterable[Entry],
+    env_args: Mapping[str, Any] | None = None,
+    raw_replies: bool = False,
+    step_timeout: float = DEFAULT_STEP_TIMEOUT,
+) -> list[list[EnvPool]]:
+    """The pools of each entry: one, or a mixture's members. Each has been made and reset once."""
+    listed = [entries] if isinstance(entries, str | Mapping) or not isinstance(entries, Iterable) else list(entries)
+    if not listed:
+        raise UsageError("Name at least one environment, such as GymVerse/Logic-v0.")
+    loaded = [_load_entry(entry, env_args or {}, raw_replies) for entry in listed]
+    known: dict[str, EnvPool] = {}
+    for pools in loaded:
+        for index, pool in enumerate(pools):
+            first = pools[index] = known.setdefault(pool.name, pool)
+            if first is pool:
+                with Watchdog(step_timeout) as watchdog:
+                    _probe(pool, watchdog)
+            elif _recipe(first) == _recipe(pool):
+                first.weight += pool.weight
+            else:
+                raise UsageError(
+                    f'Two different entries are called {pool.name}. Give each a name: {{"id": ..., "name": ...}}.'
+                )
+    return loaded
+
+
+def distinct(entries: Iterable[Iterable[EnvPool]]) -> list[EnvPool]:
+    return list(dict.fromkeys(pool for pools in entries for pool in pools))
+
+
+def _recipe(pool: EnvPool) -> object:
+    factory = pool.factory
+    return (factory.func, factory.args) if isinstance(factory, partial) else factory, pool.kwargs, pool.raw_replies
+
+
+def _load_entry(entry: Any, env_args: Mapping[str, Any], raw_replies: bool) -> list[EnvPool]:
+    spec = dict(entry) if isinstance(entry, Mapping) else {"id": entry}
+    for key in spec.keys() - set(_ENTRY_KEYS):
+        hint = suggestion(str(key), _ENTRY_KEYS) or ' The environment\'s own arguments go under "kwargs".'
+        raise UsageError(f"An environment entry takes {', '.join(_ENTRY_KEYS)}, not {key!r}.{hint}")
+    target, name, weight, kwargs = spec.get("id"), spec.get("name"), spec.get("weight", 1), spec.get("kwargs") or {}
+    if isinstance(weight, bool) or not isinstance(weight, int | float) or not 0 < weight < math.inf:
+        raise UsageError(f"The weight of {target} must be a number above 0, not {weight!r}.")
+    if not isinstance(kwargs, Mapping):
+        raise UsageError(f"The kwargs of {target} must map names to values, not be {kwargs!r}.")
+    kwargs = {**env_args, **kwargs}
+    raw_replies = bool(spec.get("raw_replies", raw_replies))
+    found = resolve(target)
+    named: dict[str, str | Callable[..., Any]]
+    if isinstance(found, str) and found in MIXTURES:
+        members = make_mixture(found, kwargs.pop("split", None)).members
+        named = {f"{name}/{member}" if name else member: member for member in members}
+    else:
+        usual = found if isinstance(found, str) else target if isinstance(target, str) else _name_of(found)
+        named = {str(name or usual): found}
+    return [EnvPool(name, factory_of(made), kwargs, weight / len(named), raw_replies) for name, made in named.items()]
+
+
+def resolve(target: Any) -> str | Callable[..., Any]:
+    """A registered id, or something to call."""
+    if isinstance(target, str):
+        target = target.strip()
+        if target in gym.registry:
+            return target
+        if remote := _REMOTE.fullmatch(target):
+            return partial(load_reference("gymverse_envs:RemoteEnv"), *remote.groups())
+        location, _, name = target.rpartition(":")
+        if not location:
+            raise unknown_id(target)
+        load_module(location)
+        if name in gym.registry or not name.replace(".", "_").isidentifier():
+            return resolve(name)
+        target = load_reference(target)
+    if not callable(target):
+        raise UsageError(
+            f"An environment is given as an id, or as a function or class that makes a new one; not as {target!r}."
+        )
+    return target
+
+
+def _name_of(factory: Any) -> str:
+    return getattr(getattr(factory, "func", factory), "__name__", type(factory).__name__).strip("<>")
+
+
+def factory_of(found: str | Callable[..., Any]) -> Callable[..., Any]:
+    if isinstance(found, str):
+        # The checker holds observations to the declared space, and Gymnasium's Text space rejects ordinary text.
+        return partial(gym.make, found, disable_env_checker=True)
+    return partial(TaskEnv, found) if inspect.isclass(found) and issubclass(found, Task) else found
+
+
+def _probe(pool: EnvPool, watchdog: Watchdog) -> None:
+    """Learn whether the environment has levels. A reset that fails for only some seeds costs only their episodes."""
+    try:
+        env = pool.borrow()
+    except UsageError:
+        raise
+    except Exception as error:
+        cause = describe(error).split(" was raised from the environment creator")[0]
+        raise UsageError(f"{pool.name} cannot be made with the arguments {pool.env_args}. {cause}") from error
+    pool.give_back(env)
+    pool.waits_on_io = bool(getattr(env, "metadata", {}).get("waits_on_io"))
+    for seed in _PROBE_SEEDS:
+        try:
+            with watchdog.calling(pool.name):
+                start = env.reset(seed=seed)
+            break
+        except Exception as error:
+            if isinstance(error, HangError) and not pool.waits_on_io:
+                raise
+            if seed == _PROBE_SEEDS[-1]:
+                raise UsageError(f"{pool.name} fails at every reset(seed=...). {describe(error)}") from error
+    if not (isinstance(start, tuple) and len(start) == 2 and isinstance(start[0], str)):
+        raise UsageError(f"{pool.name} is not a text environment: reset must return a str and an info dict.")
+    info = start[1] or {}
+    pool.complexity = int(info.get("complexity") or 0)
+    pool.env_id = str(info.get("env_id", pool.name))
+    inner = getattr(env, "unwrapped", env)
+    pool.num_tasks = inner.num_tasks if hasattr(inner, "tasks_at") else 0

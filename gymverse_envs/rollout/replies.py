@@ -1,0 +1,90 @@
+"""An agent's reply, and what of it reaches the environment."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from gymverse_envs.core.tools import ACT
+
+_THOUGHT_FIELDS = ("reasoning_content", "reasoning", "thinking")
+
+
+class Call(NamedTuple):
+    name: str
+    arguments: Any
+    """A dict, unless the model wrote something else."""
+    id: str = ""
+
+    def as_json(self) -> str:
+        return json.dumps({"name": self.name, "arguments": self.arguments}, ensure_ascii=False)
+
+
+@dataclass(frozen=True)
+class Reply:
+    content: str
+    calls: tuple[Call, ...] = ()
+    thought: str = ""
+    thought_field: str = _THOUGHT_FIELDS[0]
+    """Servers and templates differ in what they call a thought, and each gets it back under its own name."""
+    garbled_call: bool = False
+    """It began a tool call that cannot be read, and a tool result may answer that."""
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    dropped_turns: int = 0
+    """How many of the oldest turns its prompt left out, to fit the context."""
+
+    @property
+    def text(self) -> str:
+        """All of it, in a form that our environments read."""
+        thought = self.thought and f"<think>{self.thought}</think>"
+        return "\n".join(filter(None, (thought, self.content, *(call.as_json() for call in self.calls))))
+
+
+class Refusal(Exception):
+    """A reply that is no action. The message tells the agent what was wrong."""
+
+
+def parts_of(message: Mapping[str, Any]) -> dict[str, Any]:
+    """A `Reply`'s arguments, from an assistant message as OpenAI's clients or Transformers give it."""
+    content = message.get("content") or ""
+    if not isinstance(content, str):
+        content = "".join(part.get("text") or "" for part in content if part.get("type") == "text")
+    parts: dict[str, Any] = {"content": content, "calls": tuple(map(_call_of, message.get("tool_calls") or ()))}
+    for name in _THOUGHT_FIELDS:
+        if isinstance(thought := message.get(name), str) and thought:
+            return parts | {"thought": thought, "thought_field": name}
+    return parts
+
+
+def _call_of(call: Mapping[str, Any]) -> Call:
+    function = call.get("function") or call
+    arguments = function.get("arguments") or {}
+    try:
+        arguments = json.loads(arguments) if isinstance(arguments, str) else arguments
+    except (ValueError, RecursionError):
+        arguments = function["arguments"]
+    return Call(str(function.get("name") or ""), arguments, call.get("id") or "")
+
+
+def called_action(reply: Reply, tools: Sequence[Mapping[str, Any]]) -> str:
+    """What to send the environment for a reply's one tool call. The environment itself checks the values."""
+    wanted = {tool["function"]["name"]: list(tool["function"]["parameters"]["properties"]) for tool in tools}
+    choices = f"Call one of: {', '.join(wanted)}."
+    if not reply.calls:
+        raise Refusal(f"{'Your tool call cannot be read' if reply.garbled_call else 'You called no tool'}. {choices}")
+    if len(reply.calls) > 1:
+        raise Refusal(f"You made {len(reply.calls)} calls at once, so none was run. Make one call a turn.")
+    (call,) = reply.calls
+    if call.name not in wanted:
+        raise Refusal(f"There is no tool {call.name[:64]!r}. {choices}")
+    takes = f"{call.name} takes {', '.join(wanted[call.name]) or 'no arguments'}."
+    if not isinstance(call.arguments, dict):
+        raise Refusal(f"The arguments are not a valid JSON object. {takes}")
+    if call.arguments.keys() != set(wanted[call.name]):
+        raise Refusal(f"Wrong arguments. {takes}")
+    if list(tools) != [ACT.schema()]:
+        return call.as_json()
+    if not isinstance(command := call.arguments[ACT.argument], str):
+        raise Refusal(f"The {ACT.argument} must be a string.")
+    return command
