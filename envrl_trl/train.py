@@ -1,6 +1,7 @@
 """`gymverse train`, also `python -m envrl_trl.train`. Heavy imports wait until the extra is known to be there."""
 
 import json
+import shutil
 import sys
 import warnings
 from collections.abc import Sequence
@@ -72,12 +73,31 @@ def _train(script: Any, model: Any, args: Any) -> Any:
     trainer.model.config.use_cache = True
     trainer.save_model()
     trainer.save_state()
-    summary = Summary(args.output_dir, trainer._run.evaluations, trainer.state.log_history)
+    summary = Summary(
+        args.output_dir, trainer._run.evaluations, trainer.state.log_history, _next_commands(script, args)
+    )
     if args.process_index == 0:
         if merges:
             _merge_saved_adapter(Path(args.output_dir), args.model_init_kwargs)
         summary.save()
     return summary
+
+
+def _next_commands(script: Any, args: Any) -> list[list[str]]:
+    """Play the model as it was evaluated, where plain flags can say how. Otherwise, look at its episodes."""
+    program = sys.argv[0] if Path(sys.argv[0]).name == "gymverse" and not shutil.which("gymverse") else "gymverse"
+    entry = (script.eval_envs or script.envs)[0]
+    entry = entry if isinstance(entry, dict) else {"id": entry}
+    own = entry.get("kwargs") or {}
+    play = [program, "eval", entry["id"], "--agent", f"hf:{args.output_dir}"]
+    play += ["--complexity", str(own["complexity"])] if "complexity" in own else []
+    play += ["--max-tokens", str(args.max_completion_length)]
+    play += ["--max-turns", str(args.max_turns)] if args.max_turns else []
+    play += ["--prompt", script.prompt] if script.prompt else []
+    is_plain = (
+        own.keys() <= {"complexity"} and "://" not in entry["id"] and not entry.get("raw_replies", args.raw_replies)
+    )
+    return [play] if is_plain else [[program, "view", args.output_dir]]
 
 
 def _merge_saved_adapter(folder: Path, loading: dict[str, Any]) -> None:

@@ -1,23 +1,30 @@
-# A whole run, sized for 15 minutes on two CPU cores: `make train`. It is studies/pretrained.yaml cut short, with the
-# trainer's other parts switched on: PERPO, the curriculum, and the heads on a quarter of the transitions.
-model: HuggingFaceTB/SmolLM2-135M-Instruct
-envs: [GymVerse/HornProof-v0]
+# `make train`: a whole run in minutes on a CPU. The model is not pretrained: it is made on the spot, 64 wide and 2 deep.
+model: scratch:64x2
+envs: [{id: GymVerse/MaxFlow-v0, kwargs: {complexity: 2}}]
 output_dir: runs/quickstart
+curriculum: false
+optim: muon
+adam_beta2: 0.99
 
-warm_start_episodes: 96
-warm_start_batch_size: 4
-warm_start_learning_rate: 3e-4
+warm_start_episodes: 800
+warm_start_learning_rate: 4e-3
 
-num_rollouts: 10
-episodes_per_rollout: 32
+num_rollouts: 360
+episodes_per_rollout: 128
 num_generations: 4
-updates_per_rollout: 1
-learning_rate: 2e-5
+updates_per_rollout: 2
+temperature: 1.1
+learning_rate: 1.5e-3
+weight_decay: 0.2  # with the temperature, it keeps the policy trying other moves
 lr_scheduler_type: linear
-warmup_steps: 1
-dynamics_fraction: 0.25
+warmup_steps: 3
 
+max_turns: 5
 max_completion_length: 12
-max_tokens_per_pass: 1024
-eval_episodes: 48
+max_tokens_per_pass: 2048
+eval_episodes: 500
+eval_steps: 60
+logging_steps: 10
+save_steps: 60
 save_total_limit: 1
+log_episodes_limit: 10

@@ -17,5 +17,7 @@ max_completion_length: 512
 invalid_action_penalty: 0.01
 gamma: 0.95
 beta: 0.001
+sp_coef: 0.2
+id_coef: 0.2
 eval_episodes: 512  # a sample; gymverse eval plays all seven sets
 eval_temperature: 0

@@ -20,6 +20,7 @@ scales:
     options:
       envs: [GymVerse/MaxFlow-v0]
       advantage: grpo
+      replace_groups: false  # so that all arms play equally many episodes
       num_rollouts: 80
       max_completion_length: 14
       max_complexity: 3

@@ -2,6 +2,7 @@
 
 import copy
 import os
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -30,6 +31,8 @@ def own_copy(args: Any, has_eval_envs: bool) -> EnvRLConfig:
         raise UsageError(f"args must be an EnvRLConfig, not {type(args).__name__}.")
     if args.use_vllm:
         require_extra("vllm", "use_vllm", "vllm")
+    if args.reasoning and args.warm_start_episodes:
+        warnings.warn("Solvers write no thoughts, so a warm start teaches the model to act without one.", stacklevel=3)
     args = copy.copy(args)
     args._n_gpu = min(args.n_gpu, 1)  # or one process on several GPUs would use DataParallel, which cannot split a tree
     if args.device.type == "cpu" and (args.fsdp or os.environ.get("ACCELERATE_USE_FSDP", "").lower() == "true"):

@@ -1,5 +1,6 @@
 """What `gymverse train` shows: a line for each rollout, then a table and a plot."""
 
+import shlex
 import sys
 import time
 from collections.abc import Sequence
@@ -51,6 +52,7 @@ class Summary:
     output_dir: str
     evaluations: Sequence[Evaluation]
     history: Sequence[dict[str, Any]]
+    next_commands: Sequence[Sequence[str]] = ()
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -74,12 +76,19 @@ class Summary:
         ]
         header = ("", "episodes", "success", "95% interval", "valid actions", "instances seen in training")
         lines = [table([header, *rows]), ""] if rows else []
-        return "\n".join([*lines, f"Model: {self.output_dir}", f"Plot:  {Path(self.output_dir, PLOT_FILE)}"])
+        lines += [f"Model: {self.output_dir}", f"Plot:  {Path(self.output_dir, PLOT_FILE)}"]
+        return "\n".join([*lines, *(f"Next:  {shlex.join(command)}" for command in self.next_commands)])
 
     def save(self) -> None:
         write_record(Path(self.output_dir, SUMMARY_FILE), _FORMAT, self.to_dict())
-        figure = Figure(figsize=(11, 7), layout="constrained")
-        success, invalid, heads, levels = figure.subplots(2, 2).flat
+        heads = _head_losses(self.history)
+        levels = [*dict.fromkeys(name for logs in self.history for name in logs if name.endswith("/complexity"))]
+        moved = any(len({logs[name] for logs in self.history if name in logs}) > 1 for name in levels)
+        titles = ["Success rate", "Share of invalid actions"]
+        titles += ["Loss of the dynamics heads"] * bool(heads) + ["Level"] * moved
+        lines = (len(titles) + 1) // 2
+        figure = Figure(figsize=(11, 3.5 * lines + 0.5), layout="constrained")
+        success, invalid, *others = (figure.add_subplot(lines, 2, place + 1) for place in range(len(titles)))
         for axes, name in ((success, "success_rate"), (invalid, "invalid_action_rate")):
             self._draw(axes, name, "training", marker=".")
             self._draw(axes, f"eval_{name}", "evaluation", marker="o", linestyle="none")
@@ -90,12 +99,11 @@ class Summary:
             for evaluation, value in zip(self.evaluations, at_start, strict=False):
                 if value is not None:
                     axes.annotate(_STAGES[evaluation.stage], (0, value), (8, -3), textcoords="offset points")
-        for name in _head_losses(self.history):
-            self._draw(heads, name, name.removeprefix("dynamics/"), marker=".")
-        for name in dict.fromkeys(name for logs in self.history for name in logs if name.endswith("/complexity")):
-            self._draw(levels, name, name[4:].removesuffix("/complexity"), marker=".", drawstyle="steps-post")
-        levels.set(ylim=(0.5, 10.5), yticks=range(1, 11))
-        titles = ("Success rate", "Share of invalid actions", "Loss of the dynamics heads", "Level")
+        for name in heads:
+            self._draw(others[0], name, name.removeprefix("dynamics/"), marker=".")
+        for name in levels if moved else ():
+            self._draw(others[-1], name, name[4:].removesuffix("/complexity"), marker=".", drawstyle="steps-post")
+            others[-1].set(ylim=(0.5, 10.5), yticks=range(1, 11))
         for axes, title in zip(figure.axes, titles, strict=True):
             axes.set(title=title, xlabel="rollout")
             axes.xaxis.set_major_locator(MaxNLocator(integer=True))

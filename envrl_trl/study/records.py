@@ -11,6 +11,7 @@ from typing import Any
 
 import torch
 
+from envrl_trl.runs.metrics import scores_by_env
 from envrl_trl.runs.state import read_state
 from envrl_trl.study.jobs import Job
 from gymverse_envs import Score, read_episodes
@@ -52,6 +53,7 @@ def _figures(job: Job, seen: set[str]) -> dict[str, Any]:
     return {
         "episodes": round(sum(logs["episodes"] for logs in rollouts)),
         "success": score.success_rate,
+        "success_by_env": {name: own.success_rate for name, own in scores_by_env(episodes).items()},
         "evaluated_episodes": score.episodes,
         "seen_in_training": fmean(episode.instance in seen for episode in episodes),
         "valid_actions": score.valid_rate,

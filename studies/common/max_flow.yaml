@@ -1,12 +1,13 @@
 # At the small scale: one environment, from a start that wins every other episode.
-extends: scales.yaml
+extends: papers_rules.yaml
 scales:
   small:
     start:
       envs: [GymVerse/MaxFlow-v0]
       warm_start_episodes: 700
       warm_start_batch_size: 4
-      warm_start_heads: true  # a model that has never met the heads' questions unlearns its play to answer them
+      sp_coef: 0.2  # at full weight, a model that has never met the heads unlearns its play to answer them
+      id_coef: 0.2
       max_completion_length: 10
     options:
       envs: [GymVerse/MaxFlow-v0]

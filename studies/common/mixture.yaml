@@ -1,5 +1,5 @@
 # At the small scale: a start that has seen some solver episodes of twenty environments, in place of pretraining.
-extends: scales.yaml
+extends: papers_rules.yaml
 scales:
   small:
     start:

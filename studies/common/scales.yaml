@@ -1,4 +1,4 @@
-# What the studies share. Their settings were tuned on the grpo arm with seed 100, which no study uses for RL.
+# What the studies share. Their settings were tuned with seed 100, which no study uses for RL.
 seeds: [1, 2, 3]
 scales:
   small:
@@ -16,8 +16,6 @@ scales:
       lr_scheduler_type: linear
       warmup_steps: 4
       curriculum: false
-      sp_coef: 0
-      id_coef: 0
       max_prompt_tokens: 1024
       max_tokens_per_pass: 2048
       eval_on_start: false

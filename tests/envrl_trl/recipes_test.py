@@ -31,7 +31,7 @@ def test_it_runs(recipe, tiny, data, tmp_path, monkeypatch, capsys):
     monkeypatch.setenv("GYMVERSE_CACHE", str(data))
     sizes = f"""--model {tiny} --output_dir {tmp_path} --use_vllm false --num_rollouts 1 --episodes_per_rollout 2
         --num_generations 2 --max_turns 1 --max_completion_length 2 --eval_episodes 1 --json""".split()
-    sizes += ["--warm_start_episodes=2"] if recipe.stem == "quickstart" else []
+    sizes += ["--warm_start_episodes=2"] if recipe.stem in ("quickstart", "smollm2") else []
     monkeypatch.setattr("envrl_trl.runs.summary.Summary.save", lambda self: None)  # drawing takes longer than the run
     assert main(["train", "--config", str(recipe), *sizes]) == 0
     assert json.loads(capsys.readouterr().out)["evaluations"][-1]["rollouts"] == 1
@@ -47,6 +47,13 @@ def test_a_recipe_takes_what_it_extends_and_has_the_last_word(tmp_path):
     mine.write_text("extends: mine.yaml")
     with pytest.raises(UsageError, match="extends itself"):
         read_options(["--config", str(mine)])
+
+
+def test_the_papers_recipes_keep_the_papers_rules():
+    for recipe in (path for path in RECIPES if path.stem not in ("quickstart", "smollm2", "lora_24gb")):
+        args = read_options(["--config", str(recipe)])[2]
+        assert (args.prompt_layout, args.require_signal, args.dynamics_limit) == ("window", False, 0)
+        assert (args.sp_coef > 0 < args.id_coef) == (recipe.stem.startswith("envrl_") or recipe.stem == "searchqa")
 
 
 def test_bfloat16_can_be_asked_for_on_any_machine():

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from envrl_trl import EnvRLConfig
 from envrl_trl.config.command_line import make_parser
 from envrl_trl.study.design import read_design
 from envrl_trl.study.jobs import plan_jobs
@@ -14,6 +15,15 @@ from tests.benchmark_data import write_kitchen
 from tests.pages import ROOT
 
 FILES = sorted(ROOT.glob("studies/*.yaml"))
+UNDER_THE_PAPERS_RULES = ("ablation", "advantage", "correctness", "dynamics", "feedback", "scaling")
+
+
+def as_options_today(settings, kind):
+    """A result holds what differs from the defaults of the commit that it names, where the papers' rules were those."""
+    has_heads = kind == "arm" or settings.get("warm_start_heads")
+    rules = {"prompt_layout": "window"} | ({"require_signal": False, "dynamics_limit": 0} if kind == "arm" else {})
+    whole = rules | ({"sp_coef": 0.2, "id_coef": 0.2} if has_heads else {}) | settings
+    return {name: value for name, value in whole.items() if value != getattr(EnvRLConfig, name, None) or name == "seed"}
 
 
 @pytest.mark.slow
@@ -57,10 +67,14 @@ def test_the_published_results_are_those_of_the_file(file, monkeypatch):
     assert len({arm["episodes"] for arm in result["arms"].values()} - {0}) == 1
     for name, (job, *_) in plan_jobs(design, "small", {}, ROOT / "runs", actions).items():
         settings = result["arms"][name]["settings"]
-        assert (settings["arm"], settings["start"]) == (job.options, job.base.options)
+        for kind, options in (("arm", job.options), ("start", job.base.options)):
+            recorded = (
+                settings[kind] if file.stem not in UNDER_THE_PAPERS_RULES else as_options_today(settings[kind], kind)
+            )
+            assert recorded == options
 
 
-@pytest.mark.parametrize("file", [file for file in FILES if file.stem != "pretrained"], ids=lambda file: file.stem)
+@pytest.mark.parametrize("file", FILES, ids=lambda file: file.stem)
 def test_the_manual_reports_every_arm(file):
     page = (ROOT / "docs/studies.md").read_text()
     for name, arm in json.loads((file.parent / f"results/{file.stem}.json").read_text())["arms"].items():

@@ -1,6 +1,7 @@
 """`gymverse train`."""
 
 import json
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -90,7 +91,7 @@ def test_a_mistake_gives_one_line_and_status_2(tmp_path, capsys, text, flags, me
 def test_a_run_ends_with_a_table_a_plot_and_a_plain_model(tiny, tmp_path, capsys, lora):
     argv = f"train --model {tiny} --envs GymVerse/Logic-v0 --output_dir {tmp_path} {SMALL} {lora}".split()
     argv += ["--warm_start_episodes", "2", "--max_turns", "2", "--history_length", "1"]
-    argv += ["--dynamics_schedule", "constant"]
+    argv += ["--dynamics_schedule", "constant", "--sp_coef", "0.2"]
     assert main(argv) == 0
     out, err = capsys.readouterr()
     assert [line[:16].strip() for line in out.splitlines()[1:4]] == ["before training", "after warm start", "after RL"]
@@ -100,7 +101,9 @@ def test_a_run_ends_with_a_table_a_plot_and_a_plain_model(tiny, tmp_path, capsys
     before, after = (weights_of(AutoModelForCausalLM.from_pretrained(folder)) for folder in (tiny, tmp_path))
     assert before.keys() == after.keys()
     assert not all(torch.equal(before[name], after[name]) for name in before)
-    assert main(["eval", "GymVerse/Logic-v0", "--agent", f"hf:{tmp_path}", "--episodes", "2", "--max-tokens", "3"]) == 0
+    label, _, *suggested = shlex.split(out.splitlines()[-1])
+    assert (label, suggested[:4]) == ("Next:", ["eval", "GymVerse/Logic-v0", "--agent", f"hf:{tmp_path}"])
+    assert main([*suggested, "--episodes", "2"]) == 0
 
     assert main(argv) == 2
     assert "holds another run" in capsys.readouterr().err
