@@ -12,9 +12,9 @@ from safetensors import SafetensorError, safe_open
 
 from envrl_trl.runs.state import STATE_FILE
 from gymverse_envs import Episode, UsageError
+from gymverse_envs.core.storage import write_whole
 from gymverse_envs.rollout.episodes import METRICS_FILE, METRICS_FORMAT, as_lines
 from gymverse_envs.rollout.prompt import PROMPT_FILE
-from gymverse_envs.core.storage import write_whole
 
 REFERENCE_FILE = "reference.safetensors"
 SUMMARY_FILE = "summary.json"

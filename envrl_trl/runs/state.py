@@ -7,15 +7,15 @@ from random import Random
 from typing import Any
 
 from envrl_trl.algorithms.curriculum import Curriculum
-from envrl_trl.runs.metrics import scores_by_env
 from envrl_trl.algorithms.planning import GroupScheduler, training_seeds
+from envrl_trl.runs.metrics import scores_by_env
 from gymverse_envs import Episode, Score, UsageError
-from gymverse_envs.rollout.prompt import from_format_1
-from gymverse_envs.rollout.trajectory import EpisodeSpec
-from gymverse_envs.rollout.pools import EnvPool
 from gymverse_envs.agents.scripted import has_solver
 from gymverse_envs.core.levels import check_level
 from gymverse_envs.core.storage import read_record, write_record
+from gymverse_envs.rollout.pools import EnvPool
+from gymverse_envs.rollout.prompt import from_format_1
+from gymverse_envs.rollout.trajectory import EpisodeSpec
 
 STATE_FILE = "envrl_state.json"
 _FORMAT = 2

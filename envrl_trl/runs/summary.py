@@ -15,8 +15,8 @@ from transformers import TrainerCallback
 
 from envrl_trl.runs.folder import PLOT_FILE, SUMMARY_FILE
 from envrl_trl.runs.state import Evaluation
-from gymverse_envs.evaluation.report import interval, percent, table
 from gymverse_envs.core.storage import write_record
+from gymverse_envs.evaluation.report import interval, percent, table
 
 _FORMAT = 1
 _STAGES = {"before": "before training", "warm start": "after warm start", "rl": "after RL"}
