@@ -6,16 +6,15 @@ curriculum: false
 optim: muon
 adam_beta2: 0.99
 
-warm_start_episodes: 800
+warm_start_episodes: 880
 warm_start_learning_rate: 4e-3
 
-num_rollouts: 360
+num_rollouts: 300
 episodes_per_rollout: 128
 num_generations: 4
 updates_per_rollout: 2
-temperature: 1.1
-learning_rate: 1.5e-3
-weight_decay: 0.2  # with the temperature, it keeps the policy trying other moves
+temperature: 0.8
+learning_rate: 1e-3
 lr_scheduler_type: linear
 warmup_steps: 3
 

@@ -1,6 +1,5 @@
 # Does a model that first meets the heads in RL keep its play? And is any setting of them no worse than none?
 extends: common/scales.yaml
-seeds: [1, 2, 3, 4, 5]
 baseline: no_heads
 arms:
   warm_start: {num_rollouts: 0}
@@ -16,7 +15,7 @@ scales:
       warm_start_batch_size: 4
     options:
       envs: [GymVerse/MaxFlow-v0]
-      num_rollouts: 40
+      num_rollouts: 30
       max_turns: 4
       max_completion_length: 10
       eval_episodes: 500

@@ -9,11 +9,11 @@ scales:
     # The weights are such that this start wins each environment sometimes, and none always.
     start:
       envs:
-        - {id: GymVerse/SmartHome-v0, weight: 1.1}
-        - {id: GymVerse/Pursuit-v0, weight: 1.6}
-        - {id: GymVerse/MaxFlow-v0, weight: 0.6}
-        - {id: GymVerse/HornProof-v0, weight: 4.5}
-      warm_start_episodes: 3800
+        - {id: GymVerse/SmartHome-v0, weight: 1.05}
+        - {id: GymVerse/Pursuit-v0, weight: 2.3}
+        - {id: GymVerse/MaxFlow-v0, weight: 0.45}
+        - {id: GymVerse/HornProof-v0, weight: 3.6}
+      warm_start_episodes: 3600
       warm_start_learning_rate: 4e-3
       optim: muon
       adam_beta2: 0.99
