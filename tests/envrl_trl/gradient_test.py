@@ -124,4 +124,6 @@ def test_lora_with_kl(compare, plain, options):
 def test_other_architectures(compare, layout, kind, changes, packs):
     model = make_model(kind, **changes)
     trainer = compare(copy.deepcopy(model), model=model, processing_class=make_tokenizer(), beta=0.1)
-    assert (logged(trainer, "tokens/computed") < logged(trainer, "tokens/rows")) == (packs or layout == "chat")
+    # Without packing, only a row that another begins with is saved, as every turn of a conversation is.
+    share = sum(logged(trainer, "tokens/computed")) / sum(logged(trainer, "tokens/rows"))
+    assert (share < 0.9) == (packs or layout == "chat")
