@@ -175,7 +175,8 @@ class EnvRLTrainer(RolloutTrainer):
     def _configure(self, args: EnvRLConfig, tokenizer: Any) -> None:
         """What follows from the options and needs no weights."""
         rule = {item.name: getattr(args, item.name) for item in fields(AdvantageRule)}
-        self._advantages = AdvantageRule(**rule | {"advantage": self._advantage})
+        rule["advantage"] = self._advantage  # the options hold only the name of a function
+        self._advantages = AdvantageRule(**rule)
         self._heads = setup.all_heads(self._own_heads, args)
         self.prompt = setup.settle_prompt(self._own_prompt, args)
         self._encoder = Encoder(tokenizer, self.prompt, self._context, args.max_completion_length)

@@ -63,7 +63,7 @@ class Stopwatch(TrainerCallback):
 
 def timed(data: str, model: str, **options: Any) -> tuple[Wanderer, float]:
     with tempfile.TemporaryDirectory() as folder:
-        quiet = {"save_strategy": "no", "disable_tqdm": True, "log_episodes": False, "use_cpu": True}
+        quiet: dict[str, Any] = {"save_strategy": "no", "disable_tqdm": True, "log_episodes": False, "use_cpu": True}
         args = EnvRLConfig(folder, max_turns=TURNS, num_generations=1, require_signal=False, **quiet | options)
         entry = {"id": "GymVerse/ALFWorld-v0", "kwargs": {"data_dir": data, "split": "valid_seen"}}
         trainer = Wanderer(model, [entry], args, callbacks=[stopwatch := Stopwatch()])

@@ -43,7 +43,12 @@ def main() -> None:
     evaluate(Slow, lambda messages: "anything", episodes=EPISODES)
     report("evaluation of a function", time.perf_counter() - began)
     with tempfile.TemporaryDirectory() as folder:
-        sizes = {"num_rollouts": 1, "episodes_per_rollout": EPISODES, "num_generations": 1, "max_completion_length": 8}
+        sizes: dict[str, Any] = {
+            "num_rollouts": 1,
+            "episodes_per_rollout": EPISODES,
+            "num_generations": 1,
+            "max_completion_length": 8,
+        }
         args = EnvRLConfig(folder, save_strategy="no", disable_tqdm=True, **sizes)
         model, tokenizer = make_scratch_model(distinct(load_entries("GymVerse/MaxFlow-v0")), 0, width=64, layers=2)
         trainer = EnvRLTrainer(model, Slow, args, processing_class=tokenizer)

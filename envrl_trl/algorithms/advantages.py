@@ -102,7 +102,7 @@ def _contested(episodes: Sequence[Episode]) -> list[bool]:
     """
     sizes = Counter(episode.group for episode in episodes)
     keys = [episode.group if sizes[episode.group] > 1 else episode.name for episode in episodes]
-    peers = defaultdict(list)
+    peers: dict[object, list[Episode]] = defaultdict(list)
     for key, episode in zip(keys, episodes, strict=True):
         peers[key] += [episode] * (key != episode.name)
         peers[episode.name].append(episode)

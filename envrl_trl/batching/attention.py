@@ -40,9 +40,11 @@ def custom_attention(model: Any, name: str, attention: Callable[..., tuple[Tenso
     """The model's layers call `attention`. A backward pass may run layers again, so do it inside."""
     config = model.config.get_text_config()
     usual, config._attn_implementation = config._attn_implementation, name
-    registry = {}
+    registry: Any = {}
     if hasattr(model, "set_attn_implementation"):
-        from transformers.modeling_utils import ALL_ATTENTION_FUNCTIONS as registry
+        from transformers.modeling_utils import ALL_ATTENTION_FUNCTIONS
+
+        registry = ALL_ATTENTION_FUNCTIONS
     registry[name] = attention
     try:
         with without_cudnn():

@@ -119,8 +119,10 @@ class EnvRLConfig(GRPOConfig):
         kept = {name: getattr(self, name) for name in derived}
         if self.eval_strategy is None:
             kept["eval_strategy"], self.eval_strategy = None, "no"
+        self.optim: str
         if self.optim == "muon":  # ours, which Transformers would refuse
-            kept["optim"], self.optim = "muon", "adamw_torch"
+            kept["optim"] = "muon"
+            self.optim = "adamw_torch"
         self.num_generations = 2
         super().__post_init__()
         for name, value in kept.items():

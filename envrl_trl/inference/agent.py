@@ -4,6 +4,8 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
+from jinja2 import TemplateError
+
 from envrl_trl.batching.packing import Tokens
 from envrl_trl.inference.encoding import Context, Encoder
 from gymverse_envs.rollout.loop import Agent
@@ -59,7 +61,7 @@ class ModelAgent(Agent):
             try:
                 self._contexts[one] = self._encoder.encode(one, earlier, self._contexts.get(one))
                 requests[one] = Request(self._contexts[one].ids, f"{self._seed_of(one)}/{len(earlier)}", one)
-            except PromptTooLongError as error:
+            except (PromptTooLongError, TemplateError) as error:
                 answers[one] = error
         completions = self._sampler.sample(list(requests.values())) if requests else []
         for one, completion in zip(requests, completions, strict=True):

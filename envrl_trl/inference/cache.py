@@ -86,8 +86,9 @@ class KeyValueCache:
             stores[number].index_copy_(0, self._written, part)
         by_token, results = query[0].transpose(0, 1), []
         for queries, slots, visible in self._blocks:
-            inputs = _picked(by_token, queries), *(_picked(store, slots) for store in stores)
-            results.append(attend_grouped(*inputs, visible, scale=options.get("scaling")).transpose(1, 2).flatten(0, 1))
+            keys, values = (_picked(store, slots) for store in stores)
+            seen = attend_grouped(_picked(by_token, queries), keys, values, visible, scale=options.get("scaling"))
+            results.append(seen.transpose(1, 2).flatten(0, 1))
         return torch.cat(results).index_select(0, self._places)[None], None
 
     def _tensor(self, values: Any) -> Tensor:

@@ -69,9 +69,10 @@ class ChatTemplate:
             message | {"content": self._as_text(message["content"], message["role"] == "assistant")}
             for message in messages
         ]
-        return self._tokenizer.apply_chat_template(
+        text = self._tokenizer.apply_chat_template(
             shown, tools=tools, add_generation_prompt=asks, tokenize=False, **self._prompt.chat_template_kwargs
         )
+        return text.encode(errors="replace").decode()  # tokenizers refuse lone surrogates
 
     def ids(self, text: str) -> Tokens:
         return tuple(self._tokenizer.encode(text, add_special_tokens=False, verbose=False))
@@ -109,14 +110,15 @@ class ChatTemplate:
     def _find_reply_ids(self, key: str) -> Tokens:
         message, tools = json.loads(key)
         asked, said = self.render([_QUESTION], tools), self.render([_QUESTION, message], tools, asks=False)
+        spoken = self._as_text(message["content"], True).encode(errors="replace").decode()
         opening = asked.rstrip().removesuffix("<think>")
         if said.startswith(asked):
             text = said[len(asked) :]
         elif opening != asked.rstrip() and said.startswith(opening):  # the thought that it opens has to be closed
             text = "</think>\n\n" + without_reasoning(said[len(opening) :]).lstrip()
         else:
-            return (*self.ids(self._as_text(message["content"], True)), self._end_of_turn)
-        spoken = self._as_text(message["content"], True).strip()
+            return (*self.ids(spoken), self._end_of_turn)
+        spoken = spoken.strip()
         ends = list(self._special.finditer(text, max(0, text.rfind(spoken)) if spoken else 0))
         if spoken and ends:
             return self.ids(text[: ends[0].end()])
@@ -157,7 +159,6 @@ class ChatTemplate:
 
     def _escaped(self, content: str, is_reply: bool) -> str:
         """Break up the spelling of the template's marks, so that an observation or an action cannot end a turn."""
-        content = content.encode(errors="replace").decode()  # tokenizers refuse lone surrogates
         marks = self._special if is_reply else self._markers
         return marks.sub(lambda token: f"{token[0][0]} {token[0][1:]}", content)
 

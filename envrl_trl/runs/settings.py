@@ -61,7 +61,8 @@ def keep_former_defaults(args: EnvRLConfig, prompt: Prompt, former: Mapping[str,
     kept = {name: value for name, value in former.items() if getattr(args, name) == getattr(EnvRLConfig, name) != value}
     if names_layout(prompt) or prompt.layout == kept.get("prompt_layout"):
         kept.pop("prompt_layout", None)
-    vars(args).update(kept)
+    for name, value in kept.items():
+        setattr(args, name, value)
     if kept and args.process_index == 0:
         listed = ", ".join(f"{name}={value!r}" for name, value in kept.items())
         warnings.warn(f"This run began under other defaults, and goes on with its own: {listed}.", stacklevel=2)

@@ -210,6 +210,11 @@ def test_a_reply_that_is_cut_off_in_mid_thought_is_not_played(name):
     assert trajectory.episode.steps[0].action == ""
 
 
+def test_a_call_that_no_tokenizer_can_spell_does_not_end_the_run():
+    _, trajectory = play("qwen2_5", [JSON_CALL.format(action="\\ud800") + CHATML] * 2, tools=True)
+    assert (len(trajectory.replies), trajectory.episode.error) == (2, None)
+
+
 def test_an_observation_cannot_spell_the_templates_marks():
     class Sly(Rooms):
         def step(self, action):
