@@ -53,7 +53,7 @@ VARIANTS = {
         "id_coef": 0.0,
         "episodes_per_rollout": 3,
     },
-    "one episode": {"episodes_per_rollout": 1, "num_generations": 1},
+    "one episode": {"episodes_per_rollout": 1, "num_generations": 1, "num_rollouts": 5},  # some have no signal
 }
 
 
@@ -92,7 +92,8 @@ class Gradients(TrainerCallback):
 
     def on_pre_optimizer_step(self, args, state, control, model, **_):
         found = {name: weight.grad for name, weight in model.named_parameters() if weight.grad is not None}
-        self.seen.append(torch.cat([part.flatten() for part in whole(found).values()]))
+        if found:
+            self.seen.append(torch.cat([part.flatten() for part in whole(found).values()]))
 
 
 def gradients(folder, _):

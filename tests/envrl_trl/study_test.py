@@ -90,7 +90,7 @@ def test_the_arm_without_rl_is_the_start_itself(finished):
 
 def test_the_scratch_tokenizer_keeps_commands(finished):
     tokenizer = AutoTokenizer.from_pretrained(next(finished.glob("runs/scratch-*")))
-    assert tokenizer.decode(tokenizer.encode("<action>guess zq7</action>")) == "<action> guess zq7 </action>"
+    assert tokenizer.decode(tokenizer.encode("<action>guess zq7</action>")) == "<action>guess zq7</action>"
 
 
 def test_a_file_saved_or_typed_another_way_is_the_same_study(finished, copy):

@@ -107,7 +107,7 @@ def test_eval_gives_the_same_episodes_by_url(served, capsys):
 
 def test_a_rollouts_calls_are_made_at_once(proxy, build):  # noqa: F811
     options = {"episodes_per_rollout": 4, "num_generations": 2, "num_rollouts": 1, "max_turns": 2, "eval_episodes": 4}
-    trainer = build([f"{proxy.url}/{GAME}"], **options)
+    trainer = build([f"{proxy.url}/{GAME}"], sp_coef=0.2, require_signal=False, **options)
     proxy.together = threading.Barrier(4)
     trainer.train()
     assert (logged(trainer, "episodes/errors"), proxy.together.broken) == ([0], False)

@@ -68,7 +68,7 @@ def test_the_curves_of_an_evaluation(tmp_path):
 
 
 def test_the_curves_of_a_training_run(build, tmp_path):  # noqa: F811
-    trainer = build(logging_steps=1)
+    trainer = build(logging_steps=1, sp_coef=0.2)
     trainer.train()
     found = curves(RunIndex(tmp_path / "run"))
     assert found["Success"] == {"Walk": list(enumerate(logged(trainer, "success_rate")))}
