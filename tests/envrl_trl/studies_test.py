@@ -22,8 +22,9 @@ def as_options_today(settings, kind):
     """A result holds what differs from the defaults of the commit that it names, where the papers' rules were those."""
     has_heads = kind == "arm" or settings.get("warm_start_heads")
     rules = {"prompt_layout": "window"} | ({"require_signal": False, "dynamics_limit": 0} if kind == "arm" else {})
+    changed = ("sp_coef", "id_coef", "warm_start_heads")
     whole = rules | ({"sp_coef": 0.2, "id_coef": 0.2} if has_heads else {}) | settings
-    return {name: value for name, value in whole.items() if value != getattr(EnvRLConfig, name, None) or name == "seed"}
+    return {name: value for name, value in whole.items() if name not in changed or value != getattr(EnvRLConfig, name)}
 
 
 @pytest.mark.slow

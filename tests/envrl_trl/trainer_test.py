@@ -216,7 +216,10 @@ def test_the_best_checkpoint_goes_by_success(build):
 
 
 def test_bfloat16_autocast_trains(build):
-    trainer = build(bf16=True, beta=0.1)
+    trainer, kinds = build(bf16=True, beta=0.1), set()
+    layer = trainer.model.model.layers[0].mlp
+    layer.register_forward_hook(lambda module, inputs, output: kinds.add((module.training, output.dtype)))
     trainer.train()
-    assert 1e-5 < logged(trainer, "sampling/sampling_logp_difference/mean")[0] < 0.05
+    assert {(False, torch.bfloat16), (True, torch.bfloat16)} <= kinds, "in sampling and in updates"
+    assert logged(trainer, "sampling/sampling_logp_difference/mean")[0] < 0.05
     assert all(weight.isfinite().all() for weight in trainer.model.parameters())
