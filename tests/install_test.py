@@ -15,7 +15,10 @@ from tests.docs_test import SMALL
 from tests.envrl_trl.tiny import save_model
 from tests.pages import ROOT, blocks
 
-NOT_SOURCE = shutil.ignore_patterns(".*", "*.egg-info", "__pycache__", "build", "dist", "runs")
+
+def not_source(folder, names):
+    outputs = ("build", "dist", "runs") if Path(folder) == ROOT else ()
+    return shutil.ignore_patterns(".*", "*.egg-info", "__pycache__", *outputs)(folder, names)
 
 
 def modules(package):
@@ -31,7 +34,7 @@ def test_an_installed_copy_plays_and_trains(tmp_path, way):
         assert result.returncode == 0, result.stderr
         return result.stdout
 
-    source = shutil.copytree(ROOT, tmp_path / "source", ignore=NOT_SOURCE)
+    source = shutil.copytree(ROOT, tmp_path / "source", ignore=not_source)
     if way == "wheel":
         run(sys.executable, "-m", "build", "--outdir", tmp_path, source)  # by way of the source archive
         (target,) = tmp_path.glob("*.whl")
