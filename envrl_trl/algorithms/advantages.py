@@ -1,7 +1,7 @@
 """Advantages as functions of a rollout's episodes. docs/training.md gives the formulas."""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
@@ -100,17 +100,15 @@ def _contested(episodes: Sequence[Episode]) -> list[bool]:
 
     Elsewhere a penalty would be the only signal, and the surest way to avoid it is to lose at once.
     """
-    sizes = Counter(episode.group for episode in episodes)
-    keys = [episode.group if sizes[episode.group] > 1 else episode.name for episode in episodes]
-    peers: dict[object, list[Episode]] = defaultdict(list)
-    for key, episode in zip(keys, episodes, strict=True):
-        peers[key] += [episode] * (key != episode.name)
+    peers: dict[object, list[Episode]] = defaultdict(list)  # by a group's number, and by an environment's name
+    for episode in episodes:
+        peers[episode.group].append(episode)
         peers[episode.name].append(episode)
     found = {
         key: any(one.success for one in some) or len({one.total_reward for one in some}) > 1
         for key, some in peers.items()
     }
-    return [found[key] for key in keys]
+    return [found[one.group if len(peers[one.group]) > 1 else one.name] for one in episodes]
 
 
 def _states(episodes: Sequence[Episode], similarity: float | None) -> list[Hashable]:

@@ -20,10 +20,8 @@ from envrl_trl.batching.packing import Tokens, shared_length
 from gymverse_envs import Prompt, UsageError
 from gymverse_envs.core.replies import without_reasoning
 from gymverse_envs.core.tools import ACT
-from gymverse_envs.rollout.conversation import Message, Messages, assistant_message
+from gymverse_envs.rollout.conversation import Message, Messages, Tools, assistant_message
 from gymverse_envs.rollout.replies import Call, Reply, parts_of
-
-Tools = list[dict[str, Any]] | None
 
 MARK = "zq7markq7z"
 """Stands in for a text, to find where a template puts it."""

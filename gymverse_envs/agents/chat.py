@@ -9,14 +9,13 @@ from typing import Any
 from gymverse_envs.agents.endpoint import ContextExceededError, Endpoint
 from gymverse_envs.core.errors import UsageError
 from gymverse_envs.core.replies import ToolCall, read_reply
-from gymverse_envs.rollout.conversation import Messages, drop_more, dropped_so_far, in_openai_form, messages_at
+from gymverse_envs.rollout.conversation import Messages, Tools, drop_more, dropped_so_far, in_openai_form, messages_at
 from gymverse_envs.rollout.loop import Agent
 from gymverse_envs.rollout.prompt import Prompt
 from gymverse_envs.rollout.replies import Call, Reply, parts_of
 from gymverse_envs.rollout.trajectory import Trajectory
 
 AgentFunction = Callable[..., str | Mapping[str, Any]]
-Tools = list[dict[str, Any]] | None
 
 
 @dataclass(frozen=True, kw_only=True)

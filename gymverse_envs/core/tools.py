@@ -73,9 +73,10 @@ def task_class_of(env: object, env_id: str) -> type[Task] | None:
 
 def call_for(env: object, env_id: str, command: str) -> ToolCall | None:
     """The tool call that means a command, if any does."""
-    task = task_class_of(env, env_id) if own_tools(env) else None
+    has_own = bool(own_tools(env))
+    task = task_class_of(env, env_id) if has_own else None
     if task is None:
-        tools = BENCHMARK_TOOLS.get(env_id, (ACT,)) if own_tools(env) else (ACT,)
+        tools = BENCHMARK_TOOLS.get(env_id, (ACT,)) if has_own else (ACT,)
         command = tagged_action(command, [tool.name for tool in tools]) or command
         for tool in tools:
             opening, closing = tool.form.split("{}")

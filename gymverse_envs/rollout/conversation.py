@@ -10,6 +10,7 @@ from gymverse_envs.rollout.trajectory import PromptTooLongError, Trajectory
 
 Message = dict[str, Any]
 Messages = list[Message]
+Tools = list[dict[str, Any]] | None
 
 
 def messages_at(prompt: Prompt, trajectory: Trajectory, turn: int, dropped: int = 0) -> Messages:
