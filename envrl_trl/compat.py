@@ -4,14 +4,18 @@ It adds what their saving and loading lack: weights that we have sharded, and sa
 checkpoint has the same files whether or not the weights were sharded, so either kind of run can resume it.
 """
 
+import copy
+import json
+import os
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import torch
 from datasets import Dataset
-from safetensors import SafetensorError
 from torch.utils.data import DataLoader
 from trl import GRPOTrainer
 
@@ -22,9 +26,12 @@ from envrl_trl.distributed.ranks import Ranks
 from envrl_trl.inference.agent import Sampler
 from envrl_trl.inference.engine import CollectiveSampler, EngineSampler
 from envrl_trl.inference.sampling import TransformersSampler
+from envrl_trl.runs.checkpoints import TRAINER_STATE_FILE
 from envrl_trl.runs.folder import OutputFolder
+from envrl_trl.runs.ledger import draft_in, drafting
 from gymverse_envs import UsageError
 from gymverse_envs.core.errors import describe
+from gymverse_envs.core.redaction import hidden
 
 
 class RolloutTrainer(GRPOTrainer):
@@ -43,6 +50,9 @@ class RolloutTrainer(GRPOTrainer):
         self._model_stop_ids = [token for token in self.eos_token_ids if token is not None]
         self._ranks = Ranks(args.process_index, args.world_size)
         self._output = OutputFolder(args.output_dir, args.overwrite_output_dir)
+        self._checkpoint_draft = draft_in(self._output.path, "checkpoint")
+        self._has_begun = False
+        """Whether this trainer's run is the one in the output folder."""
         self._settle_sharding()
 
     def get_train_dataloader(self) -> DataLoader:
@@ -62,7 +72,8 @@ class RolloutTrainer(GRPOTrainer):
     def create_model_card(self, *args: Any, **options: Any) -> None:
         """TRL writes a card at every checkpoint. A README.md that is already there may be the user's own."""
         if not Path(self.args.output_dir, "README.md").exists():
-            super().create_model_card(*args, **options)
+            with _explaining_writes("The model's card", self._output.path):
+                super().create_model_card(*args, **options)
 
     def _open_sampler(self, temperature: float, stop_ids: frozenset[int]) -> AbstractContextManager[Sampler]:
         settings = {"temperature": temperature, "stop_ids": stop_ids, "max_tokens": self.args.max_completion_length}
@@ -123,8 +134,47 @@ class RolloutTrainer(GRPOTrainer):
             self.model._is_accelerate_prepared = True  # or it would be wrapped in DDP as well
 
     def save_model(self, output_dir: str | None = None, _internal_call: bool = False) -> None:
+        """Save the model with its tokenizer and its prompt's settings."""
+        folder = Path(output_dir or self.args.output_dir)
         sharding.reshard(self.model)
-        super().save_model(output_dir, _internal_call)
+        if folder.parent == self._checkpoint_draft:
+            self._save_beside_model(folder, is_checkpoint=True)
+            super().save_model(str(folder), _internal_call=True)
+            return
+        is_own = folder.resolve() == self._output.path.resolve()
+        output = self._output if is_own else OutputFolder(folder)
+        with _explaining_writes("The model", folder), self._drafting(folder, "") as draft:
+            self._save_beside_model(draft, is_checkpoint=False)
+            super().save_model(str(draft), _internal_call=True)
+            if self._ranks.is_main:
+                output.add_model(draft, is_own and self._has_begun)
+        if self.args.push_to_hub and not _internal_call:
+            self.push_to_hub(commit_message="Model save", revision=self.args.hub_revision)
+
+    def save_state(self) -> None:
+        if self._ranks.is_main:
+            self._output.write(TRAINER_STATE_FILE, json.dumps(asdict(self.state), indent=2, sort_keys=True) + "\n")
+
+    def _save_beside_model(self, folder: Path, is_checkpoint: bool) -> None:
+        raise NotImplementedError
+
+    def _drafting(self, folder: Path, name: str) -> AbstractContextManager[Path]:
+        return drafting(folder, name) if self._ranks.is_main else nullcontext(draft_in(folder, name))
+
+    def _get_output_dir(self, trial: Any) -> str:
+        """Transformers deletes whatever is named like a checkpoint there, so it is shown only our drafts."""
+        return str(self._checkpoint_draft)
+
+    @contextmanager
+    def _args_without_secrets(self) -> Iterator[None]:
+        """Transformers pickles the options beside the model."""
+        own = self.args
+        self.args: Any = copy.copy(own)
+        vars(self.args).update(hidden({name: value for name, value in vars(own).items() if type(value) in (str, dict)}))
+        try:
+            yield
+        finally:
+            self.args = own
 
     def _save(self, output_dir: str | None = None, state_dict: dict[str, Any] | None = None) -> None:
         if self._saves_shards and sharding.is_sharded(self.model):
@@ -136,19 +186,40 @@ class RolloutTrainer(GRPOTrainer):
             state_dict = sharding.whole(
                 {name: weights[name] for name in weights if name not in unsaved}, self._ranks.is_main
             )
-        super()._save(output_dir, state_dict)
+        with self._args_without_secrets():
+            super()._save(output_dir, state_dict)
 
     def _save_checkpoint(self, model: Any, trial: Any) -> None:
-        try:
+        args, state, folder = self.args, self.state, self._output.path
+        name = f"checkpoint-{state.global_step}"
+        advice = " The earlier ones are whole, so you can resume."
+        writing = _explaining_writes(f"Checkpoint {state.global_step}", folder, advice)
+        with writing, self._drafting(folder, self._checkpoint_draft.name) as draft:
             super()._save_checkpoint(model, trial)
-        except (OSError, SafetensorError, RuntimeError) as error:
-            if isinstance(error, RuntimeError) and "inline_container" not in str(error):  # how torch reports a write
-                raise
-            self._output.drop_unless_whole(self.state.global_step)
-            raise UsageError(
-                f"Checkpoint {self.state.global_step} cannot be written to {self._output.path}. "
-                f"{describe(error):.200}\nThe earlier ones are whole. Make room on the disk, and resume."
-            ) from error
+            if state.best_global_step and state.best_global_step == state.global_step:
+                state.best_model_checkpoint = str(folder / name)
+            self._ranks.wait()
+            if self._ranks.is_main:
+                state.save_to_json(draft / name / TRAINER_STATE_FILE)
+                self._output.add_checkpoint(draft)
+                self._output.keep_checkpoints(args.save_total_limit or None, state.best_model_checkpoint)
+        self._ranks.wait()
+        if args.push_to_hub and self._ranks.is_main:
+            token = args.hub_token
+            with self._args_without_secrets(), patch.dict(os.environ, {"HF_TOKEN": token} if token else {}):
+                self.args.hub_token = None
+                super()._push_from_checkpoint(str(folder / name))
+                self._finish_current_push()
+            self._output.claim_model()
+
+    def _push_from_checkpoint(self, checkpoint_folder: str) -> None:
+        """That is done once the checkpoint is in its place."""
+
+    def _determine_best_metric(self, metrics: dict[str, float], trial: Any) -> bool:
+        """An evaluation that lost episodes has no rate, and so is not the best."""
+        name = f"eval_{(self.args.metric_for_best_model or '').removeprefix('eval_')}"
+        has_no_rate = name not in metrics and "eval_success_rate" not in metrics
+        return False if has_no_rate else super()._determine_best_metric(metrics, trial)
 
     def _save_optimizer_and_scheduler(self, output_dir: str) -> None:
         if not self._saves_shards:
@@ -159,10 +230,6 @@ class RolloutTrainer(GRPOTrainer):
         if self._ranks.is_main:
             torch.save(saved, Path(output_dir, "optimizer.pt"))
             torch.save(self.lr_scheduler.state_dict(), Path(output_dir, "scheduler.pt"))
-
-    def _save_rng_state(self, output_dir: str) -> None:
-        super()._save_rng_state(output_dir)
-        self._ranks.wait()  # the file that marks a checkpoint as whole comes next, and then older ones are deleted
 
     def _load_from_checkpoint(self, resume_from_checkpoint: str, model: Any = None) -> None:
         with sharding.taking_whole_weights(self.model):
@@ -182,6 +249,19 @@ class RolloutTrainer(GRPOTrainer):
             values |= {name: sharding.laid_out_as(weights[key], value).clone() for name, value in values.items()}
         self.optimizer.load_state_dict(saved)
         self.lr_scheduler.load_state_dict(torch.load(Path(checkpoint, "scheduler.pt")))
+
+
+@contextmanager
+def _explaining_writes(what: str, folder: Path, advice: str = "") -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        # torch, safetensors and tokenizers each report a failed write in their own way.
+        if not (isinstance(error, OSError) or "inline_container" in str(error) or "os error" in str(error)):
+            raise
+        raise UsageError(
+            f"{what} cannot be written to {folder}. {describe(error):.200}. Make room on the disk.{advice}"
+        ) from error
 
 
 @contextmanager

@@ -4,15 +4,18 @@ import json
 import shutil
 import sys
 import warnings
-from collections.abc import Sequence
-from contextlib import redirect_stdout
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any
 
 from envrl_trl.algorithms.planning import RolloutError
-from gymverse_envs.cli.main import guarded
+from gymverse_envs.cli.main import as_program
 from gymverse_envs.core.errors import UsageError, describe, require_extra
+from gymverse_envs.core.redaction import redacted
 from gymverse_envs.core.references import load_reference
+from gymverse_envs.evaluation.notes import describe_setup
+from gymverse_envs.rollout.pools import distinct
 
 
 def run(argv: Sequence[str]) -> int:
@@ -23,7 +26,7 @@ def run(argv: Sequence[str]) -> int:
 
     script, model, args = read_options(argv)
     try:
-        with redirect_stdout(sys.stderr), warnings.catch_warnings():
+        with redirect_stdout(sys.stderr), warnings.catch_warnings(), _claiming_output(args, model.model_name_or_path):
             warnings.showwarning = _show_warning
             summary = _train(script, model, args)
     except (RolloutError, PeerError) as error:
@@ -34,19 +37,27 @@ def run(argv: Sequence[str]) -> int:
     return 0
 
 
+@contextmanager
+def _claiming_output(args: Any, model_name: str) -> Iterator[None]:
+    """Refuse a folder before the model loads, and hold it until all is saved."""
+    from envrl_trl.runs.folder import OutputFolder
+
+    with ExitStack() as holding:
+        if args.process_index == 0:
+            folder = holding.enter_context(OutputFolder(args.output_dir, args.overwrite_output_dir).held())
+            with warnings.catch_warnings(action="ignore"):  # the trainer gives them
+                folder.check(args.resume_from_checkpoint, model_name)
+        yield
+
+
 def _train(script: Any, model: Any, args: Any) -> Any:
     from transformers import PrinterCallback, ProgressCallback
     from trl import get_peft_config, get_quantization_config
 
     from envrl_trl.distributed.sharding import is_sharded
-    from envrl_trl.runs.folder import OutputFolder
     from envrl_trl.runs.summary import Progress, Summary
     from envrl_trl.trainer import EnvRLTrainer
 
-    with warnings.catch_warnings(action="ignore"):  # the trainer gives them
-        OutputFolder(args.output_dir, args.overwrite_output_dir).check(
-            args.resume_from_checkpoint, model.model_name_or_path
-        )
     prompt = script.prompt and load_reference(script.prompt)
     try:
         quantization = get_quantization_config(model)
@@ -73,13 +84,15 @@ def _train(script: Any, model: Any, args: Any) -> Any:
     trainer.model.config.use_cache = True
     trainer.save_model()
     trainer.save_state()
+    sampling = {"temperature": args.eval_temperature, "max_tokens": args.max_completion_length}
+    setup = describe_setup("the policy", trainer.prompt, distinct(trainer._eval_entries), **sampling)
     summary = Summary(
-        args.output_dir, trainer._run.evaluations, trainer.state.log_history, _next_commands(script, args)
+        args.output_dir, trainer._run.evaluations, trainer.state.log_history, setup, _next_commands(script, args)
     )
     if args.process_index == 0:
         if merges:
-            _merge_saved_adapter(Path(args.output_dir), args.model_init_kwargs)
-        summary.save()
+            _merge_saved_adapter(trainer._output, args.model_init_kwargs)
+        summary.save(trainer._output)
     return summary
 
 
@@ -87,7 +100,7 @@ def _next_commands(script: Any, args: Any) -> list[list[str]]:
     """Play the model as it was evaluated, where plain flags can say how. Otherwise, look at its episodes."""
     program = sys.argv[0] if Path(sys.argv[0]).name == "gymverse" and not shutil.which("gymverse") else "gymverse"
     entry = (script.eval_envs or script.envs)[0]
-    entry = entry if isinstance(entry, dict) else {"id": entry}
+    entry = {key.lower(): value for key, value in entry.items()} if isinstance(entry, dict) else {"id": entry}
     own = entry.get("kwargs") or {}
     play = [program, "eval", entry["id"], "--agent", f"hf:{args.output_dir}"]
     play += ["--complexity", str(own["complexity"])] if "complexity" in own else []
@@ -100,19 +113,21 @@ def _next_commands(script: Any, args: Any) -> list[list[str]]:
     return [play] if is_plain else [[program, "view", args.output_dir]]
 
 
-def _merge_saved_adapter(folder: Path, loading: dict[str, Any]) -> None:
+def _merge_saved_adapter(folder: Any, loading: dict[str, Any]) -> None:
     """Sharded weights cannot be merged where they lie, so it is done on the CPU."""
     from peft import AutoPeftModelForCausalLM
 
-    merged = AutoPeftModelForCausalLM.from_pretrained(folder, dtype=loading.get("dtype", "float32")).merge_and_unload()
-    merged.save_pretrained(folder)
-    for path in folder.glob("adapter_*"):
-        path.unlink()
+    from envrl_trl.runs.ledger import drafting
+
+    adapted = AutoPeftModelForCausalLM.from_pretrained(folder.path, dtype=loading.get("dtype", "float32"))
+    with drafting(folder.path) as draft:
+        adapted.merge_and_unload().save_pretrained(draft)
+        folder.add_model(draft, is_own_run=True)
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    print(f"warning: {message}", file=sys.stderr)
+    print(f"warning: {redacted(str(message))}", file=sys.stderr)
 
 
 if __name__ == "__main__":
-    sys.exit(guarded(run, sys.argv[1:]))
+    sys.exit(as_program(run))

@@ -3,7 +3,9 @@
 import time
 import warnings
 from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
 from dataclasses import fields
+from functools import partial
 from os import PathLike, fspath
 from pathlib import Path
 from random import Random
@@ -25,12 +27,12 @@ from envrl_trl.config import EnvRLConfig, setup
 from envrl_trl.inference.encoding import Encoder
 from envrl_trl.inference.worker import RolloutWorker
 from envrl_trl.runs import settings
-from envrl_trl.runs.folder import REFERENCE_FILE
+from envrl_trl.runs.checkpoints import REFERENCE_FILE, is_whole, rollouts_of
 from envrl_trl.runs.metrics import Means, episode_metrics
 from envrl_trl.runs.state import RunState, first_level, read_state
 from gymverse_envs import Prompt, UsageError
 from gymverse_envs.evaluation.plans import plan_evaluation
-from gymverse_envs.rollout.pools import Entry, distinct, load_entries
+from gymverse_envs.rollout.pools import Entry, as_entries, distinct, load_entries
 from gymverse_envs.rollout.trajectory import Trajectory
 
 
@@ -60,8 +62,9 @@ class EnvRLTrainer(RolloutTrainer):
         args = setup.own_copy(given, bool(eval_envs))
         self._advantage, self._own_prompt, self._own_heads = given.advantage, prompt, heads
         loading: dict[str, Any] = {"raw_replies": args.raw_replies, "step_timeout": args.step_timeout}
-        entries = load_entries(envs, **loading)
-        self._eval_entries = load_entries(eval_envs, **loading) if eval_envs else entries
+        entries = load_entries(envs := as_entries(envs), **loading)
+        self._load_eval_entries = partial(setup.evaluation_entries, envs, entries, eval_envs, loading)
+        self._eval_entries = self._load_eval_entries() if args._evaluates or eval_envs else []
         self._run = RunState(distinct(entries), args)
         if args.warm_start_episodes:
             warm_start.teachers(self._run.pools)
@@ -85,15 +88,20 @@ class EnvRLTrainer(RolloutTrainer):
         self._connect()
         self._unlogged = Means()
         self._reference: Reference | None = None
-        self._is_warm = False
 
     def train(self, resume_from_checkpoint: str | Path | bool | None = None, **options: Any) -> Any:
         """With `resume_from_checkpoint=True`, go on from the newest whole checkpoint in `output_dir`, if it has one."""
         resume = self.args.resume_from_checkpoint if resume_from_checkpoint is None else resume_from_checkpoint
         try:
-            with self._ranks.failing_together(), explaining_memory():
+            holding = self._output.held() if self._ranks.is_main else nullcontext()
+            with self._ranks.failing_together(), holding, explaining_memory():
                 checkpoint = self._open_output(resume)
-                return super().train(checkpoint and str(checkpoint), **options)
+                result = super().train(checkpoint and str(checkpoint), **options)
+                if self._ranks.is_main:
+                    self._output.finish(self.state.global_step)
+                    if self.args.save_total_limit == 1 and self.state.best_model_checkpoint:
+                        self._output.keep_checkpoints(1, self.state.best_model_checkpoint, keeps_newest=False)
+                return result
         finally:
             for pool in distinct([self._run.pools, *self._eval_entries]):
                 pool.close()
@@ -102,7 +110,7 @@ class EnvRLTrainer(RolloutTrainer):
         """Play one rollout and learn from it. The loop that calls this applies the last update's gradient."""
         args, rollout = self.args, self.state.global_step
         model.train()
-        if rollout == 0 and args.warm_start_episodes:
+        if rollout == 0 and args.warm_start_episodes and not self._run.warm_start.is_over:
             self._warm_start(model)
         if not args.num_rollouts:
             return torch.zeros((), device=args.device)
@@ -137,12 +145,13 @@ class EnvRLTrainer(RolloutTrainer):
             raise UsageError("EnvRLTrainer evaluates on environments. Pass them to its constructor as eval_envs.")
         args, began = self.args, time.perf_counter()
         rollouts = min(self.state.global_step, args.num_rollouts)
+        self._eval_entries = self._eval_entries or self._load_eval_entries()
         specs = plan_evaluation(
             self._eval_entries, args.eval_episodes, args.eval_complexity, 0, lambda pool: first_level(pool, args)
         )
         trajectories = self._worker.play(specs, args.eval_temperature, self._rng("evaluation"), "Evaluation")
         episodes = [one.episode for one in trajectories]
-        stage = "rl" if rollouts else "warm start" if self._is_warm else "before"
+        stage = "rl" if rollouts else "warm start" if self._run.warm_start.is_over else "before"
         if args.log_episodes and self.is_in_train and self._ranks.is_main:
             self._output.log_evaluation(stage, rollouts, episodes)
         metrics = episode_metrics(trajectories, self._encoder.stop_ids)
@@ -160,17 +169,13 @@ class EnvRLTrainer(RolloutTrainer):
         if self.is_in_train and self._ranks.is_main:
             self._output.log_metrics(self.state.log_history)
 
-    def save_model(self, output_dir: str | None = None, _internal_call: bool = False) -> None:
-        """Save the model with its tokenizer and its prompt's settings."""
-        folder = Path(output_dir or self.args.output_dir)
+    def _save_beside_model(self, folder: Path, is_checkpoint: bool) -> None:
         if self._ranks.is_main:
             self.prompt.save(folder)
-        if _internal_call and self.is_in_train:  # a checkpoint
-            if self._ranks.is_main:
+            if is_checkpoint:
                 self._run.save(folder, self._settings)
-            if self._reference is not None:
-                self._reference.save(folder / REFERENCE_FILE, self._ranks.is_main)
-        super().save_model(str(folder), _internal_call)
+        if is_checkpoint and self._reference is not None:
+            self._reference.save(folder / REFERENCE_FILE, self._ranks.is_main)
 
     def _configure(self, args: EnvRLConfig, tokenizer: Any) -> None:
         """What follows from the options and needs no weights."""
@@ -190,37 +195,45 @@ class EnvRLTrainer(RolloutTrainer):
 
     def _open_output(self, resume: str | Path | bool | None) -> Path | None:
         """Nothing is deleted before every process has found that it can go on."""
-        checkpoint, superseded = self._output.check(resume, self.model.name_or_path)
-        if len(set(self._ranks.gather(checkpoint and checkpoint.name))) > 1:
-            raise UsageError(
-                "The processes find different checkpoints. Put output_dir on a disk that all of them share."
-            )
-        self._run, self._reference, self._is_warm = RunState(self._run.pools, self.args), None, False
-        self._reference_file = checkpoint and checkpoint / REFERENCE_FILE
-        if checkpoint is not None:
+        own = self._output.check(resume, self.model.name_or_path) if self._ranks.is_main else None
+        start = self._ranks.gather(own)[0]
+        assert start is not None
+        self._run, self._reference, self._reference_file = RunState(self._run.pools, self.args), None, None
+        if checkpoint := start.checkpoint:
+            if not is_whole(checkpoint):
+                raise UsageError(f"Not all processes find {checkpoint}. Put output_dir on a disk that they share.")
             stored = read_state(checkpoint)
             if settings.keep_former_defaults(self.args, self.prompt, stored["former_defaults"]):
                 self._configure(self.args, self.processing_class)
                 self._connect()
             settings.require_same(checkpoint, stored["settings"], self._settings)
             self._run.restore(stored)
+            self._reference_file = checkpoint / REFERENCE_FILE if rollouts_of(checkpoint) else None
             self.args.eval_on_start = False
         self._ranks.wait()
         if self._ranks.is_main:
-            self._output.delete(superseded)
+            self._output.begin(start)
+        self._has_begun = True
         self._ranks.wait()
         return checkpoint
 
     def _warm_start(self, model: Any) -> None:
-        args = self.args
+        args, progress = self.args, self._run.warm_start
         batches = warm_start.demonstrations(self._run, self._encoder, self._rng("warm"), args)
         learner = Learner(self.model, model, self.accelerator, args, self._ranks)
         heads = [head for head in self._heads if head.coef and args.warm_start_heads]
-        losses = warm_start.imitate(batches, heads, self._encoder, learner, self.optimizer, self._apply_gradient, args)
-        self.log({"warm_start/first_loss": losses[0], "warm_start/last_loss": losses[-1]})
-        self._is_warm = True
-        if args.eval_on_start:
+        saves = args.save_strategy != "no" and warm_start.batch_count(args) > args.warm_start_save_steps
+        for _ in warm_start.imitate(
+            batches, progress, heads, self._encoder, learner, self.optimizer, self._apply_gradient, args
+        ):
+            if saves and progress.batches % args.warm_start_save_steps == 0:
+                self._save_checkpoint(model, None)
+        self.log({"warm_start/first_loss": progress.losses[0], "warm_start/last_loss": progress.losses[-1]})
+        progress.is_over = True
+        if args._evaluates:
             self.evaluate()
+        if saves:
+            self._save_checkpoint(model, None)
 
     def _roll_out(self, rollout: int) -> list[Trajectory]:
         """Play the groups, and more in the place of those without signal. Each step gets its advantage."""

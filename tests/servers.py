@@ -61,7 +61,9 @@ def endpoint(monkeypatch):
             error = {"error": {"message": self.headers["Authorization"]}}
             if len(request["messages"]) > server.most_messages:
                 status, error = 400, {"error": {"message": "This model's maximum context length is 9 tokens."}}
-            body = json.dumps(completion(server.answer(request["messages"])) if status == 200 else error)
+            body = json.dumps(
+                completion(server.answer(request["messages"]), server.finish_reason) if status == 200 else error
+            )
             self.send_response(status)
             for name, value in {"Content-Type": "application/json", "retry-after-ms": "1"}.items():
                 self.send_header(name, value)
@@ -71,7 +73,7 @@ def endpoint(monkeypatch):
     with serving(Handler) as server:
         server.script, server.requests, server.before_answer = [], [], lambda: None
         server.answer = lambda messages: "<action>yes</action>"
-        server.most_messages = 1000
+        server.most_messages, server.finish_reason = 1000, "stop"
         server.url += "/v1"
         yield server
 
@@ -101,9 +103,9 @@ def transformers_serving(model, tmp_path):
 
 
 @contextmanager
-def gymverse(*argv):
+def gymverse(*argv, port=0):
     """The address of `gymverse serve` or `gymverse view`, in a process of its own."""
-    command = [sys.executable, "-m", "gymverse_envs", *map(str, argv), "--port", "0"]
+    command = [sys.executable, "-m", "gymverse_envs", *map(str, argv), "--port", str(port)]
     with tempfile.NamedTemporaryFile() as log, subprocess.Popen(command, stderr=log, cwd=ROOT) as server:
         try:
             while not (address := re.search(r"(http://\S+) ", said := Path(log.name).read_text())):

@@ -1,5 +1,9 @@
 """Small environments in the style of other people's: none uses our base classes, and they fill `info` unevenly."""
 
+import sys
+import threading
+import time
+from contextlib import suppress
 from random import Random
 
 import gymnasium as gym
@@ -97,3 +101,31 @@ class Ladder(gym.Env):
     def step(self, action):
         won = self.level <= self.reach
         return "Over", 0.5 * won, True, False, {"success": won, "complexity": self.level}
+
+
+class Leaky(Walk):
+    """Repeats its secrets in what it shows, and in what it raises."""
+
+    def __init__(self, fails=False, **arguments):
+        super().__init__(word=str(arguments))
+        self.fails = fails
+
+    def step(self, action):
+        if self.fails:
+            raise RuntimeError(f"refused {self.word}")
+        return super().step(action)
+
+
+class Stuck(Plain):
+    """Waits on a thread that the interpreter would join, and swallows the interrupt."""
+
+    def __init__(self, waits_on_io=False):
+        super().__init__()
+        self.metadata = {"waits_on_io": waits_on_io}
+
+    def step(self, action):
+        threading.Thread(target=time.sleep, args=(600,), daemon=False).start()
+        print("stuck", file=sys.stderr, flush=True)
+        while True:
+            with suppress(KeyboardInterrupt):
+                time.sleep(600)

@@ -85,8 +85,8 @@ class AdvantageRule:
         scales = dict.fromkeys(sets, 1.0)
         for key, members in sets.items():
             if self.scale_rewards != "none" and len(members) > 1:
-                squares = math.fsum((value - means[key]) ** 2 for value in members)
-                scales[key] = math.sqrt(squares / (len(members) - 1)) + 1e-6
+                spread = math.hypot(*(value - means[key] for value in members))  # squares of large rewards overflow
+                scales[key] = spread / math.sqrt(len(members) - 1) + 1e-6
         return [(value - means[key]) / scales[key] for key, value in zip(keys, values, strict=True)]
 
 

@@ -16,9 +16,10 @@ from envrl_trl.batching.rows import SupervisedRow, head_rows
 from envrl_trl.config import EnvRLConfig
 from envrl_trl.inference.agent import Completion, SampledReply
 from envrl_trl.inference.encoding import Encoder
-from envrl_trl.runs.state import RunState
+from envrl_trl.runs.state import RunState, WarmStartProgress
 from gymverse_envs import UsageError
-from gymverse_envs.agents.scripted import SolverAgent, as_demonstration, has_solver
+from gymverse_envs.agents.erring import ErringAgent
+from gymverse_envs.agents.scripted import as_demonstration, has_solver
 from gymverse_envs.rollout.loop import play_episodes
 from gymverse_envs.rollout.pools import EnvPool
 from gymverse_envs.rollout.trajectory import PromptTooLongError, Trajectory
@@ -34,13 +35,16 @@ def teachers(pools: Sequence[EnvPool]) -> list[EnvPool]:
 
 
 def demonstrations(state: RunState, encoder: Encoder, rng: Random, args: EnvRLConfig) -> Iterator[list[Trajectory]]:
-    """The won episodes of each batch. They are played as they are needed, so a long warm start takes no memory."""
+    """The won episodes of each batch that is left. They are played as they are needed, and so take no memory."""
     scheduler = GroupScheduler({pool.name: pool.weight for pool in teachers(state.pools)})
     names = scheduler.deal(args.warm_start_episodes, len(state.pools))
     rng.shuffle(names)
-    waiting = (Trajectory(spec, encoder.prompt) for spec in state.specs(names, rng))
-    any_won = False
-    with closing(play_episodes(waiting, SolverAgent(), step_timeout=args.step_timeout)) as played:
+    done = state.warm_start.batches * args.warm_start_batch_size
+    waiting = (Trajectory(spec, encoder.prompt) for spec in state.specs(names, rng)[done:])
+    any_won = done > 0
+    with closing(
+        play_episodes(waiting, ErringAgent(args.warm_start_mistakes), step_timeout=args.step_timeout)
+    ) as played:
         while batch := list(islice(played, args.warm_start_batch_size)):
             last, won = batch[-1].episode, [one for one in batch if one.episode.success]
             any_won |= bool(won)
@@ -51,42 +55,47 @@ def demonstrations(state: RunState, encoder: Encoder, rng: Random, args: EnvRLCo
         raise RolloutError(f"The solver won no episode of the warm start. In {last.name}: {cause}")
 
 
+def batch_count(args: EnvRLConfig) -> int:
+    return math.ceil(args.warm_start_episodes / args.warm_start_batch_size)
+
+
 def imitate(
     batches: Iterator[Sequence[Trajectory]],
+    progress: WarmStartProgress,
     heads: Sequence[DynamicsHead],
     encoder: Encoder,
     learner: Learner,
     optimizer: Any,
     step: Callable[[], None],
     args: EnvRLConfig,
-) -> list[float]:
-    """Return each batch's loss. The run's optimiser does the work, and is left as it was found."""
-    total = math.ceil(args.warm_start_episodes / args.warm_start_batch_size)
+) -> Iterator[None]:
+    """Yields after each batch, when a checkpoint may be made. The run's optimiser is left as it was found."""
+    total, coefs = batch_count(args), {_LOSS: 1.0} | {head.name: head.coef for head in heads}
     own_rates = [group["lr"] for group in optimizer.param_groups]
-    coefs = {_LOSS: 1.0} | {head.name: head.coef for head in heads}
-    rng, losses = Random(args.seed), []
     hidden = args.disable_tqdm or args.process_index > 0
-    for index, batch in enumerate(bar := tqdm(batches, "Warm start", total, unit="batch", disable=hidden)):
+    for batch in (bar := tqdm(batches, "Warm start", total, initial=progress.batches, unit="batch", disable=hidden)):
+        rng = Random(f"{args.seed}/{progress.batches}")
         if rows := [row for trajectory in batch for row in demonstration_rows(trajectory, heads, encoder, rng)]:
             for group in optimizer.param_groups:
-                group["lr"] = args.warm_start_learning_rate * (1 - index / total)
-            losses.append(learner.backward(rows, len(rows), coefs))
+                group["lr"] = args.warm_start_learning_rate * (1 - progress.batches / total)
+            progress.losses = [*progress.losses[:1], loss := learner.backward(rows, len(rows), coefs)]
             step()
-            bar.set_postfix(loss=f"{losses[-1]:.3f}", refresh=False)
-    for group, rate in zip(optimizer.param_groups, own_rates, strict=True):
-        group["lr"] = rate
+            bar.set_postfix(loss=f"{loss:.3f}", refresh=False)
+            for group, rate in zip(optimizer.param_groups, own_rates, strict=True):
+                group["lr"] = rate
+        progress.batches += 1
+        yield
     optimizer.state.clear()
-    if not losses:
+    if not progress.losses:
         raise UsageError(
             f"No prompt of the warm start fits in {encoder.max_prompt_tokens} tokens. Raise max_prompt_tokens."
         )
-    return losses
 
 
 def demonstration_rows(
     trajectory: Trajectory, heads: Sequence[DynamicsHead], encoder: Encoder, rng: Random
 ) -> Iterator[SupervisedRow]:
-    """The rows that the episode would have had, had the model sampled the solver's replies."""
+    """The rows that the episode would have had, had the model sampled its replies. Mistakes are only read."""
     replies: list[SampledReply] = []
     context = None
     with suppress(PromptTooLongError):  # in play, the episode would end there
@@ -95,7 +104,8 @@ def demonstration_rows(
             completion = Completion(encoder.template.reply_ids(reply, trajectory.tools))
             replies.append(SampledReply("", dropped_turns=context.dropped, prompt=context.ids, completion=completion))
     for turn, reply in enumerate(replies):
-        if len(reply.prompt) + len(reply.completion.ids) <= encoder.context:
+        fits = len(reply.prompt) + len(reply.completion.ids) <= encoder.context
+        if fits and not trajectory.replies[turn].is_mistake:
             yield SupervisedRow(reply.prompt, reply.completion.ids, loss=_LOSS)
         for head in heads:
             yield from filter(None, head_rows(head, trajectory, replies, turn, encoder, rng))

@@ -48,7 +48,7 @@ _ADVICE = {
     **dict.fromkeys(("deepspeed", "parallelism_config"), "Use shard_weights."),
 }
 
-_CHOICES = {
+CHOICES = {
     "prompt_layout": (*LAYOUTS, None),
     "advantage_convention": ("formula", "verl-agent"),
     "dynamics_schedule": tuple(SCHEDULES),
@@ -65,10 +65,12 @@ _COUNTS_FROM = {
         *("episodes_per_rollout", "num_generations", "envs_per_rollout", "updates_per_rollout"),
         *("steps_per_update", "max_tokens_per_pass", "max_prompt_tokens", "max_completion_length", "max_turns"),
         *("curriculum_patience", "warm_start_batch_size", "eval_episodes", "log_episodes_limit", "num_iterations"),
+        "warm_start_save_steps",
     ),
 }
 _NUMBERS = (
     ("from 0 to 1", lambda value: 0 <= value <= 1, ("gamma", "dynamics_fraction", "gigpo_similarity")),
+    ("from 0 to 0.5", lambda value: 0 <= value <= 0.5, ("warm_start_mistakes",)),
     ("above 0", lambda value: value > 0, ("temperature", "reward_scale", "warm_start_learning_rate", "delta")),
     (
         "of 0 or more",
@@ -107,7 +109,7 @@ def check_options(config: Any) -> None:
         values = [(name, getattr(config, name)) for name in names]
         return [(name, value) for name, value in values if value is not None or defaults[name] is not None]
 
-    for name, choices in _CHOICES.items():
+    for name, choices in CHOICES.items():
         check_choice(name, getattr(config, name), choices)
     if not callable(config.advantage):
         check_choice("advantage", config.advantage, ("grpo", "gigpo", "perpo"))

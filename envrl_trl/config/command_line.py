@@ -10,11 +10,13 @@ from typing import Any, NoReturn
 from trl import ModelConfig, TrlParser
 
 from envrl_trl.config import EnvRLConfig
-from envrl_trl.config.checks import unsupported_options
+from envrl_trl.config.checks import CHOICES, unsupported_options
 from envrl_trl.config.files import read_config, read_yaml
 from gymverse_envs import UsageError
 from gymverse_envs.cli.options import read_levels, refuse_unknown_options
 
+_SWITCHES = dict.fromkeys(("true", "yes", "on"), True) | dict.fromkeys(("false", "no", "off"))
+_NAMED_CHOICES = ("advantage", "save_strategy", "logging_strategy", "lr_scheduler_type", "optim", "dtype")
 _EXAMPLE = """example:
   gymverse train --model Qwen/Qwen2.5-1.5B-Instruct --envs GymVerse/Logic-v0 --output_dir runs/logic --use_vllm"""
 
@@ -85,15 +87,19 @@ def _adapt(actions: dict[str, argparse.Action]) -> None:
     for name in ("envs", "eval_envs"):
         actions[f"--{name}"].type = _entry
     actions["--eval_complexity"].type = str
-    actions["--resume_from_checkpoint"].type = lambda text: {"true": True, "false": None}.get(text.lower(), text)
+    actions["--resume_from_checkpoint"].type = lambda text: _SWITCHES.get(text.lower(), text)
     actions["--resume_from_checkpoint"].nargs, actions["--resume_from_checkpoint"].const = "?", True
     actions["--optim"].choices = [*(actions["--optim"].choices or ()), "muon"]
     actions["--eval_strategy"].default = "steps"
     actions["--eval_on_start"].default = None
-    hidden = unsupported_options()
+    hidden, is_on = unsupported_options(), actions["--use_vllm"].type
+    assert callable(is_on)
     for action in actions.values():
-        if action.type is actions["--use_vllm"].type:  # a switch; those whose default is None would need a value
+        if action.type is is_on:  # a switch; those whose default is None would need a value
             action.nargs, action.const = "?", True
+            action.type = lambda text: is_on({"on": "true", "off": "false"}.get(str(text).lower(), text))
+        elif action.dest in (*CHOICES, *_NAMED_CHOICES):
+            action.type = str.lower
         if action.dest in hidden:
             action.help = argparse.SUPPRESS
 
@@ -102,4 +108,4 @@ def _entry(text: str) -> Any:
     try:
         return json.loads(text) if text.lstrip().startswith("{") else text
     except ValueError as error:
-        raise argparse.ArgumentTypeError(f"{text!r} is not JSON: {error}") from None
+        raise argparse.ArgumentTypeError(f"the entry that begins with {text[:12]} is not JSON: {error}") from None

@@ -10,6 +10,7 @@ from trl import GRPOConfig
 from envrl_trl.config.checks import check_options, refuse_unsupported
 from gymverse_envs.core.deadlines import DEFAULT_STEP_TIMEOUT
 from gymverse_envs.core.errors import suggestion
+from gymverse_envs.core.redaction import hidden
 
 _EVAL_STEPS = 10
 
@@ -74,6 +75,8 @@ class EnvRLConfig(GRPOConfig):
     warm_start_episodes: int = _option(0, "Solver episodes to imitate before RL.")
     warm_start_batch_size: int = _option(8, "Solver episodes in one optimiser step.")
     warm_start_learning_rate: float = _option(2e-5, "The warm start's first rate, which falls linearly to 0.")
+    warm_start_mistakes: float = _option(0.1, "Share of turns on which a wrong move is played, and not imitated.")
+    warm_start_save_steps: int = _option(200, "Save checkpoint-0 every this many steps of the warm start.")
     warm_start_heads: bool = _option(True, "Train the dynamics heads, where they are on, on the solver's episodes too.")
 
     eval_strategy: str | None = _option(None, "steps or no. By default steps if eval_envs or eval_steps is given.")
@@ -127,6 +130,10 @@ class EnvRLConfig(GRPOConfig):
         super().__post_init__()
         for name, value in kept.items():
             setattr(self, name, value)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What loggers are sent."""
+        return hidden(super().to_dict())
 
     def _suit_the_device(self) -> None:
         """TRL turns on bfloat16 and activation checkpointing everywhere; on most CPUs both only cost time."""

@@ -3,7 +3,7 @@
 import copy
 import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from envrl_trl.algorithms.heads import DynamicsHead, InverseDynamicsHead, StatePredictionHead
@@ -12,7 +12,7 @@ from envrl_trl.inference import scratch
 from envrl_trl.inference.loading import context_length, load_config, load_tokenizer
 from gymverse_envs import Prompt, UsageError
 from gymverse_envs.core.errors import require_extra
-from gymverse_envs.rollout.pools import EnvPool
+from gymverse_envs.rollout.pools import Entry, EnvPool, load_entries
 from gymverse_envs.rollout.prompt import changed, names_layout
 
 _PROMPT_OPTIONS = {
@@ -39,14 +39,31 @@ def own_copy(args: Any, has_eval_envs: bool) -> EnvRLConfig:
         args.shard_weights, args.fsdp_plugin_args = True, None  # Accelerate would run DDP without a word
     args._settle_evaluation(has_eval_envs)
     args.max_steps = args.num_rollouts or 1  # the first step holds the warm start, with its evaluations
+    args._evaluates = args.eval_on_start or args.eval_strategy != "no"
     if not args.num_rollouts:
-        args.eval_on_start, args.eval_strategy = args.eval_on_start or args.eval_strategy != "no", "no"
+        args.eval_on_start |= args._evaluates and not args.warm_start_episodes
+        args.eval_strategy = "no"
     # This many episodes are played at once. TRL sizes vLLM's batch as the product of the first two.
     args.per_device_train_batch_size = 1
     args.steps_per_generation = args.generation_batch_size = max(args.episodes_per_rollout, args.eval_episodes)
     if callable(args.advantage):  # the options are pickled into checkpoints and sent to loggers
         args.advantage = getattr(args.advantage, "__name__", "custom")
     return args
+
+
+def evaluation_entries(
+    envs: Sequence[Entry],
+    trained: list[list[EnvPool]],
+    eval_envs: Entry | Iterable[Entry] | None,
+    loading: dict[str, Any],
+) -> list[list[EnvPool]]:
+    """Without `eval_envs`, those of training, where a benchmark's held-out tasks take the place of its others."""
+    if eval_envs:
+        return load_entries(eval_envs, **loading, purpose="evaluation")
+    return [
+        load_entries([entry], **loading, purpose="validation")[0] if pools[0].num_tasks else pools
+        for entry, pools in zip(envs, trained, strict=True)
+    ]
 
 
 def model_and_tokenizer(

@@ -66,10 +66,10 @@ class ModelAgent(Agent):
         completions = self._sampler.sample(list(requests.values())) if requests else []
         for one, completion in zip(requests, completions, strict=True):
             _, ids, dropped = self._contexts[one]
+            is_cut_off = completion.ids[-1] not in self._encoder.stop_ids
             answers[one] = SampledReply(
-                **self._encoder.template.read(
-                    completion.ids, ids, one.tools, completion.ids[-1] not in self._encoder.stop_ids
-                ),
+                **self._encoder.template.read(completion.ids, ids, one.tools, is_cut_off),
+                cut_off="length" if is_cut_off else None,
                 prompt_tokens=len(ids),
                 completion_tokens=len(completion.ids),
                 dropped_turns=dropped,

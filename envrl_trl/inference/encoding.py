@@ -33,7 +33,7 @@ class Encoder:
                 f"A reply of {max_reply_tokens} tokens leaves no room for a prompt in a context of {context}. "
                 "Lower max_completion_length (--max-tokens in eval)."
             )
-        self.prompt = prompt
+        self.prompt, self.max_reply_tokens = prompt, max_reply_tokens
         self.context = context or 2**31
         self.max_prompt_tokens = min(prompt.max_prompt_tokens or self.context, self.context - max_reply_tokens)
         self.stop_ids = self.template.stop_ids

@@ -1,5 +1,8 @@
 """The `hf:` and `vllm:` agents of `gymverse eval`. Heavy imports wait until the extra is known to be there."""
 
+import json
+from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gymverse_envs import UsageError
@@ -14,6 +17,12 @@ if TYPE_CHECKING:
 
 _TEMPERATURE = 0.6
 _TOKENS_PER_PASS = 1024
+_TOKENS, _TOKENS_WITH_THOUGHTS = 512, 8192
+_THOUGHT_MARKS = ("<think>", "[THINK]", "<|channel|>")
+_MODEL_FILES = (
+    *("*.safetensors", "pytorch_model*.bin", "adapter_model.bin", "*config.json"),
+    *("tokenizer*", "chat_template*", "vocab.*", "merges.txt"),
+)
 
 
 def hf_agent(name: str, options: AgentOptions) -> Agent:
@@ -42,10 +51,27 @@ def vllm_agent(name: str, options: AgentOptions) -> Agent:
     from envrl_trl.inference.engine import EngineSampler
 
     encoder = _encoder(name, options)
-    longest = encoder.max_prompt_tokens + options.max_tokens
+    longest = encoder.max_prompt_tokens + encoder.max_reply_tokens
     engine = LLM(model=name, max_model_len=longest if longest < 2**31 else None, enable_prefix_caching=True)
     encoder.also_stop_at(engine.llm_engine.model_config.try_get_generation_config().get("eos_token_id"))
     return _agent(encoder, EngineSampler(engine=engine, **_sampling(encoder, options)), options, 256)
+
+
+def files_of(name: str) -> list[Path]:
+    """A model's own files and its base's. For one on the Hub, a file that names its commit stands for all."""
+    if not (folder := Path(name)).is_dir():
+        with suppress(Exception):  # loading it will say what is wrong
+            from huggingface_hub import hf_hub_download
+
+            return [Path(hf_hub_download(name, "config.json")).parents[2] / "refs" / "main"]
+        return []
+    adapter = folder / "adapter_config.json"
+    base = json.loads(adapter.read_bytes()).get("base_model_name_or_path") if adapter.is_file() else None
+    own = sorted({file for pattern in _MODEL_FILES for file in folder.glob(pattern) if file.is_file()})
+    return own + (files_of(base) if base and base != name else [])
+
+
+hf_agent.files_of = vllm_agent.files_of = files_of  # type: ignore[attr-defined]
 
 
 def _encoder(name: str, options: AgentOptions) -> "Encoder":
@@ -53,12 +79,16 @@ def _encoder(name: str, options: AgentOptions) -> "Encoder":
     from envrl_trl.inference.loading import base_of, context_length, load_config, load_tokenizer
 
     tokenizer = load_tokenizer(name)
-    return Encoder(tokenizer, options.prompt, context_length(load_config(base_of(name))), options.max_tokens)
+    context, prompt = context_length(load_config(base_of(name))), options.prompt
+    can_think = any(mark in str(tokenizer.chat_template) for mark in _THOUGHT_MARKS)
+    thinks = prompt.reasoning or (can_think and prompt.chat_template_kwargs.get("enable_thinking", True))
+    usual = min(_TOKENS_WITH_THOUGHTS if thinks else _TOKENS, (context or 2**31) // 2)
+    return Encoder(tokenizer, prompt, context, options.max_tokens or usual)
 
 
 def _sampling(encoder: "Encoder", options: AgentOptions) -> dict[str, Any]:
     temperature = _TEMPERATURE if options.temperature is None else options.temperature
-    return {"stop_ids": encoder.stop_ids, "max_tokens": options.max_tokens, "temperature": temperature}
+    return {"stop_ids": encoder.stop_ids, "max_tokens": encoder.max_reply_tokens, "temperature": temperature}
 
 
 def _agent(encoder: "Encoder", sampler: "Sampler", options: AgentOptions, concurrency: int) -> Agent:

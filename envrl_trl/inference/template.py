@@ -25,6 +25,7 @@ from gymverse_envs.rollout.replies import Call, Reply, parts_of
 
 MARK = "zq7markq7z"
 """Stands in for a text, to find where a template puts it."""
+_BRACKET = re.compile(r"[<>\[\]|]")
 _QUESTION: Message = {"role": "user", "content": "Well?"}
 
 
@@ -44,11 +45,9 @@ class ChatTemplate:
         self._fields = (getattr(self._tokenizer, "response_template", None) or {}).get("fields", {})
         added = tokenizer.added_tokens_decoder.values()
         self._special = _any_of([token.content for token in added if token.special])
-        markers = [
-            token.content
-            for token in added
-            if token.special or (token.content in str(tokenizer.chat_template) and "think>" not in token.content)
-        ]
+        written = [token.content for token in added if token.content in str(tokenizer.chat_template)]
+        markers = [token.content for token in added if token.special]
+        markers += [text for text in written if _BRACKET.search(text) and "think>" not in text]
         self._markers = _any_of([marker for marker in markers if marker.strip()])
         self._as_text = lru_cache(2**14)(self._escaped)
         self._reply_ids = lru_cache(2**12)(self._find_reply_ids)

@@ -81,11 +81,11 @@ class RolloutWorker:
 
     def _report(self, trajectory: Trajectory) -> None:
         name, error = trajectory.episode.name, trajectory.episode.error
-        if trajectory.success_is_inferred:
+        if trajectory.episode.success_is_inferred:
             self._warn_once(("success", name), inferred_success_note(name))
         if error:
             self._warn_once(("error", name), f"{name} lost an episode, as counted in episodes/errors. {error}")
-        if trajectory.overflowed:
+        if trajectory.episode.prompt_too_long:
             self._warn_once(
                 ("overflow", name),
                 f"An episode of {name} was cut short: its task and observation alone are over max_prompt_tokens. "

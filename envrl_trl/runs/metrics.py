@@ -38,15 +38,19 @@ def scores_by_env(episodes: Sequence[Episode]) -> dict[str, Score]:
 def episode_metrics(trajectories: Sequence[Trajectory], stop_ids: frozenset[int]) -> dict[str, float]:
     episodes = [trajectory.episode for trajectory in trajectories]
     score = Score.of(episodes)
+    invalid = [not step.valid for episode in episodes for step in episode.steps]
     metrics = {
         "success_rate": score.success_rate,
         "reward": score.mean_reward,
-        "invalid_action_rate": None if score.valid_rate is None else 1 - score.valid_rate,
+        "invalid_action_rate": fmean(invalid) if invalid else None,
         "turns": score.mean_turns,
         "episodes/errors": score.errors,
         "episodes/truncated": sum(episode.truncated for episode in episodes),
-        "episodes/prompt_too_long": sum(trajectory.overflowed for trajectory in trajectories),
+        "episodes/prompt_too_long": sum(bool(episode.prompt_too_long) for episode in episodes),
     }
+    if score.errors:  # then there is no rate
+        metrics["success_rate_at_least"] = score.successes / len(episodes)
+        metrics["success_rate_at_most"] = (score.successes + score.errors) / len(episodes)
     if replies := [reply for trajectory in trajectories for reply in sampled_replies(trajectory)]:
         metrics["prompts/history_dropped_ratio"] = fmean(reply.dropped_turns > 0 for reply in replies)
         metrics["completions/mean_length"] = fmean(reply.completion_tokens for reply in replies)

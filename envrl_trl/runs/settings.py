@@ -13,6 +13,7 @@ from envrl_trl.algorithms.heads import DynamicsHead
 from envrl_trl.config import EnvRLConfig
 from envrl_trl.config.checks import HONOURED
 from gymverse_envs import Prompt, UsageError
+from gymverse_envs.core.redaction import hidden
 from gymverse_envs.core.storage import first_difference
 from gymverse_envs.rollout.pools import EnvPool
 from gymverse_envs.rollout.prompt import describe_prompt, names_layout
@@ -24,7 +25,7 @@ _OPTIMISATION = """
 # These change what is logged, where the work is done, or the rounding. An option counts by its beginning.
 _FREE_ON_RESUME = (
     *("eval_", "log_", "overwrite_", "vllm_", "use_vllm", "model_init_kwargs", "trust_remote_code"),
-    *("max_tokens_per_pass", "pack_prefixes", "shard_weights", "num_rollouts", "step_timeout"),
+    *("max_tokens_per_pass", "pack_prefixes", "shard_weights", "num_rollouts", "step_timeout", "warm_start_save"),
     *("prompt_layout", "use_tools", "reasoning", "list_actions"),  # the prompt holds these
 )
 
@@ -51,8 +52,8 @@ def run_settings(
         "heads": {head.name: head.coef for head in heads},
         "adapters": {name: config.to_dict() | {"peft_version": None} for name, config in adapters.items()},
     }
-    return json.loads(
-        json.dumps(settings, default=lambda value: sorted(value) if isinstance(value, set) else str(value))
+    return hidden(
+        json.loads(json.dumps(settings, default=lambda value: sorted(value) if isinstance(value, set) else str(value)))
     )
 
 

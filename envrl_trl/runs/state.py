@@ -1,24 +1,25 @@
 """What a run must remember beyond weights and optimiser: levels, whose turn it is, and what it has seen."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from random import Random
 from typing import Any
 
 from envrl_trl.algorithms.curriculum import Curriculum
 from envrl_trl.algorithms.planning import GroupScheduler, training_seeds
+from envrl_trl.runs.checkpoints import STATE_FILE
 from envrl_trl.runs.metrics import scores_by_env
 from gymverse_envs import Episode, Score, UsageError
 from gymverse_envs.agents.scripted import has_solver
 from gymverse_envs.core.levels import check_level
+from gymverse_envs.core.redaction import hidden
 from gymverse_envs.core.storage import read_record, write_record
 from gymverse_envs.rollout.pools import EnvPool
 from gymverse_envs.rollout.prompt import from_format_1
 from gymverse_envs.rollout.trajectory import EpisodeSpec
 
-STATE_FILE = "envrl_state.json"
-_FORMAT = 2
+_FORMAT = 3
 _WINLESS_ROLLOUTS = 5
 
 
@@ -30,6 +31,14 @@ class Evaluation:
     score: Score
     seen_in_training: float
     """The share of its episodes whose instance training had met by then."""
+
+
+@dataclass
+class WarmStartProgress:
+    batches: int = 0
+    losses: list[float] = field(default_factory=list)
+    """The first and the latest."""
+    is_over: bool = False
 
 
 def first_level(pool: EnvPool, args: Any) -> int:
@@ -59,6 +68,7 @@ class RunState:
         self.evaluations: list[Evaluation] = []
         self._scheduler = GroupScheduler({pool.name: pool.weight for pool in pools})
         self._seen: set[str] = set()
+        self.warm_start = WarmStartProgress()
         self.head_losses: dict[str, float] = {}
         self._winless: dict[str, int] = {}
         self._former_defaults: dict[str, Any] = {}
@@ -79,8 +89,9 @@ class RunState:
     def record_results(self, episodes: Sequence[Episode]) -> list[str]:
         """Move the levels. Returns advice on environments without a win for long, each time that span has doubled."""
         advice = []
-        for name, score in scores_by_env(episodes).items():
-            value = score.success_rate if self._args.curriculum_metric == "success" else score.mean_reward
+        # A level is better moved by the episodes that ended well than not at all.
+        for name, score in scores_by_env([episode for episode in episodes if episode.error is None]).items():
+            value = score.successes / score.episodes if self._args.curriculum_metric == "success" else score.mean_reward
             if self._args.curriculum and value is not None:
                 self.curriculum.record(name, value)
             self._winless[name] = span = 0 if score.successes else self._winless.get(name, 0) + 1
@@ -117,6 +128,7 @@ class RunState:
             "owed": self._scheduler.owed,
             "winless": self._winless,
             "head_losses": self.head_losses,
+            "warm_start": asdict(self.warm_start),
             "former_defaults": self._former_defaults,
             "seen": sorted(self._seen),
             "evaluations": [asdict(evaluation) for evaluation in self.evaluations],
@@ -124,7 +136,10 @@ class RunState:
         write_record(folder / STATE_FILE, _FORMAT, record)
 
     def restore(self, record: dict[str, Any]) -> None:
-        self.head_losses = record["head_losses"]
+        record = record | hidden(
+            {name: record[name] for name in ("levels", "streaks", "owed")}
+        )  # names may be addresses
+        self.head_losses, self.warm_start = record["head_losses"], WarmStartProgress(**record["warm_start"])
         self._winless, self._former_defaults = record["winless"], record["former_defaults"]
         self.curriculum.levels, self.curriculum.streaks = record["levels"], record["streaks"]
         self._scheduler.owed, self._seen = record["owed"], set(record["seen"])
@@ -132,7 +147,7 @@ class RunState:
 
 
 def read_state(checkpoint: Path) -> dict[str, Any]:
-    return read_record(checkpoint / STATE_FILE, _FORMAT, {1: _from_format_1})
+    return read_record(checkpoint / STATE_FILE, _FORMAT, {1: _from_format_1, 2: _from_format_2})
 
 
 def _from_format_1(record: dict[str, Any]) -> dict[str, Any]:
@@ -142,4 +157,13 @@ def _from_format_1(record: dict[str, Any]) -> dict[str, Any]:
     settings["prompt"] = from_format_1(settings["prompt"])
     former = {name: settings[name] for name in ("sp_coef", "id_coef", "warm_start_heads", *added)}
     former["prompt_layout"] = "window"
-    return record | {"settings": settings, "winless": {}, "head_losses": {}, "former_defaults": former}
+    return _from_format_2(record | {"settings": settings, "winless": {}, "head_losses": {}, "former_defaults": former})
+
+
+def _from_format_2(record: dict[str, Any]) -> dict[str, Any]:
+    added = {"warm_start_mistakes": 0.0}
+    return record | {
+        "settings": record["settings"] | added,
+        "former_defaults": record["former_defaults"] | added,
+        "warm_start": {"is_over": bool(record["settings"]["warm_start_episodes"])},
+    }

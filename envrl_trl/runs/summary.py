@@ -1,11 +1,12 @@
 """What `gymverse train` shows: a line for each rollout, then a table and a plot."""
 
+import io
+import json
 import shlex
 import sys
 import time
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from pathlib import Path
 from typing import Any
 
 from matplotlib.figure import Figure
@@ -13,9 +14,10 @@ from matplotlib.ticker import MaxNLocator
 from tqdm import tqdm
 from transformers import TrainerCallback
 
-from envrl_trl.runs.folder import PLOT_FILE, SUMMARY_FILE
+from envrl_trl.runs.checkpoints import PLOT_FILE, SUMMARY_FILE
+from envrl_trl.runs.folder import OutputFolder
 from envrl_trl.runs.state import Evaluation
-from gymverse_envs.core.storage import write_record
+from gymverse_envs.evaluation.notes import setup_lines
 from gymverse_envs.evaluation.report import interval, percent, table
 
 _FORMAT = 1
@@ -35,7 +37,7 @@ class Progress(TrainerCallback):
         parts = [
             f"[{tqdm.format_interval(time.monotonic() - self._began)}]",
             "evaluation:" if prefix else f"rollout {state.global_step}/{state.max_steps}:",
-            f"success {percent(logs.get(f'{prefix}success_rate'))},",
+            f"{_success(logs, prefix)},",
             f"valid {percent(None if invalid is None else 1 - invalid)}",
         ]
         line = " ".join(parts)
@@ -52,12 +54,15 @@ class Summary:
     output_dir: str
     evaluations: Sequence[Evaluation]
     history: Sequence[dict[str, Any]]
+    setup: dict[str, Any]
     next_commands: Sequence[Sequence[str]] = ()
+    plot: str = ""
 
     def to_dict(self) -> dict[str, Any]:
         return {
             "model": self.output_dir,
-            "plot": str(Path(self.output_dir, PLOT_FILE)),
+            "plot": self.plot,
+            "setup": self.setup,
             "evaluations": [asdict(evaluation) for evaluation in self.evaluations],
         }
 
@@ -75,12 +80,17 @@ class Summary:
             for stage, item in latest.items()
         ]
         header = ("", "episodes", "success", "95% interval", "valid actions", "instances seen in training")
-        lines = [table([header, *rows]), ""] if rows else []
-        lines += [f"Model: {self.output_dir}", f"Plot:  {Path(self.output_dir, PLOT_FILE)}"]
+        lost = sum(item.score.errors for item in latest.values())
+        notes = [f"Episodes lost to errors: {lost}. Where one is lost, there is no rate."] if lost else []
+        lines = [table([header, *rows]), "", *setup_lines(self.setup), *notes] if rows else []
+        lines += [f"Model: {self.output_dir}", f"Plot:  {self.plot}"]
         return "\n".join([*lines, *(f"Next:  {shlex.join(command)}" for command in self.next_commands)])
 
-    def save(self) -> None:
-        write_record(Path(self.output_dir, SUMMARY_FILE), _FORMAT, self.to_dict())
+    def save(self, folder: OutputFolder) -> None:
+        self.plot = str(folder.write(PLOT_FILE, self._picture()))
+        folder.write(SUMMARY_FILE, json.dumps({"format": _FORMAT, **self.to_dict()}, indent=2) + "\n")
+
+    def _picture(self) -> bytes:
         heads = _head_losses(self.history)
         levels = [*dict.fromkeys(name for logs in self.history for name in logs if name.endswith("/complexity"))]
         moved = any(len({logs[name] for logs in self.history if name in logs}) > 1 for name in levels)
@@ -110,11 +120,19 @@ class Summary:
             if 0 < len(axes.lines) <= _MOST_LEGEND_ENTRIES:
                 for text in axes.legend().get_texts():
                     text.set_parse_math(False)
-        figure.savefig(Path(self.output_dir, PLOT_FILE), dpi=110)
+        figure.savefig(picture := io.BytesIO(), format="png", dpi=110)
+        return picture.getvalue()
 
     def _draw(self, axes: Any, name: str, label: str, **style: Any) -> None:
         if points := [(logs["step"], logs[name]) for logs in self.history if name in logs]:
             axes.plot(*zip(*points, strict=True), label=label, **style)
+
+
+def _success(logs: dict[str, float], prefix: str) -> str:
+    rate, least, most = (logs.get(f"{prefix}success_rate{ending}") for ending in ("", "_at_least", "_at_most"))
+    if least is not None:
+        return f"success {percent(least)} to {percent(most)}"
+    return f"reward {logs.get(f'{prefix}reward', 0):.3g}" if rate is None else f"success {percent(rate)}"
 
 
 def _head_losses(history: Sequence[dict[str, Any]]) -> list[str]:

@@ -16,6 +16,7 @@ from tqdm import tqdm
 
 from envrl_trl.config.command_line import make_parser
 from envrl_trl.config.files import Section
+from envrl_trl.runs.checkpoints import json_in
 from envrl_trl.study import results
 from envrl_trl.study.design import Actions, Design, Options, checked_seeds, read_design, require_known, trainer_options
 from envrl_trl.study.jobs import Job, plan_jobs
@@ -23,7 +24,8 @@ from envrl_trl.study.plot import plot_result
 from envrl_trl.study.running import LOG_FILE, do_jobs, is_done, with_bases
 from gymverse_envs import UsageError
 from gymverse_envs.core.errors import check_count
-from gymverse_envs.core.storage import write_whole
+from gymverse_envs.core.plots import check_plot_file
+from gymverse_envs.core.storage import held, write_whole
 
 
 @dataclass
@@ -55,6 +57,7 @@ def prepare(args: argparse.Namespace) -> list[Study]:
         name = design.name if args.scale == "small" else f"{design.name}-{args.scale}"
         jobs = plan_jobs(design, args.scale, changes, args.runs, actions)
         studies.append(Study(design, args.scale, jobs, home / "results" / f"{name}.json"))
+        _require_own(studies[-1].file)
     return studies
 
 
@@ -106,9 +109,19 @@ def _write(study: Study) -> dict[str, Any]:
     result = {"format": results.FORMAT, **results.collect(study.design, study.scale, study.jobs)}
     # Lists of numbers stay on one line.
     text = re.sub(r"(?<=[\[,\d\]])\n +(?=[\[\]\d-])", "", json.dumps(result, indent=1))
-    write_whole(study.file, text + "\n")
-    plot_result(result, study.file.with_suffix(".png"))
+    with held(study.file, waits=True):
+        _require_own(study.file)
+        write_whole(study.file, text + "\n")
+        plot_result(result, study.file.with_suffix(".png"))
     return result
+
+
+def _require_own(file: Path) -> None:
+    """A result is replaced by a later one, and its plot with it. No other file is."""
+    if not file.exists():
+        check_plot_file(file.with_suffix(".png"))
+    elif not json_in(file).keys() >= {"format", "baseline", "arms"}:
+        raise UsageError(f"{file} is not a study's result, and would be replaced by one. Move it elsewhere.")
 
 
 def _setting(text: str, actions: Actions) -> Options:
@@ -116,7 +129,7 @@ def _setting(text: str, actions: Actions) -> Options:
     line = f"{json.dumps(name.strip())}: {value}"
     try:
         if equals:
-            return trainer_options(Section("--set", yaml.compose(line, yaml.SafeLoader), yaml.safe_load(line)), actions)
+            return trainer_options(Section.parse("--set", line), actions)
     except yaml.YAMLError:
         pass
-    raise UsageError(f"Write --set {text!r} as OPTION=VALUE, with the value as it would stand in YAML.")
+    raise UsageError(f"Write --set {name!r} as OPTION=VALUE, with the value as it would stand in YAML.")

@@ -51,8 +51,9 @@ def require_known(complaint: str, name: str, known: Sequence[str]) -> None:
         raise UsageError(f"{complaint} {name!r}.{suggestion(name, known)} Choose from: {', '.join(known)}.")
 
 
-def checked_seeds(seeds: Any) -> list[int]:
-    listed = [check_count("A seed", seed, 0, 2**32 - 1) for seed in (seeds if isinstance(seeds, list) else [seeds])]
+def checked_seeds(seeds: Sequence[Any]) -> list[int]:
+    words = [word for seed in seeds for word in (seed.split() if isinstance(seed, str) else [seed])]
+    listed = [check_count("A seed", int(word) if str(word).isdecimal() else word, 0, 2**32 - 1) for word in words]
     if len(set(listed)) < len(listed):
         raise UsageError(f"The seeds {listed} hold one twice, which would count one run as two.")
     return listed
@@ -71,9 +72,9 @@ def _read_into(design: Design, path: str, actions: Actions, extended_by: tuple[P
     for base in parts["extends"].files() if "extends" in parts else ():
         _read_into(design, base, actions, chain)
     if "seeds" in parts:
-        design.seeds = checked_seeds(parts["seeds"].value)
+        design.seeds = checked_seeds([item.value for item in parts["seeds"].items()])
     if "baseline" in parts:
-        design.baseline = str(parts["baseline"].value).lower()
+        design.baseline = str(getattr(parts["baseline"].node, "value", "")).lower()
     if "arms" in parts:
         _add_arms(design.arms, parts["arms"], actions)
     for name, section in _named(parts["scales"]) if "scales" in parts else ():

@@ -3,20 +3,26 @@
 So what two studies share is done once, and a job under other settings never meets an earlier one's files.
 """
 
-import hashlib
 import json
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Literal
 
 import yaml
 
+import envrl_trl
+import gymverse_envs
 from envrl_trl.config.command_line import read_options
+from envrl_trl.inference.named import files_of
 from envrl_trl.inference.scratch import check_shape
 from envrl_trl.study.design import Actions, Design, Options
 from gymverse_envs import UsageError
+from gymverse_envs.core.fingerprints import digest, file_digest, source_digest
+from gymverse_envs.core.redaction import hidden
+from gymverse_envs.core.references import load_reference
+from gymverse_envs.evaluation.identity import env_digest
 from gymverse_envs.rollout.pools import distinct, load_entries
 
 MODEL = "model_name_or_path"
@@ -32,13 +38,13 @@ class Job:
     launch: str | None
     root: Path
     defaults: str
-    """The trainer's, so that a change in them counts as one of settings."""
+    """A digest of the trainer's defaults and code, so that a change in them counts as one of settings."""
 
     @cached_property
     def folder(self) -> Path:
-        inputs = self.kind, self.options, self.defaults, self.base and self.base.folder.name, _local_files(self.options)
-        digest = hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()
-        return self.root / f"{self.kind}-{digest[:16]}"
+        own = hidden(self.options), _local_files(self.options)
+        inputs = self.kind, own, self.defaults, self.base and self.base.folder.name
+        return self.root / f"{self.kind}-{digest([json.dumps(inputs, sort_keys=True)])}"
 
     @property
     def learns(self) -> bool:
@@ -59,7 +65,8 @@ def plan_jobs(design: Design, scale_name: str, changes: Options, root: Path, act
     """Each arm's job for each seed. Whatever the trainer would refuse in their options is refused here."""
     scale = design.scales[scale_name]
     defaults = {action.dest: action.default for action in reversed(list(actions.values()))}
-    stamp = hashlib.sha256(json.dumps(defaults, sort_keys=True, default=str).encode()).hexdigest()
+    stamp = digest([json.dumps(defaults, sort_keys=True, default=str), _own_code()])
+    _entry_digest.cache_clear()
 
     def job(kind: Any, options: Options, base: Job | None) -> Job:
         own = {name: value for name, value in options.items() if value != defaults.get(name) or name == "seed"}
@@ -103,11 +110,23 @@ def _check(job: Job | None) -> None:
 
 
 def _local_files(options: Options) -> list[object]:
-    """The user's own environments, prompt and model count by what they hold, not only by their names."""
-    entries = [*options.get("envs", ()), *options.get("eval_envs", ()), options.get("prompt")]
-    paths = [Path(str(entry.get("id") if isinstance(entry, dict) else entry).rpartition(":")[0]) for entry in entries]
-    found: list[object] = [
-        path.read_text("utf-8", "backslashreplace") for path in paths if path.suffix == ".py" and path.is_file()
-    ]
-    model_files = sorted(Path(options[MODEL]).glob("*.safetensors")) if MODEL in options else []
-    return found + [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in model_files]
+    """Environments, the prompt and the model count by what they hold, not only by their names."""
+    entries = [*options.get("envs", ()), *options.get("eval_envs", ())]
+    found: list[object] = [_entry_digest(json.dumps(entry, sort_keys=True)) for entry in entries]
+    found += [source_digest(load_reference(options["prompt"]))] if options.get("prompt") else []
+    is_local = MODEL in options and Path(options[MODEL]).is_dir()
+    return found + [file_digest(file, samples=True) for file in (files_of(options[MODEL]) if is_local else ())]
+
+
+@cache
+def _entry_digest(entry: str) -> list[str]:
+    pools = distinct(load_entries([json.loads(entry)]))
+    for pool in pools:
+        pool.close()
+    return list(map(env_digest, pools))
+
+
+def _own_code() -> str:
+    """A result of the trainer as it was is no result of the trainer as it is."""
+    folders = (Path(str(package.__file__)).parent for package in (envrl_trl, gymverse_envs))
+    return digest(file_digest(file) for folder in folders for file in sorted(folder.rglob("*.py")))

@@ -7,7 +7,8 @@ from typing import Any
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from envrl_trl.study.results import WINDOW, estimate, smoothed
+from envrl_trl.study.results import WINDOW, estimate, smoothed, training_success
+from gymverse_envs.core.plots import save_plot
 
 
 def plot_result(result: Mapping[str, Any], file: Path) -> None:
@@ -15,8 +16,8 @@ def plot_result(result: Mapping[str, Any], file: Path) -> None:
     curves, finals = figure.subplots(1, 2, width_ratios=(3, 2))
     for place, arm in enumerate(result["arms"].values()):
         colour = f"C{place}"
-        if steps := [step for step, _ in arm["training_curve"][0]]:
-            seeds = (smoothed([value for _, value in curve]) for curve in arm["training_curve"])
+        if training_success(arm)[0]:
+            steps, seeds = [step for step, _ in arm["training_curve"][0]], map(smoothed, training_success(arm))
             found: list[Any] = [estimate(values) for values in zip(*seeds, strict=True)]
             low, high = ([max(0, min(1, at["mean"] + side * (at["margin"] or 0))) for at in found] for side in (-1, 1))
             curves.fill_between(steps, low, high, color=colour, alpha=0.1, linewidth=0)
@@ -34,4 +35,4 @@ def plot_result(result: Mapping[str, Any], file: Path) -> None:
     for axis in (curves.yaxis, finals.xaxis):
         axis.set_major_formatter(PercentFormatter(1, decimals=0))
     figure.suptitle(result["name"], parse_math=False)
-    figure.savefig(file, dpi=90)
+    save_plot(figure, file, dpi=90)

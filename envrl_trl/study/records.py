@@ -3,7 +3,6 @@
 import os
 import platform
 import re
-import shutil
 import subprocess
 from pathlib import Path
 from statistics import fmean
@@ -11,10 +10,12 @@ from typing import Any
 
 import torch
 
+from envrl_trl.runs.checkpoints import is_whole, rollouts_of
+from envrl_trl.runs.folder import OutputFolder
 from envrl_trl.runs.metrics import scores_by_env
 from envrl_trl.runs.state import read_state
 from envrl_trl.study.jobs import Job
-from gymverse_envs import Score, read_episodes
+from gymverse_envs import Score, UsageError, read_episodes
 from gymverse_envs.core.storage import read_record, write_record
 from gymverse_envs.rollout.episodes import METRICS_FILE, METRICS_FORMAT
 
@@ -28,13 +29,13 @@ def provenance() -> dict[str, Any]:
 
 def save_record(job: Job, origin: dict[str, Any]) -> None:
     seen = set(load_record(job.base)["seen"]) if job.base else set()
-    checkpoints = sorted(job.folder.glob("checkpoint-*"), key=lambda path: int(path.name.partition("-")[2]))
+    checkpoints = sorted(filter(is_whole, job.folder.glob("checkpoint-*")), key=rollouts_of)
     if checkpoints and (job.learns or job.kind == "start"):
         seen.update(read_state(checkpoints[-1])["seen"])
     kept = {"figures": _figures(job, seen)} if job.kind == "arm" else {"seen": sorted(seen)}
     write_record(job.folder / RECORD_FILE, _FORMAT, {"origin": origin, **kept})
-    for checkpoint in checkpoints:  # the final model stays
-        shutil.rmtree(checkpoint)
+    with OutputFolder(job.folder).held() as folder:
+        folder.keep_checkpoints(0, keeps_newest=False)  # the final model stays
 
 
 def load_record(job: Job) -> dict[str, Any]:
@@ -47,6 +48,9 @@ def _figures(job: Job, seen: set[str]) -> dict[str, Any]:
     evaluations = job.folder / "evaluations"
     episodes = read_episodes(max(evaluations.glob("rl-*" if job.learns else "*")))
     score = Score.of(episodes)
+    if score.success_rate is None:
+        lost = next((episode.error for episode in episodes if episode.error), 'It needs info["success"].')
+        raise UsageError(f"Its last evaluation has no success rate. {lost} To run it again, delete {job.folder}.")
     wins = [episode for episode in episodes if episode.success]
     replies = [step.completion_tokens for episode in episodes for step in episode.steps]
     levels = [[value for name, value in logs.items() if name.endswith("/complexity")] for logs in rollouts]

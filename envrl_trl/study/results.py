@@ -15,6 +15,7 @@ from scipy.stats import t as student
 from envrl_trl.study.design import Design
 from envrl_trl.study.jobs import Job
 from envrl_trl.study.records import load_record
+from gymverse_envs.core.redaction import hidden
 from gymverse_envs.evaluation.report import percent, table
 
 FORMAT = 1
@@ -70,7 +71,7 @@ def points(found: Mapping[str, Any] | None, sign: str = "") -> str:
 def _arm(jobs: Sequence[Job]) -> dict[str, Any]:
     records = [load_record(job) for job in jobs]
     arm: dict[str, Any] = {key: [record["figures"][key] for record in records] for key in records[0]["figures"]}
-    curves = _training_success(arm)
+    curves = training_success(arm)
     per_seed = {
         **{key: arm[key] for key in ("success", "turns_to_win", "reply_tokens")},
         "training_success": [fmean(curve) if curve else None for curve in curves],
@@ -85,20 +86,22 @@ def _arm(jobs: Sequence[Job]) -> dict[str, Any]:
 
 
 def _settings(job: Job) -> dict[str, Any]:
-    return {job.kind: job.options} | (_settings(job.base) if job.base else {})
+    return {job.kind: hidden(job.options)} | (_settings(job.base) if job.base else {})
 
 
 def _against(arm: Mapping[str, Any], baseline: Mapping[str, Any]) -> dict[str, Any]:
     differences = [own - other for own, other in zip(arm["success"], baseline["success"], strict=True)]
-    own, other = (smoothed([fmean(at) for at in zip(*_training_success(one), strict=True)]) for one in (arm, baseline))
+    own, other = (smoothed([fmean(at) for at in zip(*training_success(one), strict=True)]) for one in (arm, baseline))
     reached = (
         done / len(other) for done, value in enumerate(own, 1) if other and done >= WINDOW and value >= other[-1]
     )
     return {"difference": estimate(differences), "rollouts_to_baseline": next(reached, None)}
 
 
-def _training_success(arm: Mapping[str, Any]) -> list[list[float]]:
-    return [[value for _, value in curve] for curve in arm["training_curve"]]
+def training_success(arm: Mapping[str, Any]) -> list[list[float]]:
+    """Empty where a rollout lost episodes to errors, and so has no rate."""
+    curves = [[value for _, value in curve] for curve in arm["training_curve"]]
+    return [[] for _ in curves] if any(None in curve for curve in curves) else curves
 
 
 def _rounded(value: Any) -> Any:

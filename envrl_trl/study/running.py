@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Generator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, as_completed
@@ -19,6 +20,7 @@ from envrl_trl.inference.scratch import make_scratch_model
 from envrl_trl.study.jobs import Job
 from envrl_trl.study.records import RECORD_FILE, provenance, save_record
 from gymverse_envs.cli.main import guarded
+from gymverse_envs.core.redaction import hidden
 from gymverse_envs.core.storage import write_whole
 from gymverse_envs.rollout.pools import distinct, load_entries
 
@@ -80,8 +82,13 @@ def _work(job: Job, threads: int, variables: dict[str, str]) -> None:
             os.dup2(log.fileno(), stream.fileno())
         torch.set_num_threads(threads)
         began, origin = time.monotonic(), provenance()
-        if guarded(lambda _: _make_model(job) if job.kind == "scratch" else _train(job), []) == 0:
-            save_record(job, origin | {"threads": threads, "seconds": round(time.monotonic() - began)})
+
+        def run(_: Sequence[str]) -> int:
+            if (status := _make_model(job) if job.kind == "scratch" else _train(job)) == 0:
+                save_record(job, origin | {"threads": threads, "seconds": round(time.monotonic() - began)})
+            return status
+
+        guarded(run, [])
 
 
 def _make_model(job: Job) -> int:
@@ -92,10 +99,16 @@ def _make_model(job: Job) -> int:
 
 
 def _train(job: Job) -> int:
-    write_whole(config := Path(job.folder, "options.yaml"), yaml.safe_dump(job.train_options()))
-    if job.launch is None:
-        return train.run(["--config", str(config)])
-    launch = [sys.executable, "-m", "accelerate.commands.launch", "--config_file", job.launch]
-    with subprocess.Popen([*launch, "-m", "envrl_trl.train", "--config", str(config)]) as process:
-        signal.signal(signal.SIGTERM, lambda *_: process.terminate())
-        return process.wait()
+    """The options that the run reads may hold secrets, so they are not the copy that stays in its folder."""
+    write_whole(job.folder / "options.yaml", yaml.safe_dump(hidden(job.train_options())))
+    with tempfile.TemporaryFile("w") as config:
+        config.write(yaml.safe_dump(job.train_options()))
+        config.flush()
+        config.seek(0)
+        if job.launch is None:
+            return train.run(["--config", f"/dev/fd/{config.fileno()}"])
+        launch = [sys.executable, "-m", "accelerate.commands.launch", "--config_file", job.launch]
+        options = f"/proc/{os.getpid()}/fd/{config.fileno()}"
+        with subprocess.Popen([*launch, "-m", "envrl_trl.train", "--config", options]) as process:
+            signal.signal(signal.SIGTERM, lambda *_: process.terminate())
+            return process.wait()

@@ -15,6 +15,7 @@ from generated_envs.synthesis.workflow import Workflow
 from gymverse_envs.cli.options import Parser
 from gymverse_envs.core.errors import UsageError, check_count, require_extra
 from gymverse_envs.core.packs import DOMAINS, SPLITS
+from gymverse_envs.core.storage import held
 from gymverse_verifiers.cli import options
 from gymverse_verifiers.isolation.apart import cores
 from gymverse_verifiers.isolation.sandbox import require_sandbox
@@ -55,7 +56,8 @@ def run(argv: Sequence[str]) -> int:
     neighbours = Neighbours(plan.namespace, Embedder(args.embedder), args.min_distance)
     desk = Desk(folder.path, batch=plan.batch, base_url=args.base_url, max_tokens=plan.max_tokens)
 
-    with folder.held():
+    with held(args.out, is_folder=True):
+        desk.require_own(args.out / REQUESTS_FILE)
         options.take_replies(desk, args.replies)
         folder.save_plan(plan)
         pack.begin()

@@ -14,6 +14,7 @@ import warnings
 from dataclasses import dataclass
 from pathlib import Path
 
+from gymverse_envs.core.errors import UsageError
 from gymverse_envs.core.packs import module_name
 from gymverse_envs.core.storage import write_whole
 from gymverse_verifiers.models.replies import ModelReply, Unreadable, fenced
@@ -49,8 +50,12 @@ class Draft:
 
     def write(self, folder: Path) -> Path:
         file = folder / f"{module_name(self.name)}.py"
-        write_whole(file, self.source)
-        write_whole(unit_tests_of(file), self.tests)
+        texts = {file: self.source, unit_tests_of(file): self.tests}
+        for path, text in texts.items():
+            if path.exists() and path.read_text("utf-8", "replace") != text:
+                raise UsageError(f"{path} is there already, and the run did not write it. Move it, and run again.")
+        for path, text in texts.items():
+            write_whole(path, text)
         return file
 
     def __str__(self) -> str:

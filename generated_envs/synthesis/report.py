@@ -83,6 +83,8 @@ def _entry(work: Workflow, slot: Slot) -> dict[str, Any]:
 def _keep_apart(work: Workflow, slot: Slot) -> None:
     """As Markdown, so that no tool imports a rejected draft or collects its tests."""
     file = work.folder.out / "rejected" / f"{slot.number:03}.md"
+    if file.exists() and not file.read_bytes().startswith(f"# {slot.number:03}".encode()):
+        return None  # it is the user's
     if not slot.is_rejected(work.plan.rounds):
         return file.unlink(missing_ok=True)
     parts = [f"# {slot.label}"]

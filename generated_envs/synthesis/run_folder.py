@@ -1,9 +1,7 @@
 """What a run keeps under `synthesis/` in its pack's folder. Each file is written whole, so a kill loses nothing."""
 
-import fcntl
 import secrets
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -44,8 +42,8 @@ class RunFolder:
         self._plan_file = self.path / "run.json"
         if out.exists() and not out.is_dir():
             raise UsageError(f"{out} is a file. Give --out a folder.")
-        is_ours = self.path.joinpath(".lock").exists() or self._plan_file.exists()
-        if not is_ours and any(entry != self.path or any(entry.glob("*")) for entry in out.glob("[!.]*")):
+        is_ours = self._plan_file.exists()
+        if not is_ours and any(entry != self.path or any(entry.glob("[!.]*")) for entry in out.glob("[!.]*")):
             raise UsageError(f"{out} has other files in it. Give --out a new or empty folder.")
 
     def plan(self, given: Mapping[str, Any], usual_namespace: str) -> Plan:
@@ -58,18 +56,6 @@ class RunFolder:
         if given.get("namespace", stored.namespace) != stored.namespace:
             raise UsageError(f"The pack in {self.out} has the namespace {stored.namespace}. Choose another --out.")
         return replace(stored, **given)
-
-    @contextmanager
-    def held(self) -> Iterator[None]:
-        self.path.mkdir(parents=True, exist_ok=True)
-        with self.path.joinpath(".lock").open("w") as lock:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise UsageError(
-                    f"Another run is at work in {self.out}. Wait for it, or choose another --out."
-                ) from None
-            yield
 
     def save_plan(self, plan: Plan) -> None:
         write_record(self._plan_file, _FORMAT, asdict(plan))

@@ -7,13 +7,16 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from gymverse_envs.agents.endpoint import ContextExceededError, Endpoint
+from gymverse_envs.core.calls import ToolCall
 from gymverse_envs.core.errors import UsageError
-from gymverse_envs.core.replies import ToolCall, read_reply
+from gymverse_envs.core.replies import read_reply
 from gymverse_envs.rollout.conversation import Messages, Tools, drop_more, dropped_so_far, in_openai_form, messages_at
 from gymverse_envs.rollout.loop import Agent
 from gymverse_envs.rollout.prompt import Prompt
 from gymverse_envs.rollout.replies import Call, Reply, parts_of
 from gymverse_envs.rollout.trajectory import Trajectory
+
+_CUTS = {"length": "length", "max_tokens": "length", "content_filter": "filter"}
 
 AgentFunction = Callable[..., str | Mapping[str, Any]]
 
@@ -22,7 +25,7 @@ AgentFunction = Callable[..., str | Mapping[str, Any]]
 class AgentOptions:
     prompt: Prompt
     temperature: float | None
-    max_tokens: int
+    max_tokens: int | None
     base_url: str | None
     seed: int
 
@@ -63,7 +66,9 @@ class EndpointAgent(_ChatAgent):
     def __init__(self, model: str, options: AgentOptions) -> None:
         super().__init__(options.prompt)
         self._endpoint = Endpoint(options.base_url)
-        self._request: dict[str, Any] = {"model": model, self._endpoint.token_limit: options.max_tokens}
+        self._request: dict[str, Any] = {"model": model}
+        if options.max_tokens is not None:
+            self._request[self._endpoint.token_limit] = options.max_tokens
         if options.temperature is not None:
             self._request["temperature"] = options.temperature
         if options.prompt.chat_template_kwargs:
@@ -71,8 +76,12 @@ class EndpointAgent(_ChatAgent):
 
     def _ask(self, messages: Messages, tools: Tools) -> Reply:
         answer = self._endpoint.complete({**self._request, "messages": messages} | ({"tools": tools} if tools else {}))
+        if not getattr(answer, "choices", None):
+            raise ConnectionError("The endpoint's answer is not a chat completion. Check the base URL.")
+        choice = answer.choices[0]
+        parts = parts_of(choice.message.model_dump(warnings=False) if choice.message else {})
         return Reply(
-            **parts_of(answer.choices[0].message.model_dump(warnings=False)),
+            **{"cut_off": _CUTS.get(choice.finish_reason), **parts},
             prompt_tokens=getattr(answer.usage, "prompt_tokens", 0) or 0,
             completion_tokens=getattr(answer.usage, "completion_tokens", 0) or 0,
         )
@@ -91,12 +100,13 @@ class FunctionAgent(_ChatAgent):
 
     def _ask(self, messages: Messages, tools: Tools) -> Reply:
         answer = self._function(messages, tools=tools) if self._takes_tools else self._function(messages)
+        answer = answer.model_dump() if hasattr(answer, "model_dump") else answer
         if isinstance(answer, Mapping):
             return Reply(**parts_of(answer))
         if not isinstance(answer, str):
             raise UsageError(
                 f"An agent function must return its reply as a str or a message's dict, not as {type(answer).__name__}."
             )
-        if tools and isinstance(call := read_reply(answer), ToolCall):
+        if tools and isinstance(call := read_reply(answer, lambda text: False), ToolCall):
             return Reply("", (Call(call.name, call.arguments),))
         return Reply(answer)

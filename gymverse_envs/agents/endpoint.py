@@ -6,11 +6,17 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from gymverse_envs.core.errors import UsageError, require_extra
+from gymverse_envs.core.redaction import HIDDEN, hidden, origin_of, redacted
 
 _RETRIES = 4
+_OPENAI = "https://api.openai.com"
+_OPENAI_KEY = re.compile(r"^sk-(?:proj|svcacct|admin)-|T3BlbkFJ")
+_WITHHELD = "OPENAI_API_KEY was not sent, since it is for another address. To send it here, set OPENAI_BASE_URL."
 # Only OpenAI's own service has a code for it, so other servers' messages have to be read.
 _TOO_LONG = re.compile(
-    r"context[ _](length|size|window)|maximum model length|(prompt|input) is too long", re.IGNORECASE
+    r"context[ _](length|size|window|limit)|max(imum|_)model.len|maximum model length|(prompt|input) is too long"
+    r"|too many (input )?tokens|exceeds the maximum number of tokens|`inputs` (tokens|must have less)",
+    re.IGNORECASE,
 )
 
 
@@ -26,9 +32,12 @@ class Endpoint:
         base_url = base_url or os.environ.get("OPENAI_BASE_URL")
         if base_url and urlsplit(base_url).scheme not in ("http", "https"):
             raise UsageError("The base URL must start with http:// or https://, as in http://127.0.0.1:8000/v1.")
-        self._key = os.environ.get("OPENAI_API_KEY", "")
-        if not (self._key or base_url):
+        hidden(base_url)
+        key = os.environ.get("OPENAI_API_KEY", "")
+        self._withholds_key = bool(key) and _is_for_elsewhere(key, base_url or _OPENAI)
+        if not (key or base_url):
             raise UsageError("Set OPENAI_API_KEY, or give the address of your own server with --base-url.")
+        self._key = "" if self._withholds_key else key
         self._client = openai.OpenAI(base_url=base_url, api_key=self._key or "none", max_retries=_RETRIES)
         # OpenAI's own service has dropped max_tokens for newer models; other servers know only that name.
         self.token_limit = "max_tokens" if base_url else "max_completion_tokens"
@@ -40,7 +49,8 @@ class Endpoint:
         try:
             return self._client.chat.completions.create(**request)
         except (openai.AuthenticationError, openai.PermissionDeniedError) as error:
-            raise UsageError(f"The endpoint refused the key ({error.status_code}). Check OPENAI_API_KEY.") from None
+            advice = _WITHHELD if self._withholds_key else "Check OPENAI_API_KEY."
+            raise UsageError(f"The endpoint refused the key ({error.status_code}). {advice}") from None
         except openai.NotFoundError:
             raise UsageError(
                 f"The endpoint does not know this path or the model {request['model']} (404). "
@@ -49,11 +59,14 @@ class Endpoint:
         except openai.APIError as error:
             too_long = getattr(error, "status_code", 0) in (400, 413, 422) and _TOO_LONG.search(error.message)
             kind = ContextExceededError if too_long else ConnectionError
-            raise kind(f"The endpoint failed. {self.without_key(error.message)[:500]}") from None
-
-    def without_key(self, text: str) -> str:
-        """What a server says gets stored, and it may have echoed the key."""
-        return text.replace(self._key, "[key]") if self._key else text
+            said = error.message.replace(self._key, HIDDEN) if self._key else error.message
+            raise kind(f"The endpoint failed. {redacted(said)[:500]}") from None
 
     def close(self) -> None:
         self._client.close()
+
+
+def _is_for_elsewhere(key: str, url: str) -> bool:
+    """A key belongs to the address that is set beside it. One that OpenAI has issued otherwise belongs to OpenAI."""
+    home = os.environ.get("OPENAI_BASE_URL") or (_OPENAI if _OPENAI_KEY.search(key) else url)
+    return origin_of(home) != origin_of(url)

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from importlib.metadata import entry_points
+from pathlib import Path
 
 from gymverse_envs.agents.chat import AgentFunction, AgentOptions, FunctionAgent
-from gymverse_envs.agents.scripted import RandomAgent, SolverAgent, has_solver
+from gymverse_envs.agents.scripted import RandomAgent, SolverAgent, has_solver, plays_by_oracle
 from gymverse_envs.core.errors import UsageError, suggestion
 from gymverse_envs.rollout.loop import Agent
 from gymverse_envs.rollout.pools import EnvPool
@@ -27,3 +28,18 @@ def make_agent(agent: str | AgentFunction, pools: Sequence[EnvPool], options: Ag
         return makers[kind].load()(model, options)
     known = ["solver", "random", *(f"{name}:MODEL" for name in sorted(makers.names))]
     raise UsageError(f"Unknown agent {agent!r}.{suggestion(str(agent), known)} Choose from: {', '.join(known)}.")
+
+
+def model_files(agent: str | AgentFunction) -> Sequence[Path]:
+    """What a local model is loaded from. The maker of such an agent lists them, as its attribute `files_of`."""
+    kind, _, model = agent.partition(":") if isinstance(agent, str) else ("", "", "")
+    makers = entry_points(group="gymverse.agents")
+    return getattr(makers[kind].load(), "files_of", lambda _: ())(model) if kind in makers.names and model else ()
+
+
+def describe_agent(name: str, pools: Sequence[EnvPool]) -> str:
+    """A solver's score says nothing of an agent, and an oracle's not even that the task can be done from its text."""
+    if name != "solver":
+        return name
+    by_oracle = [pool.name for pool in pools if plays_by_oracle(pool)]
+    return f"solver, which in {', '.join(by_oracle)} is an oracle that sees hidden state" if by_oracle else name

@@ -1,10 +1,12 @@
 """The agents that need no model: an environment's solver, and random play."""
 
 from abc import abstractmethod
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import replace
 from random import Random
 from typing import Any
 
+from gymverse_envs.benchmarks.base import BenchmarkEnv
 from gymverse_envs.core.solving import Solve, SolverRun, find_solve
 from gymverse_envs.core.tools import call_for, task_class_of
 from gymverse_envs.rollout.loop import Agent
@@ -32,15 +34,18 @@ class _ScriptedAgent(Agent):
 
 class SolverAgent(_ScriptedAgent):
     def __init__(self) -> None:
-        self._runs: dict[Trajectory, SolverRun] = {}
+        self._solvers: dict[Trajectory, Any] = {}
 
     def _command(self, trajectory: Trajectory) -> str:
-        if trajectory not in self._runs:
-            self._runs[trajectory] = solver_for(trajectory.env, trajectory.episode.env_id)
-        return self._runs[trajectory](trajectory.episode.final_observation)
+        return self._solver(trajectory)(trajectory.episode.final_observation)
+
+    def _solver(self, trajectory: Trajectory) -> Any:
+        if trajectory not in self._solvers:
+            self._solvers[trajectory] = solver_for(trajectory.env, trajectory.episode.env_id)
+        return self._solvers[trajectory]
 
     def forget(self, trajectory: Trajectory) -> None:
-        self._runs.pop(trajectory, None)
+        self._solvers.pop(trajectory, None)
 
 
 class RandomAgent(_ScriptedAgent):
@@ -59,15 +64,26 @@ class RandomAgent(_ScriptedAgent):
 def as_demonstration(trajectory: Trajectory, prompt: Prompt) -> Trajectory:
     """Replace a solver's bare commands with the replies that the prompt asks for. Tool calls are those already."""
     if not trajectory.tools:
-        trajectory.replies = [Reply(prompt.reply(step.action)) for step in trajectory.episode.steps]
+        trajectory.replies = [
+            replace(reply, content=prompt.reply(reply.content if reply.is_mistake else step.action))
+            for reply, step in zip(trajectory.replies, trajectory.episode.steps, strict=True)
+        ]
     return trajectory
 
 
-def solver_for(env: Any, env_id: str) -> SolverRun:
+def solver_for(env: Any, env_id: str) -> Callable[[str], str]:
     """For the episode just reset."""
+    if has_own_solver(env):
+        return env.unwrapped.solver()
     if (solve := solve_of(env, env_id) or _by_oracle(env)) is None:
         raise LookupError(f"{env_id} has no solver")
     return SolverRun(solve)
+
+
+def has_own_solver(env: Any) -> bool:
+    """Whether it is a benchmark with a `Solver`. The others are played by their oracle."""
+    inner = getattr(env, "unwrapped", env)
+    return isinstance(inner, BenchmarkEnv) and hasattr(inner, "solver")
 
 
 def _by_oracle(env: Any) -> Solve | None:
@@ -84,6 +100,11 @@ def has_solver(pool: EnvPool) -> bool:
     """A benchmark's oracle counts as one."""
     pool.give_back(env := pool.borrow())
     return bool(solve_of(env, pool.env_id) or _by_oracle(env))
+
+
+def plays_by_oracle(pool: EnvPool) -> bool:
+    pool.give_back(env := pool.borrow())
+    return not (has_own_solver(env) or solve_of(env, pool.env_id)) and bool(_by_oracle(env))
 
 
 def solve_of(env: object, env_id: str) -> Solve | None:

@@ -1,17 +1,18 @@
 """What sets a benchmark apart from a generated environment: a fixed list of tasks, and an oracle."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from random import Random
 from typing import Any, ClassVar
 
 import numpy as np
 
+from gymverse_envs.core.calls import ToolCall
 from gymverse_envs.core.deadlines import untimed
 from gymverse_envs.core.episode_env import EpisodeEnv, Play
 from gymverse_envs.core.errors import UsageError, check_choice, check_count
 from gymverse_envs.core.levels import MAX_LEVEL, check_level
 from gymverse_envs.core.outcome import Outcome
-from gymverse_envs.core.replies import ToolCall, read_reply
+from gymverse_envs.core.replies import IsCommand, read_reply
 from gymverse_envs.core.tools import TextTool
 
 MAX_COMMAND_CHARACTERS = 2000
@@ -38,6 +39,13 @@ class BenchmarkEnv(EpisodeEnv):
     """The first is the default."""
     _reset_options: ClassVar[tuple[str, ...]] = ("task", "complexity")
     num_tasks: int
+    protocol: dict[str, str]
+    """The split and the scoring, as a report names them."""
+
+    @staticmethod
+    def for_evaluation(given: Mapping[str, Any]) -> dict[str, Any]:
+        """Arguments that an evaluation adds unless they are given: held-out tasks, scored as published."""
+        return {"split": "test"}
 
     def __init__(
         self,
@@ -119,9 +127,13 @@ class Replayed(BenchmarkPlay):
             self.run(command)
 
 
-def command_in(reply: str, tools: Sequence[TextTool], own_tags: Sequence[str] = ()) -> str:
+def command_in(reply: str, tools: Sequence[TextTool], is_command: IsCommand, own_tags: Sequence[str] = ()) -> str:
     """The command that a reply holds, or "". A tool call is spelled as its command."""
-    action = read_reply(reply, own_tags)
+
+    def is_short_command(text: str) -> bool:
+        return len(text) <= MAX_COMMAND_CHARACTERS and "\n" not in text and is_command(text)
+
+    action = read_reply(reply, is_short_command, own_tags)
     if isinstance(action, ToolCall):
         form = next((tool.form for tool in tools if tool.name == action.name.strip().lower()), None)
         values = list(action.arguments.values())

@@ -11,15 +11,15 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.error import HTTPError
 from urllib.parse import urlsplit
-from urllib.request import Request, urlopen
+from urllib.request import urlopen
 
-from filelock import FileLock
 from tqdm import tqdm
 
 from gymverse_envs.benchmarks.searchqa.env import CORPUS_FILE
 from gymverse_envs.benchmarks.searchqa.questions import SPLITS
 from gymverse_envs.core.errors import UsageError, describe
-from gymverse_envs.core.storage import read_record, write_record
+from gymverse_envs.core.redaction import redacted, request_for
+from gymverse_envs.core.storage import held, read_record, write_record
 
 _FORMAT = 1
 _RECEIPT = "gymverse_data.json"
@@ -74,7 +74,7 @@ def download(name: str, folder: Path, mirror: str | None = None) -> bool:
     folder = folder.resolve()
     work = folder.with_name(f".{folder.name}.{name}.part")
     folder.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(f"{work}.lock"):
+    with held(folder, waits=True):
         if (folder / _RECEIPT).is_file() and read_record(folder / _RECEIPT, _FORMAT).get("name") == name:
             return False
         if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
@@ -89,7 +89,7 @@ def download(name: str, folder: Path, mirror: str | None = None) -> bool:
                     _unpack(item, work / str(number), draft)
             except (OSError, HTTPException) as error:
                 raise UsageError(
-                    f"The download of {url} stopped. {describe(error):.200}\n"
+                    f"The download of {redacted(url)} stopped. {describe(error):.200} "
                     "Run the command again to resume it, or name another host with --mirror."
                 ) from None
         write_record(draft / _RECEIPT, _FORMAT, {"name": name, "urls": [item.url for item in DATA[name]]})
@@ -118,7 +118,7 @@ def _fetch(url: str, part: Path) -> None:
 
 def _open(url: str, headers: dict[str, str]) -> Any:
     try:
-        return urlopen(Request(url, headers=headers), timeout=_TIMEOUT)
+        return urlopen(request_for(url, headers), timeout=_TIMEOUT)
     except HTTPError as error:
         if error.code == 416 and headers:  # nothing lies beyond the part
             return _open(url, {})

@@ -1,6 +1,6 @@
 """`gymverse demos`."""
 
-import json
+import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, redirect_stdout
@@ -13,7 +13,7 @@ from gymverse_envs.cli.options import Parser, read_levels
 from gymverse_envs.core.deadlines import check_timeout
 from gymverse_envs.core.errors import UsageError, check_count
 from gymverse_envs.core.references import load_reference
-from gymverse_envs.core.storage import written_whole
+from gymverse_envs.core.storage import held, json_line, written_whole
 from gymverse_envs.evaluation.plans import MAX_EPISODES
 from gymverse_envs.evaluation.running import choose_prompt
 from gymverse_envs.rollout.conversation import assistant_message, messages_at
@@ -42,12 +42,12 @@ def run(argv: Sequence[str]) -> int:
     args = parser.read(argv)
     episodes, rng = check_count("episodes", args.episodes, most=MAX_EPISODES), Random(f"demos/{args.seed}")
     levels = read_levels(args.complexity or "") or [0]
-    if args.out.exists():
-        raise UsageError(f"{args.out} is there already. Delete it, or name another file.")
 
     won = rows = 0
     with ExitStack() as cleanup:
         cleanup.enter_context(redirect_stdout(sys.stderr))
+        _require_new(args.out)
+        cleanup.enter_context(held(args.out))
         given = args.prompt and load_reference(args.prompt)
         switches = {"tools": args.tools, "reasoning": args.reasoning, "list_actions": args.list_actions}
         prompt = choose_prompt(given, "solver", args.history, args.layout, **switches)
@@ -75,12 +75,18 @@ def run(argv: Sequence[str]) -> int:
                     file.writelines(_lines(as_demonstration(trajectory, prompt), prompt))
             if not won:
                 raise UsageError("The solver won no episode, so nothing was written.")
+            _require_new(args.out)
     print(f"Wrote {rows:,} turns to {args.out}, from the {won:,} of {total:,} episodes that were won.")
     return 0
+
+
+def _require_new(file: Path) -> None:
+    if os.path.lexists(file):
+        raise UsageError(f"{file} is there already. Delete it, or name another file.")
 
 
 def _lines(trajectory: Trajectory, prompt: Prompt) -> Iterator[str]:
     tools = {"tools": trajectory.tools} if trajectory.tools else {}
     for turn, reply in enumerate(trajectory.replies):
         completion = [assistant_message(prompt, reply, turn)]
-        yield json.dumps({"prompt": messages_at(prompt, trajectory, turn), "completion": completion, **tools}) + "\n"
+        yield json_line({"prompt": messages_at(prompt, trajectory, turn), "completion": completion, **tools})

@@ -15,7 +15,7 @@ from gymverse_envs.evaluation.running import evaluate
 def run(argv: Sequence[str]) -> int:
     """Measure an agent's success per environment and level.
 
-    The exit status is 1 if an episode was lost to an error. Run the command again to play those anew.
+    The exit status is 1 if an episode was lost to an error. Run the command again to go on with those.
     """
     example = "GymVerse/Logic-v0 --agent random --episodes 50 --complexity 1,5,10 --out runs/random"
     parser = Parser("eval", run.__doc__, example)
@@ -36,15 +36,16 @@ def add_options(parser: Parser, agent: str, levels: str | None = None) -> None:
     usual = levels or "the environment's own"
     add("--complexity", metavar="LEVELS", default=levels, help=f"such as 3, 1,5,10 or 1-4 (default: {usual})")
     add("--out", metavar="DIR", help="where to write episodes.jsonl, and to resume from")
-    add("--seed", type=int, default=0, help="picks the instances (default: 0)")
+    add("--seed", type=int, help="picks the instances (default: 0, or a secret one where the agent could rehearse)")
     parser.add_env_args()
     add("--max-turns", type=int, help="end every episode after this many turns at the latest")
     add("--raw-replies", action="store_true", help="hand the environment the whole reply, tags and all")
     add("--base-url", metavar="URL", help="the endpoint of openai:MODEL")
     add("--temperature", type=float, help="default: 0.6 for hf: and vllm:, the endpoint's own for openai:")
-    add("--max-tokens", type=int, default=512, help="the most tokens in one reply (default: 512)")
+    add("--max-tokens", type=int, help="in one reply (default: none for openai:; else 512, or 8192 if it thinks)")
     parser.add_conversation()
     add("--concurrency", type=int, help="episodes played at once (default: depends on the agent)")
+    add("--reuse", action="store_true", help="keep the episodes in --out, though the agent or an ENV has changed")
     add("--json", action="store_true", help="print JSON")
 
 

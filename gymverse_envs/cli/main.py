@@ -1,16 +1,45 @@
 """Find the subcommand through its entry point, run it, and turn a user's mistake into a line and exit status 2."""
 
+import errno
 import inspect
 import os
+import signal
+import socket
 import sys
+import threading
+import time
+import traceback
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from importlib.metadata import entry_points, version
 
 from gymverse_envs.core.errors import UsageError, suggestion
+from gymverse_envs.core.redaction import redacted
+
+_SECONDS_TO_END = 1.5
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    return guarded(_dispatch, sys.argv[1:] if argv is None else argv)
+    return as_program(_dispatch) if argv is None else guarded(_dispatch, argv)
+
+
+def as_program(run: Callable[[Sequence[str]], int]) -> int:
+    """For a command that has its process to itself."""
+    sys.excepthook = lambda *error: sys.stderr.write(redacted("".join(traceback.format_exception(*error))))
+    heard, told = socket.socketpair()
+    told.setblocking(False)
+    signal.set_wakeup_fd(told.fileno(), warn_on_full_buffer=False)
+    threading.Thread(target=_end_after_interrupt, args=(heard, told), daemon=True).start()
+    return guarded(run, sys.argv[1:])
+
+
+def _end_after_interrupt(heard: socket.socket, _: socket.socket) -> None:
+    """Ctrl-C ends the program even if a library swallows it or waits for a thread. No file is ever half replaced."""
+    while signal.SIGINT not in heard.recv(4096):
+        pass
+    time.sleep(_SECONDS_TO_END)
+    os._exit(130)
 
 
 def guarded(run: Callable[[Sequence[str]], int], argv: Sequence[str]) -> int:
@@ -21,17 +50,32 @@ def guarded(run: Callable[[Sequence[str]], int], argv: Sequence[str]) -> int:
         sys.stdout.flush()
         return status
     except UsageError as error:
-        print(f"gymverse: {error}", file=sys.stderr)
-        return 2
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit fails again
-        return 141
-    except (PermissionError, NotADirectoryError, FileExistsError) as error:
-        print(f"gymverse: {error.filename} cannot be used: {error.strerror}. Choose another path.", file=sys.stderr)
-        return 2
+        return _fail(str(error), 2)
     except KeyboardInterrupt:
-        print("gymverse: interrupted.", file=sys.stderr)
-        return 130
+        return _fail("interrupted.", 130)
+    except BrokenPipeError:
+        _drop_output()
+        return 141
+    except OSError as error:
+        if error.errno in _NO_ROOM:
+            if error.filename is None:
+                _drop_output()
+            return _fail(f"{error.filename or 'The output'} cannot be written: {error.strerror}. Make room for it.", 2)
+        if error.filename is None:
+            raise
+        return _fail(f"{error.filename} cannot be used: {error.strerror}. Choose another path.", 2)
+
+
+def _fail(message: str, status: int) -> int:
+    with suppress(OSError):
+        print(f"gymverse: {redacted(message)}", file=sys.stderr)
+    return status
+
+
+def _drop_output() -> None:
+    """Or the flush at exit fails again."""
+    with suppress(OSError):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _dispatch(argv: Sequence[str]) -> int:

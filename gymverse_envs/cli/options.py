@@ -11,6 +11,7 @@ from typing import Any, NoReturn
 from gymverse_envs.core.deadlines import DEFAULT_STEP_TIMEOUT
 from gymverse_envs.core.errors import UsageError, suggestion
 from gymverse_envs.core.levels import check_level
+from gymverse_envs.core.redaction import hidden
 from gymverse_envs.rollout.prompt import LAYOUTS
 
 
@@ -92,7 +93,8 @@ def _port(text: str) -> int:
 def _key_and_value(text: str) -> tuple[str, Any]:
     key, equals, value = (part.strip() for part in text.partition("="))
     if not (key and equals):
-        raise argparse.ArgumentTypeError(f"write {text!r} as KEY=VALUE")
+        raise argparse.ArgumentTypeError("write it as KEY=VALUE, with no space around the sign")  # it may be a secret
+    hidden(value, key)
     try:
         return key, json.loads({"true": "true", "false": "false", "none": "null"}.get(value.lower(), value))
     except ValueError:

@@ -44,4 +44,4 @@ def _entry(text: str) -> Entry:
     try:
         return json.loads(text) if text.lstrip().startswith("{") else text
     except ValueError as error:
-        raise UsageError(f"{text} is not JSON: {error}.") from None
+        raise UsageError(f"The entry that begins with {text[:12]} is not JSON: {error}.") from None

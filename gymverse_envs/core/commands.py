@@ -8,8 +8,8 @@ from random import Random
 from typing import Any, TypeVar, get_type_hints
 
 from gymverse_envs.core.arguments import Argument, ArgumentError, Domain, split_words
+from gymverse_envs.core.calls import ToolCall
 from gymverse_envs.core.outcome import Outcome
-from gymverse_envs.core.replies import ToolCall
 
 _Method = TypeVar("_Method", bound=Callable[..., Outcome])
 

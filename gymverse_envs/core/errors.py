@@ -4,6 +4,8 @@ import difflib
 from collections.abc import Collection, Iterable
 from importlib.util import find_spec
 
+from gymverse_envs.core.redaction import redacted
+
 
 class UsageError(ValueError):
     """A mistake in what was asked for. The message names the cause and the fix."""
@@ -45,5 +47,5 @@ def check_count(name: str, value: object, least: int = 1, most: int | None = Non
 
 
 def describe(error: BaseException) -> str:
-    """An exception on one line."""
-    return " ".join(f"{type(error).__name__}: {error}".split())
+    """An exception on one line, without secrets."""
+    return " ".join(redacted(f"{type(error).__name__}: {error}").split())

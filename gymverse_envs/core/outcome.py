@@ -1,7 +1,10 @@
 """What a command did."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Any, Literal, Self
+
+_ROUNDING = 1e-6
 
 
 @dataclass(slots=True)
@@ -30,6 +33,22 @@ class Outcome:
         return cls(text, kind="refused")
 
 
-def is_win(success: bool | None, reward: float, truncated: bool) -> bool:
-    """Without info["success"], a positive last reward wins, unless it is part credit at the turn limit."""
-    return reward > 0 and (reward >= 1 or not truncated) if success is None else success
+def is_win(success: bool | None, rewards: Sequence[float]) -> bool:
+    """Without info["success"], it takes a last reward of 1, or one that brings the sum to 1. Part credit is no win."""
+    if success is not None:
+        return success
+    return rewards[-1] >= 1 - _ROUNDING or (rewards[-1] > 0 and abs(sum(rewards) - 1) <= _ROUNDING)
+
+
+def is_off_scale(rewards: Sequence[float]) -> bool:
+    """Whether an episode's rewards show that 1 is not what a win pays."""
+    return any(reward > 1 + _ROUNDING for reward in rewards) or any(reward >= 1 for reward in rewards[:-1])
+
+
+def flag_in(info: Mapping[str, Any], name: str) -> bool | None:
+    """info["success"] or info["valid"], if it is given. Text such as "False" would count as true, so it is refused."""
+    if (value := info.get(name)) is None:
+        return None
+    if isinstance(value, str | bytes) or value not in (False, True):
+        raise TypeError(f'info["{name}"] must be True or False, not {value!r:.40}')
+    return bool(value)

@@ -10,6 +10,8 @@ from gymverse_envs.core.outcome import Outcome
 from gymverse_envs.core.replies import read_reply
 from gymverse_envs.core.task import Task
 
+_MOST_VERB_CHARACTERS = 100
+
 
 class Referee:
     """The commands stay on the task's class, since one may hold a lambda, which cannot be pickled."""
@@ -29,7 +31,7 @@ class Referee:
         return f"{self.instructions}\n\n{opening}".rstrip()
 
     def play(self, reply: str) -> tuple[str, Outcome]:
-        action = read_reply(reply, self.task.tags)
+        action = read_reply(reply, self._is_command, self.task.tags)
         if isinstance(action, str):
             words = split_words(action)
             named = self.task._by_first_word.get(words[0] if words else "", [])
@@ -41,6 +43,10 @@ class Referee:
                 return self._run(declared, values)
         usage = "; ".join(declared.usage for declared in named or self.task._commands)
         return "", Outcome.refused(f"{'Wrong form' if named else 'No command found'}. Use: {usage}")
+
+    def _is_command(self, text: str) -> bool:
+        named = self.task._by_first_word.get("".join(split_words(text[:_MOST_VERB_CHARACTERS])[:1]), [])
+        return any(declared.read(text, split_words(text)) is not None for declared in named)
 
     def _run(self, declared: Command, values: dict[str, Any]) -> tuple[str, Outcome]:
         complaint = "" if declared.cost <= self.task.budget else self._over_budget()

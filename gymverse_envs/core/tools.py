@@ -5,11 +5,12 @@ from typing import Any, NamedTuple
 import gymnasium as gym
 
 from gymverse_envs.core.arguments import split_words
+from gymverse_envs.core.calls import ToolCall
 from gymverse_envs.core.commands import function_schema
 from gymverse_envs.core.errors import UsageError
 from gymverse_envs.core.packs import installed
 from gymverse_envs.core.registry import MIXTURES, unknown_id
-from gymverse_envs.core.replies import ToolCall, tagged_action
+from gymverse_envs.core.replies import tagged_action
 from gymverse_envs.core.task import Task
 
 

@@ -11,12 +11,13 @@ from types import GenericAlias
 from typing import Any, Self, get_origin
 
 from gymverse_envs.core.errors import UsageError, describe
+from gymverse_envs.core.storage import json_line
 
 METRICS_FILE, METRICS_FORMAT = "metrics.json", 1
 """What a training run has logged so far, beside its episodes."""
 
 _FORMAT = 1
-_LEFT_OUT_WHEN_UNSET = ("rollout", "group", "advantage", "dropped_turns", "task_index", "task_type", "score")
+_KEPT_WHEN_UNSET = ("error",)
 
 
 @dataclass(kw_only=True)
@@ -32,6 +33,8 @@ class Step:
     completion_tokens: int = 0
     dropped_turns: int | None = None
     """How many of the oldest turns the prompt left out to fit the context, if any."""
+    cut_off: str | None = None
+    """length or filter, if the token limit or a content filter ended the reply."""
     advantage: float | None = None
     state_key: Hashable = field(default=None, repr=False, compare=False)
     """The true state before the action, during training and where the environment has one. It is never stored."""
@@ -58,6 +61,11 @@ class Episode:
     agent: str = ""
     truncated: bool = False
     error: str | None = None
+    unplayed_response: str | None = None
+    """The reply on which the environment failed."""
+    prompt_too_long: bool | None = None
+    success_is_inferred: bool | None = None
+    """The environment gives no info["success"], so `success` goes by the rewards."""
     rollout: int | None = None
     group: int | None = None
 
@@ -90,7 +98,7 @@ class Episode:
 
 def _stored(record: Step | Episode) -> dict[str, Any]:
     values = {item.name: getattr(record, item.name) for item in fields(record) if item.compare}
-    return {name: value for name, value in values.items() if value is not None or name not in _LEFT_OUT_WHEN_UNSET}
+    return {name: value for name, value in values.items() if value is not None or name in _KEPT_WHEN_UNSET}
 
 
 def _known(kind: type, record: dict[str, Any]) -> dict[str, Any]:
@@ -108,7 +116,7 @@ def _types(kind: type) -> dict[str, Any]:
 
 
 def as_lines(episodes: Iterable[Episode]) -> str:
-    return "".join(json.dumps(episode.to_dict()) + "\n" for episode in episodes)
+    return "".join(json_line(episode.to_dict()) for episode in episodes)
 
 
 def read_episodes(path: str | PathLike[str]) -> list[Episode]:

@@ -7,16 +7,19 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
-from typing import Any
+from functools import cached_property, partial
+from typing import Any, Literal, cast
 
 import gymnasium as gym
+from gymnasium.envs.registration import load_env_creator
 
 from gymverse_envs.core.deadlines import DEFAULT_STEP_TIMEOUT, HangError, Watchdog, untimed
 from gymverse_envs.core.env import TaskEnv
 from gymverse_envs.core.errors import UsageError, describe, suggestion
+from gymverse_envs.core.packs import installed
+from gymverse_envs.core.redaction import hidden
 from gymverse_envs.core.references import load_module, load_reference
-from gymverse_envs.core.registry import MIXTURES, make_mixture, unknown_id
+from gymverse_envs.core.registry import BENCHMARKS, MIXTURES, make_mixture, unknown_id
 from gymverse_envs.core.task import Task
 
 Entry = str | Callable[..., Any] | Mapping[str, Any]
@@ -41,19 +44,28 @@ class EnvPool:
     num_tasks: int = 0
     """0 unless it is a benchmark."""
     waits_on_io: bool = False
+    is_served: bool = False
+    seal: str | None = None
+    """Keeps other clients of the server from the instances that this one is playing."""
+    protocol: dict[str, str] = field(default_factory=dict)
+    """The split and the scoring, as a report names them."""
     _idle: list[Any] = field(default_factory=list, repr=False)
 
-    @property
+    @cached_property
     def env_args(self) -> dict[str, Any]:
         """The arguments as they can be stored."""
-        shown = {name: "<hidden>" if name == "token" else value for name, value in self.kwargs.items()}
-        return json.loads(json.dumps(shown, default=lambda value: f"<{type(value).__name__}>", skipkeys=True))
+        return hidden(json.loads(json.dumps(self.kwargs, default=_stand_in, skipkeys=True)))
 
     def borrow(self) -> Any:
+        env = None
         with suppress(IndexError):
-            return self._idle.pop()
-        with untimed():  # making one may build an index
-            return self.factory(**self.kwargs)
+            env = self._idle.pop()
+        if env is None:
+            with untimed():  # making one may build an index
+                env = self.factory(**self.kwargs)
+        if self.seal:
+            getattr(env, "unwrapped", env).seal = self.seal
+        return env
 
     def give_back(self, env: Any) -> None:
         self._idle.append(env)
@@ -73,12 +85,16 @@ def load_entries(
     env_args: Mapping[str, Any] | None = None,
     raw_replies: bool = False,
     step_timeout: float = DEFAULT_STEP_TIMEOUT,
+    purpose: Literal["play", "evaluation", "validation"] = "play",
 ) -> list[list[EnvPool]]:
-    """The pools of each entry: one, or a mixture's members. Each has been made and reset once."""
-    listed = [entries] if isinstance(entries, str | Mapping) or not isinstance(entries, Iterable) else list(entries)
-    if not listed:
+    """The pools of each entry: one, or a mixture's members. Each has been made and reset once.
+
+    In an evaluation, a benchmark is held out and scored as published unless its arguments say otherwise. A validation
+    takes entries that were given for training, so there a training split gives way too.
+    """
+    if not (listed := as_entries(entries)):
         raise UsageError("Name at least one environment, such as GymVerse/Logic-v0.")
-    loaded = [_load_entry(entry, env_args or {}, raw_replies) for entry in listed]
+    loaded = [_load_entry(entry, env_args or {}, raw_replies, purpose) for entry in listed]
     known: dict[str, EnvPool] = {}
     for pools in loaded:
         for index, pool in enumerate(pools):
@@ -95,6 +111,10 @@ def load_entries(
     return loaded
 
 
+def as_entries(given: Entry | Iterable[Entry]) -> list[Entry]:
+    return [given] if isinstance(given, str | Mapping) or not isinstance(given, Iterable) else list(given)
+
+
 def distinct(entries: Iterable[Iterable[EnvPool]]) -> list[EnvPool]:
     return list(dict.fromkeys(pool for pools in entries for pool in pools))
 
@@ -104,8 +124,8 @@ def _recipe(pool: EnvPool) -> object:
     return (factory.func, factory.args) if isinstance(factory, partial) else factory, pool.kwargs, pool.raw_replies
 
 
-def _load_entry(entry: Any, env_args: Mapping[str, Any], raw_replies: bool) -> list[EnvPool]:
-    spec = dict(entry) if isinstance(entry, Mapping) else {"id": entry}
+def _load_entry(entry: Any, env_args: Mapping[str, Any], raw_replies: bool, purpose: str) -> list[EnvPool]:
+    spec = {str(key).lower(): value for key, value in entry.items()} if isinstance(entry, Mapping) else {"id": entry}
     for key in spec.keys() - set(_ENTRY_KEYS):
         hint = suggestion(str(key), _ENTRY_KEYS) or ' The environment\'s own arguments go under "kwargs".'
         raise UsageError(f"An environment entry takes {', '.join(_ENTRY_KEYS)}, not {key!r}.{hint}")
@@ -116,15 +136,28 @@ def _load_entry(entry: Any, env_args: Mapping[str, Any], raw_replies: bool) -> l
         raise UsageError(f"The kwargs of {target} must map names to values, not be {kwargs!r}.")
     kwargs = {**env_args, **kwargs}
     raw_replies = bool(spec.get("raw_replies", raw_replies))
+    hidden([target, kwargs])  # from here on, no message shows a secret among them
     found = resolve(target)
+    if purpose != "play" and isinstance(found, str) and found in BENCHMARKS:
+        kwargs = _for_evaluation(found, kwargs, purpose == "validation")
     named: dict[str, str | Callable[..., Any]]
     if isinstance(found, str) and found in MIXTURES:
         members = make_mixture(found, kwargs.pop("split", None)).members
         named = {f"{name}/{member}" if name else member: member for member in members}
     else:
         usual = found if isinstance(found, str) else target if isinstance(target, str) else _name_of(found)
-        named = {str(name or usual): found}
+        named = {hidden(str(name or usual)): found}
     return [EnvPool(name, factory_of(made), kwargs, weight / len(named), raw_replies) for name, made in named.items()]
+
+
+def _for_evaluation(env_id: str, kwargs: dict[str, Any], leaves_training: bool) -> dict[str, Any]:
+    usual = cast(Any, load_env_creator(BENCHMARKS[env_id])).for_evaluation(kwargs)
+    held_out = {"train": usual.get("split"), "disjoint_train": "disjoint_test"}.get(kwargs.get("split", ""))
+    return usual | kwargs | ({"split": held_out} if held_out and leaves_training else {})
+
+
+def _stand_in(value: object) -> str:
+    return f"<{type(value).__name__}>"
 
 
 def resolve(target: Any) -> str | Callable[..., Any]:
@@ -137,6 +170,8 @@ def resolve(target: Any) -> str | Callable[..., Any]:
             return partial(load_reference("gymverse_envs:RemoteEnv"), *remote.groups())
         location, _, name = target.rpartition(":")
         if not location:
+            if alike := [known for known in gym.registry if known.lower() == target.lower()]:
+                return alike[0]
             raise unknown_id(target)
         load_module(location)
         if name in gym.registry or not name.replace(".", "_").isidentifier():
@@ -188,3 +223,8 @@ def _probe(pool: EnvPool, watchdog: Watchdog) -> None:
     pool.env_id = str(info.get("env_id", pool.name))
     inner = getattr(env, "unwrapped", env)
     pool.num_tasks = inner.num_tasks if hasattr(inner, "tasks_at") else 0
+    pool.is_served = bool(getattr(env, "metadata", {}).get("served"))
+    listing = installed().get(pool.env_id)
+    split = f"{listing.split} environment, on evaluation seeds" if listing else "evaluation seeds"
+    usual = {"split": split, "scoring": "the environment's own verdict"}
+    pool.protocol = (pool.num_tasks and getattr(inner, "protocol", None)) or usual

@@ -29,6 +29,10 @@ class Reply:
     """Servers and templates differ in what they call a thought, and each gets it back under its own name."""
     garbled_call: bool = False
     """It began a tool call that cannot be read, and a tool result may answer that."""
+    cut_off: str | None = None
+    """length or filter, if it was ended before its author had finished."""
+    is_mistake: bool = False
+    """It was put into a demonstration on purpose, and is not to be imitated."""
     prompt_tokens: int = 0
     completion_tokens: int = 0
     dropped_turns: int = 0
@@ -49,12 +53,21 @@ def parts_of(message: Mapping[str, Any]) -> dict[str, Any]:
     """A `Reply`'s arguments, from an assistant message as OpenAI's clients or Transformers give it."""
     content = message.get("content") or ""
     if not isinstance(content, str):
-        content = "".join(part.get("text") or "" for part in content if part.get("type") == "text")
-    parts: dict[str, Any] = {"content": content, "calls": tuple(map(_call_of, message.get("tool_calls") or ()))}
+        content = "".join(map(_text_of, content))
+    calls = message.get("tool_calls") or filter(None, [message.get("function_call")])
+    parts: dict[str, Any] = {"content": content, "calls": tuple(map(_call_of, calls))}
+    if message.get("refusal") and not content:
+        parts |= {"content": str(message["refusal"]), "cut_off": "filter"}
     for name in _THOUGHT_FIELDS:
         if isinstance(thought := message.get(name), str) and thought:
             return parts | {"thought": thought, "thought_field": name}
     return parts
+
+
+def _text_of(part: str | Mapping[str, Any]) -> str:
+    if isinstance(part, str):
+        return part
+    return (part.get("text") or "") if part.get("type", "text") in ("text", "output_text") else ""
 
 
 def _call_of(call: Mapping[str, Any]) -> Call:
@@ -71,6 +84,8 @@ def called_action(reply: Reply, tools: Sequence[Mapping[str, Any]]) -> str:
     """What to send the environment for a reply's one tool call. The environment itself checks the values."""
     wanted = {tool["function"]["name"]: list(tool["function"]["parameters"]["properties"]) for tool in tools}
     choices = f"Call one of: {', '.join(wanted)}."
+    if reply.cut_off and not reply.calls:
+        raise Refusal(f"Your reply was cut off before it called a tool. {choices}")
     if not reply.calls:
         raise Refusal(f"{'Your tool call cannot be read' if reply.garbled_call else 'You called no tool'}. {choices}")
     if len(reply.calls) > 1:

@@ -8,8 +8,8 @@ from contextlib import suppress
 from typing import Any, NamedTuple, Self
 
 from gymverse_envs.core.errors import describe
-from gymverse_envs.core.outcome import is_win
-from gymverse_envs.core.replies import tagged_action, without_reasoning
+from gymverse_envs.core.outcome import flag_in, is_win
+from gymverse_envs.core.replies import finished_part, tagged_action, without_reasoning
 from gymverse_envs.core.tools import ACT, own_tools
 from gymverse_envs.rollout.episodes import Episode, Step
 from gymverse_envs.rollout.pools import EnvPool
@@ -18,6 +18,8 @@ from gymverse_envs.rollout.replies import Refusal, Reply, called_action
 
 DEFAULT_MAX_TURNS = 200
 """Ends the episodes of an environment that reports no limit of its own."""
+_MOST_REWARD = 1e300
+"""Above it, a sum of rewards could overflow."""
 
 
 class EpisodeSpec(NamedTuple):
@@ -60,8 +62,6 @@ class Trajectory:
         self.admissible_actions: list[tuple[str, ...]] = []
         self.tools: list[dict[str, Any]] | None = None
         self.over = False
-        self.overflowed = False
-        self.success_is_inferred = False
         self.env: Any = None
         self._keep_states = keep_states and not pool.num_tasks  # GiGPO compares a benchmark's steps by observation
         self._own_limit = max_turns
@@ -86,7 +86,7 @@ class Trajectory:
     def take(self, reply: Reply | Exception) -> None:
         """Play a reply, or end the episode on what an agent raised in its place."""
         if isinstance(reply, PromptTooLongError):
-            self.overflowed = self.episode.truncated = True
+            self.episode.prompt_too_long = self.episode.truncated = True
             self._finish()
         elif isinstance(reply, Exception):
             self._fail(reply)
@@ -106,7 +106,7 @@ class Trajectory:
         episode, max_turns = self.episode, self._own_limit
         self.env = self.pool.borrow()
         metadata = getattr(self.env, "metadata", {})
-        self._raw_replies = self.pool.raw_replies or metadata.get("raw_replies", False)
+        self._parses_replies = metadata.get("raw_replies", False)
         self._lists_actions &= bool(metadata.get("list_actions", True))
         options = {"options": {"complexity": episode.complexity}} if episode.complexity else {}
         if episode.task_index is not None:
@@ -130,30 +130,34 @@ class Trajectory:
     def _step(self, reply: Reply) -> None:
         episode, before = self.episode, self.situations[-1]
         state_key = self._state_key() if self._keep_states else None
+        episode.unplayed_response = reply.text
         observation, reward, terminated, truncated, info = self._send(reply)
-        if not math.isfinite(reward):
-            raise ValueError(f"the reward is {reward}")
+        if not abs(reward) <= _MOST_REWARD:
+            raise ValueError(f"the reward is {reward}, and must be a number of at most {_MOST_REWARD:g} in size")
+        observation = "" if observation is None and (terminated or truncated) else observation
+        success, valid = flag_in(info, "success"), flag_in(info, "valid")
         with self._ending:
             self._require_live()
             step = Step(
                 observation=episode.final_observation,
                 response=reply.text,
                 action=str(info["action"]),
-                valid=bool(info.get("valid", True)),
+                valid=valid is not False,
                 reward=float(reward),
                 prompt_tokens=reply.prompt_tokens,
                 completion_tokens=reply.completion_tokens,
                 dropped_turns=reply.dropped_turns or None,
+                cut_off=reply.cut_off,
                 state_key=state_key,
             )
             self._see(observation, info, (*before.history, (before.observation, step.action)))
             episode.steps.append(step)
+            episode.unplayed_response = None
             self.replies.append(reply)
             if terminated or truncated or len(episode.steps) >= self._max_turns:
                 episode.truncated = not terminated
-                self.success_is_inferred = "success" not in info
-                success = None if self.success_is_inferred else bool(info["success"])
-                episode.success = is_win(success, step.reward, bool(truncated) or not terminated)
+                episode.success_is_inferred = success is None or None
+                episode.success = is_win(success, [step.reward for step in episode.steps])
                 self._finish()
 
     def _send(self, reply: Reply) -> tuple[str, float, bool, bool, dict[str, Any]]:
@@ -165,10 +169,11 @@ class Trajectory:
                 info = {"action": "", "valid": False, "success": False}
                 return str(refusal), 0.0, False, False, info | {"admissible_actions": self.admissible_actions[-1]}
         else:
-            spoken = without_reasoning(reply.text)
+            text = finished_part(reply.text, not self._parses_replies) if reply.cut_off else reply.text
+            spoken = without_reasoning(text)
             tagged = tagged_action(spoken)
             action = spoken.strip() if tagged is None else tagged
-            sent = reply.text if self._raw_replies or tagged is None else tagged
+            sent = reply.text if self.pool.raw_replies else text if self._parses_replies or tagged is None else tagged
         observation, reward, terminated, truncated, info = self.env.step(sent)
         return observation, reward, terminated, truncated, {"action": action, **(info or {})}
 
@@ -179,7 +184,7 @@ class Trajectory:
         admissible = () if offered is None else tuple(map(str, offered))
         self.admissible_actions.append(admissible)
         self.episode.final_observation = observation
-        if self.pool.num_tasks and "score" in info:
+        if self.pool.num_tasks and info.get("score") is not None:
             self.episode.score = float(info["score"])
         self.situations.append(
             Situation(

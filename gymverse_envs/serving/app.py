@@ -51,4 +51,4 @@ def make_app(arena: Arena, token: str | None, shows_solver: bool) -> Flask:
 
 
 def _body(schema: Schema) -> dict[str, Any]:
-    return checked(parse(request.get_data(cache=False)), schema)
+    return checked(parse(request.get_data()), schema)

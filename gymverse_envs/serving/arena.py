@@ -5,14 +5,18 @@ import math
 import secrets
 import threading
 import time
+import traceback
 from collections import OrderedDict
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any
+from weakref import WeakValueDictionary
 
 from gymverse_envs.agents.scripted import solver_for
 from gymverse_envs.core.errors import UsageError, suggestion
+from gymverse_envs.core.outcome import flag_in
+from gymverse_envs.core.redaction import redacted
 from gymverse_envs.serving.catalogue import Offer
 from gymverse_envs.serving.protocol import INFO, Refusal, bad_request
 
@@ -36,6 +40,8 @@ class _Episode:
     turn: int = 0
     last: tuple[int, dict[str, Any]] | None = None
     """The hash of the last action, and its reply."""
+    instance: Hashable = None
+    seal: str | None = None
     lock: threading.Lock = field(default_factory=threading.Lock)
 
 
@@ -45,6 +51,8 @@ class Arena:
         # Both are in the order of their last use. A finished episode is kept only to answer a retry.
         self._live: OrderedDict[str, _Episode] = OrderedDict()
         self._finished: OrderedDict[str, _Episode] = OrderedDict()
+        self._sealed: WeakValueDictionary[Hashable, _Episode] = WeakValueDictionary()
+        """The latest sealed episode of each instance."""
         self._lock = threading.Lock()
 
     def count(self) -> int:
@@ -68,8 +76,12 @@ class Arena:
             self._live[key] = episode
         try:
             with episode.lock:
-                episode.env, opening = self._open(request)
+                episode.env, episode.instance, opening = self._open(request)
+                if seal := request.get("seal"):
+                    episode.seal, self._sealed[episode.instance] = seal, episode
+                self._require_access(episode.instance, episode.seal)
         except Refusal:
+            _close(episode.env)
             with self._lock:
                 self._live.pop(key, None)
             raise
@@ -84,6 +96,7 @@ class Arena:
                 raise Refusal(409, "finished", "The episode is over. Start another.")
             if turn not in (None, episode.turn):
                 raise Refusal(409, "wrong_turn", f"The episode is at turn {episode.turn}, not {turn}.")
+            self._require_access(episode.instance, episode.seal)
             try:
                 reply = _step(episode.env, action, episode.turn + 1)
             except Refusal as refusal:
@@ -108,9 +121,10 @@ class Arena:
         offer = self.offer(request["env_id"])
         if not offer.description["has_solver"]:
             raise bad_request(f"{request['env_id']} has no solver.")
-        env, opening = self._open(request)
+        env, instance, opening = self._open(request)
         steps: list[dict[str, Any]] = []
         try:
+            self._require_access(instance, None)
             with _guarded():
                 solver = solver_for(env, opening["info"].get("env_id", ""))
                 while not (steps and (steps[-1]["terminated"] or steps[-1]["truncated"])):
@@ -119,7 +133,14 @@ class Arena:
             _close(env)
         return {**opening, "steps": steps}
 
-    def _open(self, request: Mapping[str, Any]) -> tuple[Any, dict[str, Any]]:
+    def _require_access(self, instance: Hashable, seal: str | None) -> None:
+        """A new seal beats an older one for good, so an evaluation that was killed does not block its own return."""
+        holder = self._sealed.get(instance)
+        if holder is not None and holder.seal != seal and (seal is not None or holder.env is not None):
+            raise Refusal(409, "sealed", "An evaluation is playing this instance, so no one else may.")
+
+    def _open(self, request: Mapping[str, Any]) -> tuple[Any, Hashable, dict[str, Any]]:
+        """The environment, which instance it plays, and its opening."""
         offer = self.offer(request["env_id"])
         # Other people's environments may hand the seed to a generator that takes only 32 bits.
         seed = request.get("seed", secrets.randbits(31 if offer.description["group"] == "other" else 63))
@@ -139,7 +160,9 @@ class Arena:
                 asked = " with ".join(f"{name} {value}" for name, value in arguments.items())
                 raise bad_request(f"{request['env_id']} does not take {asked}.") from None
             observation, info = env.reset(seed=seed, **({"options": options} if options else {}))
-            return env, {"observation": str(observation), "info": _shown(info, 0)}
+            shown = _shown(info, 0)
+            instance = pool.env_id, shown.get("task") if pool.num_tasks else (seed, shown.get("complexity"))
+            return env, instance, {"observation": str(observation), "info": shown}
 
     def _find(self, key: str) -> _Episode:
         self._expire()
@@ -180,13 +203,15 @@ def _step(env: Any, action: str, turn: int) -> dict[str, Any]:
         observation, reward, terminated, truncated, info = env.step(action)
         if not math.isfinite(reward):
             raise ValueError(f"the reward is {reward}")
+        observation = "" if observation is None else observation
         flags = {"terminated": bool(terminated), "truncated": bool(truncated)}
         return {"observation": str(observation), "reward": float(reward), **flags, "info": _shown(info, turn)}
 
 
 def _shown(info: Mapping[str, Any] | None, turn: int) -> dict[str, Any]:
     shown = {name: _SHOWN[name](value) for name, value in (info or {}).items() if name in _SHOWN and value is not None}
-    return shown | {"turn": turn}
+    flags = {name: flag_in(info or {}, name) for name in ("success", "valid") if name in shown}
+    return shown | flags | {"turn": turn}
 
 
 def _close(env: Any) -> None:
@@ -202,8 +227,8 @@ def _guarded() -> Iterator[None]:
     except Refusal:
         raise
     except ConnectionError as error:
-        _log.warning("%s", error)
+        _log.warning("%s", redacted(str(error)))
         raise Refusal(503, "unavailable", "A service that the environment needs is down. Try again.") from None
     except Exception:
-        _log.exception("An environment failed.")
+        _log.error("An environment failed.\n%s", redacted(traceback.format_exc()))
         raise Refusal(500, "env_failed", "The environment failed. The server's log has the cause.") from None

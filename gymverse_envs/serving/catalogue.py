@@ -54,6 +54,7 @@ def _describe(pool: EnvPool) -> dict[str, Any]:
         "summary": summary_of(getattr(inner, "_task_class", type(inner))),
         "has_levels": bool(pool.complexity or pool.num_tasks),
         "num_tasks": pool.num_tasks,
+        "protocol": pool.protocol,
         "has_solver": has_solver(pool),
         "raw_replies": bool(pool.raw_replies or metadata.get("raw_replies", False)),
         "list_actions": bool(metadata.get("list_actions", True)),

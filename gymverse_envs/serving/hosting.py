@@ -13,9 +13,9 @@ from gunicorn.app.base import BaseApplication
 from werkzeug.exceptions import HTTPException
 
 from gymverse_envs.core.errors import UsageError
+from gymverse_envs.core.redaction import hidden
 from gymverse_envs.serving.protocol import MAX_BODY_BYTES, Refusal
-
-THREADS = 512
+from gymverse_envs.serving.stalls import THREADS, PatientWorker, allow_many_connections, received
 
 _OPEN_TO_ALL = ("static", "page", "health", "document")
 _HEADERS = {
@@ -50,6 +50,11 @@ def guarded_app(page_file: str, token: str | None) -> Flask:
             if scheme.lower() != "bearer" or not secrets.compare_digest(given.strip().encode(), token.encode()):
                 raise Refusal(401, "no_token", "The token is missing or wrong. Send `Authorization: Bearer TOKEN`.")
 
+    @app.before_request
+    def receive() -> None:
+        request.get_data()
+        received()
+
     @app.after_request
     def protect(response: Response) -> Response:
         response.headers.extend(_HEADERS)
@@ -69,6 +74,7 @@ def guarded_app(page_file: str, token: str | None) -> Flask:
 
 
 def listen(host: str, port: int, token: str | None) -> socket.socket:
+    hidden(token, "token")
     if token is not None and not (token.isascii() and token.isprintable() and token.split() == [token]):
         raise UsageError("A token is one word of ASCII letters, digits and signs.")
     if token is None and not _is_loopback(host):
@@ -87,12 +93,12 @@ def run(app: Flask, listener: socket.socket, what: str) -> None:
     host, port = listener.getsockname()[:2]
     settings = {
         "bind": f"fd://{listener.detach()}",
-        "worker_class": "gthread",
+        "worker_class": PatientWorker,
         "threads": THREADS,
         "worker_connections": 8 * THREADS,
         "keepalive": 75,
         "timeout": 0,  # or a busy worker is replaced, and every episode with it
-        "graceful_timeout": 2,
+        "graceful_timeout": 1,
         "loglevel": "warning",
         "control_socket_disable": True,
     }
@@ -105,6 +111,7 @@ def run(app: Flask, listener: socket.socket, what: str) -> None:
         def load(self) -> Flask:
             return app
 
+    allow_many_connections()
     address = f"[{host}]" if ":" in host else host
     print(f"{what} at http://{address}:{port}  (Ctrl-C stops it)", file=sys.stderr, flush=True)
     Application().run()

@@ -10,10 +10,9 @@ from flask import Flask
 from flask_sock import Sock
 
 from gymverse_envs.serving.arena import Arena
-from gymverse_envs.serving.hosting import THREADS
 from gymverse_envs.serving.protocol import ACTION, INFO, MAX_BODY_BYTES, START, Refusal, checked, parse
 
-MAX_SOCKETS = THREADS - 64
+MAX_SOCKETS = 448
 """Each holds a thread, and some must be left for other requests."""
 
 _CODES = {

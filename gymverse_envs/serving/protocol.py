@@ -46,6 +46,7 @@ START = _object(
         "seed": _whole(0, _MOST, "Picks the instance. Without it, the server draws one and keeps it secret."),
         "complexity": _whole(1, MAX_LEVEL, "The level."),
         "task": _whole(0, _MOST, "A benchmark's task, in place of the one that the seed picks."),
+        "seal": {**_TEXT, "description": "A secret. While the episode lasts, no one without it may play its instance."},
         "feedback": {**_TEXT, "enum": ["informative", "terse"]},
         "reward": {**_TEXT, "enum": ["sparse", "dense", "score"]},
     },
@@ -69,6 +70,7 @@ _ENV = _object(
         **dict.fromkeys(("id", "group", "summary"), _TEXT),
         **dict.fromkeys(("has_levels", "has_solver", "raw_replies", "list_actions"), _FLAG),
         "num_tasks": _WHOLE,
+        "protocol": _object({"split": _TEXT, "scoring": _TEXT}),
         "tools": {"type": ["array", "null"], "items": {"type": "object"}},
     }
 )

@@ -6,10 +6,12 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from gymverse_envs.core.errors import UsageError, describe
+from gymverse_envs.core.outcome import is_off_scale
 from gymverse_envs.core.storage import read_record
 from gymverse_envs.rollout.episodes import METRICS_FILE, METRICS_FORMAT, Episode
 
@@ -27,6 +29,9 @@ class Row(NamedTuple):
     rollout: int | None
     turns: int
     reward: float
+    has_part_credit: bool
+    is_off_scale: bool
+    """These two are false where the environment says which episodes are won."""
 
 
 @dataclass
@@ -78,16 +83,20 @@ class RunIndex:
     def summary(self) -> dict[str, Any]:
         rows, problems = list(self.rows()), [file.problem for file in self._files.values() if file.problem]
         played = [row for row in rows if row.outcome != "error"]
-        if trained := [row for row in played if row.rollout is not None]:
-            charts = [
-                _chart("Success", "rollout", _means(trained, lambda row: (row.env, row.rollout, row.outcome == "won"))),
-                _chart("Level", "rollout", _means(trained, lambda row: (row.env, row.rollout, row.level or None))),
-            ]
-        else:
-            charts = [
-                _chart("Success", "level", _means(played, lambda row: (row.env, row.level, row.outcome == "won"))),
-                _chart("Turns", "level", _means(played, lambda row: (row.env, row.level, row.turns))),
-            ]
+        trained = [row for row in rows if row.rollout is not None]
+        along, place = ("rollout", attrgetter("rollout")) if trained else ("level", attrgetter("level"))
+        # As in a report, there is no rate where an episode was lost, or where the rewards do not tell a win.
+        unclear = {row.env for row in played if row.is_off_scale}
+        unclear |= {row.env for row in played if row.has_part_credit} - {r.env for r in played if r.outcome == "won"}
+        gaps = {(row.env, place(row)) for row in trained or rows if row.outcome == "error"}
+        whole = [row for row in trained or rows if (row.env, place(row)) not in gaps]
+        known = [row for row in whole if row.env not in unclear]
+        charts = [
+            _chart("Success", along, _means(known, lambda row: (row.env, place(row), row.outcome == "won"))),
+            _chart("Reward", along, _means(whole, lambda r: (r.env, place(r), r.reward if r.env in unclear else None))),
+            _chart("Level", along, _means(trained, lambda row: (row.env, row.rollout, row.level or None))),
+            _chart("Turns", along, _means([] if trained else whole, lambda row: (row.env, row.level, row.turns))),
+        ]
         try:
             charts.append(_chart("Loss of the dynamics heads", "rollout", self._head_losses()))
         except (UsageError, LookupError, TypeError, AttributeError) as error:
@@ -97,6 +106,7 @@ class RunIndex:
             "episodes": len(rows),
             "errors": len(rows) - len(played),
             "wins": sum(row.outcome == "won" for row in played),
+            "has_rate": bool(rows) and len(played) == len(rows) and not unclear,
             "envs": sorted({row.env for row in rows}),
             "charts": [chart for chart in charts if chart["series"]],
             "problems": problems[:5],
@@ -140,7 +150,9 @@ def _row(file: str, offset: int, record: dict[str, Any]) -> Row:
     reward = round(sum(step["reward"] for step in steps), 4)
     if not abs(reward) < float("inf"):
         raise ValueError(f"Its reward is {reward}.")
-    return Row(file, offset, sys.intern(episode.name), episode.complexity, outcome, episode.rollout, len(steps), reward)
+    rewards = [step["reward"] for step in steps] if record.get("success_is_inferred") else []
+    figures = outcome, episode.rollout, len(steps), reward, any(rewards), is_off_scale(rewards)
+    return Row(file, offset, sys.intern(episode.name), episode.complexity, *figures)
 
 
 def _means(rows: Iterable[Row], point: Callable[[Row], tuple[str, Any, Any]]) -> dict[str, list[tuple[int, float]]]:

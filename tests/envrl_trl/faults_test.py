@@ -164,7 +164,8 @@ def test_an_environment_that_raises_loses_its_episodes_and_the_run_goes_on(build
     with pytest.warns(UserWarning, match="the disk is on fire"):
         trainer.train()
     assert logged(trainer, "episodes/errors") == [4, 4]
-    assert logged(trainer, "success_rate") == logged(trainer, "env/Walk/success")
+    assert logged(trainer, "success_rate") == []
+    assert logged(trainer, "success_rate_at_least") == [rate / 2 for rate in logged(trainer, "env/Walk/success")]
     lost = [episode for episode in read_episodes(trainer.args.output_dir) if episode.name == "Fragile"]
     assert [(episode.error, episode.steps[0].advantage) for episode in lost] == [
         ("OSError: the disk is on fire", None)

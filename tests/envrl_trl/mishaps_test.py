@@ -4,6 +4,7 @@ import pytest
 import torch
 from transformers import TrainerCallback
 
+from envrl_trl.runs.ledger import draft_in
 from gymverse_envs import Prompt, UsageError
 from tests.envrl_trl.tiny import logged, weights_of
 from tests.toy_envs import Walk
@@ -36,12 +37,12 @@ def test_resuming_starts_afresh_only_where_nothing_is_lost(build):
         build().train(resume_from_checkpoint=True)
 
 
-@pytest.mark.parametrize("name", ["config.json", "optimizer.pt", "rng_state.pth"])
+@pytest.mark.parametrize("name", ["config.json", "optimizer.pt", "rng_state.pth", "tokenizer.json"])
 def test_a_full_disk_leaves_the_last_checkpoint_whole(build, tmp_path, name):
     class Filler(TrainerCallback):
         def on_save(self, *_, **__):
-            (tmp_path / "run/checkpoint-2").mkdir()
-            (tmp_path / "run/checkpoint-2" / name).symlink_to("/dev/full")
+            (draft := draft_in(tmp_path / "run", "checkpoint") / "checkpoint-2").mkdir(parents=True)
+            (draft / name).symlink_to("/dev/full")
 
     with pytest.raises(UsageError, match="Checkpoint 2 cannot be written"):
         build(**SAVING, callbacks=[Filler()]).train()

@@ -126,7 +126,7 @@ def test_every_way_to_name_a_foreign_environment(monkeypatch):
     report = evaluate(names, saying("yes"), episodes=2)
     assert [score.successes for score in report.scores.values()] == [2] * 5
     assert len(report.notes) == 1
-    assert "positive final reward" in report.notes[0]
+    assert "a reward of 1 at the end" in report.notes[0]
 
 
 def test_only_an_environment_with_levels_gets_them():
@@ -140,7 +140,7 @@ def test_only_an_environment_with_levels_gets_them():
 
 def test_an_environment_that_raises_loses_only_that_episode():
     report = evaluate(Fragile, "random", episodes=10)
-    assert (report.overall.errors, report.overall.episodes, report.overall.success_rate) == (5, 5, 1.0)
+    assert (report.overall.errors, report.overall.episodes, report.overall.success_rate) == (5, 5, None)
     assert {episode.error for episode in report.episodes} == {None, "OSError: the disk is on fire"}
 
 

@@ -21,7 +21,7 @@ def test_rate_limits_and_server_errors_are_retried(endpoint):
 def test_a_failing_endpoint_is_an_error_not_a_defeat_and_a_second_run_mends_it(endpoint, tmp_path):
     endpoint.script = [500] * 5
     score = play(endpoint, episodes=3, concurrency=1, out=tmp_path).overall
-    assert (score.errors, score.episodes, score.success_rate) == (1, 2, 1.0)
+    assert (score.errors, score.episodes, score.success_rate) == (1, 2, None)
     stored = "".join(path.read_text() for path in tmp_path.iterdir())
     assert "The endpoint failed" in stored
     assert "secret" not in stored

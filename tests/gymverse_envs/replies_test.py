@@ -78,7 +78,6 @@ def test_every_form_is_the_same_action(reply):
     "reply",
     [
         "<think><action>take 2 from a</action>",
-        "<action>take 2 from a",
         "take 2",
         "take 2 from a b",
         "take two from a",

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from gymverse_envs.core.storage import read_record, write_record
+from gymverse_envs.core.errors import UsageError
+from gymverse_envs.core.storage import held, read_record, write_record
 from gymverse_verifiers import rubric
 from gymverse_verifiers.gate import find, judged
 from gymverse_verifiers.hosts.unit_tests import under_the_gate
@@ -35,6 +36,8 @@ def certify(subject: Subject, settings: Settings, ask: Ask | None) -> tuple[Verd
     specimen = findings.specimen
     source = specimen and specimen.file
     earlier = read_record(certificate_of(source), _FORMAT) if source and certificate_of(source).exists() else {}
+    if source and certificate_of(source).exists() and "source_sha256" not in earlier:
+        raise UsageError(f"{certificate_of(source)} is no certificate, and would be replaced. Move it elsewhere.")
     marks = earlier.get("figures", {}).get("rubric")
     if specimen and marks and marks["digest"] == rubric.digest(specimen):
         checks = (*findings.checks, rubric.check_of(marks))
@@ -63,7 +66,8 @@ def write_certificate(
         "passed": [check.name for check in checks],
         "figures": {check.name: check.figures for check in checks if check.figures},
     }
-    write_record(certificate_of(source), _FORMAT, record)
+    with held(certificate_of(source), waits=True):
+        write_record(certificate_of(source), _FORMAT, record)
 
 
 def staleness(subject: Subject, settings: Settings) -> str:

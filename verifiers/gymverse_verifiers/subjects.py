@@ -15,6 +15,7 @@ import gymnasium as gym
 
 from gymverse_envs.core.errors import UsageError, describe, suggestion
 from gymverse_envs.core.packs import installed
+from gymverse_envs.core.redaction import hidden
 from gymverse_envs.core.registry import MIXTURES, make_mixture, unknown_id
 from gymverse_envs.core.solving import find_solve
 from gymverse_envs.core.task import Task
@@ -37,7 +38,7 @@ class Subject:
 
 def subjects_of(env: Env, solver: Env | None = None, env_args: Mapping[str, Any] | None = None) -> list[Subject]:
     """One subject, or one for each member of a mixture."""
-    arguments = dict(env_args or {})
+    hidden(arguments := dict(env_args or {}))  # so that a verdict does not echo a secret among them
     if isinstance(env, str) and (env_id := env.strip().removeprefix("gymverse_envs:")) in MIXTURES:
         members = make_mixture(env_id, arguments.pop("split", None)).members
         return [subject for member in members for subject in subjects_of(member, solver, arguments)]

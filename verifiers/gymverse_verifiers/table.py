@@ -33,10 +33,6 @@ class Turn:
     def over(self) -> bool:
         return self.terminated or self.truncated
 
-    @property
-    def won(self) -> bool:
-        return self.over and is_win(self.success, self.reward, self.truncated)
-
 
 @dataclass
 class Played:
@@ -59,7 +55,9 @@ class Played:
 
     @property
     def won(self) -> bool:
-        return self.fault is None and self.turns[-1].won
+        if self.fault is not None or not self.turns[-1].over:
+            return False
+        return is_win(self.turns[-1].success, [turn.reward for turn in self.turns])
 
     @property
     def limit(self) -> int:

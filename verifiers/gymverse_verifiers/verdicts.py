@@ -1,9 +1,10 @@
 """What the gate reports."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal, Self
 
+from gymverse_envs.core.redaction import redacted
 from gymverse_envs.evaluation.report import table
 
 _MOST_SHOWN_ACTIONS = 40
@@ -63,6 +64,10 @@ class Check:
 class Verdict:
     env: str
     checks: tuple[Check, ...]
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "env", redacted(self.env))
+        object.__setattr__(self, "checks", tuple(replace(one, detail=redacted(one.detail)) for one in self.checks))
 
     @property
     def failures(self) -> list[Check]:

@@ -1,22 +1,36 @@
 """`GymVerse/ALFWorld-v0`."""
 
 import os
+from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from gymverse_envs.benchmarks.alfworld.games import SPLITS, find_games
+from gymverse_envs.benchmarks.alfworld.odds import load_odds
 from gymverse_envs.benchmarks.alfworld.oracle import plan
 from gymverse_envs.benchmarks.alfworld.plays import ALFWorldPlay, NativePlay
 from gymverse_envs.benchmarks.alfworld.rules import Game
+from gymverse_envs.benchmarks.alfworld.solver import HouseholdSolver, Odds
 from gymverse_envs.benchmarks.base import BenchmarkEnv, check_flag
 from gymverse_envs.benchmarks.files import Location, Shared, as_path, data_folder
+from gymverse_envs.core.deadlines import untimed
 from gymverse_envs.core.errors import check_choice, require_extra
+from gymverse_envs.core.solving import Solver
 
 
 class _Split(Shared):
     def __init__(self, folder: Path, name: str) -> None:
         self.paths = find_games(folder, name)
+        self._folder, self._name = folder, name
+
+    @cached_property
+    def odds(self) -> Odds:
+        """From the games that this split's agent may train on. Without any, the solver searches in the listed order."""
+        training = "disjoint_train" if self._name.startswith("disjoint_") else "train"
+        with untimed():
+            has_training = (self._folder / "json_2.1.1" / "train").is_dir()
+            return load_odds(_Split.of(self._folder, training).paths) if has_training else {}
 
     @cached_property
     def by_difficulty(self) -> list[int]:
@@ -54,11 +68,26 @@ class ALFWorldEnv(BenchmarkEnv):
             from gymverse_envs.benchmarks.alfworld.reference import ReferencePlay
 
             self._engine = ReferencePlay
-        self._split = _Split.of(data_folder("alfworld", data_dir or os.environ.get("ALFWORLD_DATA") or None), split)
+        self._split = _Split.of(_folder(data_dir), split)
         self.num_tasks = len(self._split.paths)
+        scoring = "strict commands, as published" if strict else "lenient commands, which can only raise the score"
+        self.protocol = {"split": split, "scoring": scoring}
+
+    @staticmethod
+    def for_evaluation(given: Mapping[str, Any]) -> dict[str, Any]:
+        games = _folder(given.get("data_dir")) / "json_2.1.1"
+        there = (split for split in ("valid_unseen", "valid_seen", "train") if (games / split).is_dir())
+        return {"split": next(there, "valid_unseen"), "strict": True}
+
+    def solver(self) -> Solver:
+        return HouseholdSolver(self._split.odds)
 
     def _begin(self, task: int, options: dict[str, Any]) -> ALFWorldPlay:
         return self._engine(as_path(options["game"]) if "game" in options else self._split.paths[task], self._strict)
 
     def _by_difficulty(self) -> list[int]:
         return self._split.by_difficulty
+
+
+def _folder(data_dir: Location | None) -> Path:
+    return data_folder("alfworld", data_dir or os.environ.get("ALFWORLD_DATA") or None)

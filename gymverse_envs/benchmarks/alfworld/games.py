@@ -3,15 +3,17 @@
 import json
 import os
 import re
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
 from gymverse_envs.benchmarks.files import missing_data
 from gymverse_envs.core.errors import UsageError, describe
 
-SPLITS = ("train", "valid_seen", "valid_unseen")
+SPLITS = ("train", "valid_seen", "valid_unseen", "disjoint_train", "disjoint_test")
 
 _GAME_FILE = "game.tw-pddl"
+_HELD_OUT_ONE_IN = 10
 _LEFT_OUT = ("movable", "Sliced")
 _TASK = re.compile(r'Your task is to: (?:[^"\\]|\\.)*')
 _TYPE_BY_GOAL = {"istoggled": "look", "isclean": "clean", "ishot": "heat", "iscool": "cool", "(=": "pick2"}
@@ -58,6 +60,11 @@ def damaged(path: Path, error: BaseException) -> UsageError:
 
 def find_games(folder: Path, split: str) -> list[Path]:
     """The solvable games, in the order of their paths. Each is read, so that none is lost in silence."""
+    if split.startswith("disjoint_"):
+        games = [path for path in find_games(folder, "train") if _is_held_out(path) == (split == "disjoint_test")]
+        if not games:
+            raise UsageError(f'{folder} has too few training rooms for the split {split!r}. Try split="train".')
+        return games
     root = folder / "json_2.1.1" / split
     found = [
         Path(place, _GAME_FILE)
@@ -68,3 +75,8 @@ def find_games(folder: Path, split: str) -> list[Path]:
     if not games:
         raise missing_data(f"A solvable ALFWorld game, as json_2.1.1/{split}/*/*/{_GAME_FILE},", folder, "alfworld")
     return games
+
+
+def _is_held_out(game: Path) -> bool:
+    """A task's folder ends in the number of its room."""
+    return zlib.crc32(os.fsencode(game.parent.parent.name.rpartition("-")[2])) % _HELD_OUT_ONE_IN == 0

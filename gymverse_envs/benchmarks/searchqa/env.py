@@ -2,24 +2,28 @@
 
 import math
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from random import Random
 from typing import Any
 
 from gymverse_envs.benchmarks.base import BenchmarkEnv, BenchmarkPlay, check_flag, command_in
 from gymverse_envs.benchmarks.files import Location, Stamp, data_folder, files_in, missing_data
-from gymverse_envs.benchmarks.searchqa.questions import SPLITS, Question, Questions, normalised
+from gymverse_envs.benchmarks.searchqa.questions import SPLITS, Question, Questions, matches
 from gymverse_envs.benchmarks.searchqa.retrievers import Corpus, Server
 from gymverse_envs.core.errors import UsageError, check_choice, check_count
 from gymverse_envs.core.outcome import Outcome
-from gymverse_envs.core.replies import tagged_action
+from gymverse_envs.core.replies import tagged_action, without_reasoning
 from gymverse_envs.core.tools import BENCHMARK_TOOLS
 
 CORPUS_FILE = "wiki-18.jsonl"
 
 _TAGS = ("search", "answer")
 _TOOLS = BENCHMARK_TOOLS["GymVerse/SearchQA-v0"]
-_COMMAND = re.compile(r"(search|answer)[:\s]\s*(\S.*)", re.IGNORECASE | re.DOTALL)
+_COMMAND = re.compile(r"(search|answer|final answer|finish)(?:\[(.+)\]|[:\s]\s*(\S.*))", re.IGNORECASE | re.DOTALL)
+_BARE_COMMAND = re.compile(
+    r"((?i:search|answer|final answer|finish)(?=[:\[])|(?:search|answer)(?! (?:is|was|results?|seems)\b))"
+    r"(?:\[(.+)\]|[: ] *(\S.*))"
+)
 _HOW = (
     "To look something up, write <search>your query</search>. To end with your answer, write "
     "<answer>a few words</answer>, with no explanation."
@@ -38,11 +42,13 @@ class _Inquiry(BenchmarkPlay):
         return self.instructions
 
     def play(self, reply: str) -> tuple[str, Outcome]:
-        command = command_in(reply, _TOOLS, _TAGS)
+        command = command_in(reply, _TOOLS, lambda text: bool(_BARE_COMMAND.fullmatch(text)), _TAGS)
+        # A sentence may well begin with "Answer" or "Search", so only a marked command is read in any letter case.
+        form = _BARE_COMMAND if command == without_reasoning(reply).strip() else _COMMAND
         # A prompt that asks for <action> tags gets one tag inside the other.
-        if not (match := _COMMAND.fullmatch(command) or _COMMAND.fullmatch(tagged_action(command, _TAGS) or "")):
+        if not (match := form.fullmatch(command) or _COMMAND.fullmatch(tagged_action(command, _TAGS) or "")):
             return "", Outcome.refused(f"No search or answer found. {_HOW}")
-        verb, text = match[1].lower(), match[2].strip()
+        verb, text = "search" if match[1].lower() == "search" else "answer", (match[2] or match[3]).strip()
         return f"{verb} {text}", self._search(text) if verb == "search" else self._judge(text)
 
     def _search(self, query: str) -> Outcome:
@@ -53,8 +59,8 @@ class _Inquiry(BenchmarkPlay):
         return Outcome(f"<information>{listed.strip()}</information>")
 
     def _judge(self, answer: str) -> Outcome:
-        right = {normalised(known, self._strict) for known in self._question.answers}
-        return Outcome.won("Correct.") if normalised(answer, self._strict) in right else Outcome.lost("Wrong.")
+        is_right = any(matches(answer, known, self._strict) for known in self._question.answers)
+        return Outcome.won("Correct.") if is_right else Outcome.lost("Wrong.")
 
     def admissible_actions(self) -> tuple[str, ...]:
         return ()
@@ -96,6 +102,11 @@ class SearchQAEnv(BenchmarkEnv):
             raise UsageError(f"timeout must be a number of seconds above 0, not {timeout!r}.")
         if corpus is not None and retriever_url is not None:
             raise UsageError("Give a corpus or a retriever_url, not both.")
+        match = "exact match as published" if strict else "exact match, with Unicode's punctuation dropped too"
+        differences = ["junk never matches an answer such as A", "the answer takes one of the turns"]
+        differences += ["BM25 finds the passages"] * (retriever_url is None)
+        named = "your own questions" if questions else split or "train"
+        self.protocol = {"split": named, "scoring": f"{match}; but {', and '.join(differences)}"}
         if questions is None:
             questions = _downloaded_questions(data_dir, split or "train")
         elif (data_dir, split) != (None, None):
@@ -104,6 +115,10 @@ class SearchQAEnv(BenchmarkEnv):
         self._retriever = _corpus(corpus) if retriever_url is None else Server(retriever_url, timeout)
         self.metadata = {**self.metadata, "waits_on_io": retriever_url is not None}
         self.num_tasks = len(self._questions.all)
+
+    @staticmethod
+    def for_evaluation(given: Mapping[str, Any]) -> dict[str, Any]:
+        return {"strict": True} | ({} if given.get("questions") else {"split": "test"})
 
     def _begin(self, task: int, options: dict[str, Any]) -> _Inquiry:
         return _Inquiry(self._questions.all[task], self._retriever, self._top_k, self._strict)

@@ -1,5 +1,7 @@
 """Questions with their answers, and how an answer is judged."""
 
+import ast
+import math
 import re
 import string
 import unicodedata
@@ -24,6 +26,8 @@ SPLITS = {
 }
 
 _SHAPE = 'an object with "question" as text and "golden_answers" as a list of texts'
+_SPELLED_LIST = re.compile(r"\[\s*(?:['\"].*['\"],?|[\d., ]*)\s*\]", re.DOTALL)
+_WITHOUT_COMMA = re.compile(r"['\"]\s+['\"]")
 _ARTICLE = re.compile(r"\b(?:a|an|the)\b")
 
 
@@ -50,16 +54,36 @@ def normalised(answer: str, strict: bool) -> str:
     return " ".join(_ARTICLE.sub(" ", "".join(kept)).split())
 
 
+def matches(answer: str, known: str, strict: bool) -> bool:
+    """Of a known answer such as "A" or "?", normalising leaves nothing, which any junk would match."""
+    if wanted := normalised(known, strict):
+        return normalised(answer, strict) == wanted
+    return answer.strip().lower().removesuffix(".") == known.strip().lower().removesuffix(".") != ""
+
+
+def _answers(given: Any) -> tuple[str, ...]:
+    """Spreadsheets and pandas turn a list into its spelling, and a year into a float."""
+    if isinstance(given, str) and _SPELLED_LIST.fullmatch(given.strip()):
+        if _WITHOUT_COMMA.search(given):
+            raise ValueError("Its golden_answers is a list without commas, written as text. Make it a JSON list.")
+        try:
+            given = ast.literal_eval(given.strip())
+        except SyntaxError:
+            raise ValueError("Its golden_answers looks like a list, but is none. Make it a JSON list.") from None
+    answers = given if isinstance(given, list) else [given]
+    if not (answers and all(type(one) in (str, int) or (type(one) is float and math.isfinite(one)) for one in answers)):
+        raise ValueError("Its golden_answers is empty, or holds something that is no text.")
+    return tuple(str(int(one) if type(one) is float and one.is_integer() else one) for one in answers)
+
+
 def _read_file(path: Path) -> list[Question]:
     usual_name = path.parent.name if path.stem.lower() in ("train", "dev", "test") else path.stem
 
     def read(record: Any) -> Question:
-        text, answers = record["question"].strip(), record["golden_answers"]
-        answers = answers if isinstance(answers, list) else [answers]
-        if not (text and answers and all(type(answer) in (str, int, float) for answer in answers)):
-            raise ValueError("The question or its answers are empty, or are no text.")
+        if not (text := record["question"].strip()):
+            raise ValueError("Its question is empty.")
         data_set = str(record.get("data_source") or usual_name)
-        return Question(text if text.endswith("?") else f"{text}?", tuple(map(str, answers)), data_set)
+        return Question(text if text.endswith("?") else f"{text}?", _answers(record["golden_answers"]), data_set)
 
     if not (questions := list(read_json_lines(path, read, _SHAPE))):
         raise UsageError(f"{path} holds no question.")

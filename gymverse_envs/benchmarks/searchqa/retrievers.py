@@ -6,10 +6,11 @@ from http.client import HTTPException
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
-from urllib.request import Request, urlopen
+from urllib.request import urlopen
 
 from gymverse_envs.benchmarks.files import Shared, Stamp, built_once, read_json_lines
 from gymverse_envs.core.errors import UsageError, describe, require_extra
+from gymverse_envs.core.redaction import redacted, request_for
 
 _FORMAT = 1
 _MOST_ANSWER_BYTES = 1 << 24
@@ -48,14 +49,14 @@ class Server:
         url = self.url if urlsplit(self.url).path.strip("/") else f"{self.url.rstrip('/')}/retrieve"
         body = json.dumps({"queries": [query], "topk": most, "return_scores": True}).encode()
         try:
-            with urlopen(Request(url, body, {"Content-Type": "application/json"}), timeout=self.timeout) as answer:
+            with urlopen(request_for(url, {"Content-Type": "application/json"}, body), timeout=self.timeout) as answer:
                 hits = json.loads(answer.read(_MOST_ANSWER_BYTES))["result"][0]
             return [_contents(hit["document"]) for hit in hits[:most]]
         except (OSError, HTTPException) as error:
-            raise ConnectionError(f"The retriever at {url} did not answer. {describe(error):.200}") from None
+            raise ConnectionError(f"The retriever at {redacted(url)} did not answer. {describe(error):.200}") from None
         except (ValueError, LookupError, TypeError) as error:
             raise ConnectionError(
-                f"{url} does not answer as Search-R1's retriever does. {describe(error):.200}"
+                f"{redacted(url)} does not answer as Search-R1's retriever does. {describe(error):.200}"
             ) from None
 
 

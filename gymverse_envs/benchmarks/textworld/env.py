@@ -1,6 +1,6 @@
 """`GymVerse/TextWorld-v0`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -51,6 +51,11 @@ class TextWorldEnv(BenchmarkEnv):
         each = _GAMES_PER_LEVEL[self._split] if games_per_level is None else games_per_level
         self._own = None if games is None else _OwnGames.of(*files_in(games, "*.z8"))
         self.num_tasks = len(self._own.paths) if self._own else MAX_LEVEL * check_count("games_per_level", each)
+        self.protocol = {"split": "your own games" if self._own else self._split, "scoring": "the game's own verdict"}
+
+    @staticmethod
+    def for_evaluation(given: Mapping[str, Any]) -> dict[str, Any]:
+        return {} if given.get("games") else {"split": "test"}
 
     def _begin(self, task: int, options: dict[str, Any]) -> Story:
         number, level = divmod(task, MAX_LEVEL)

@@ -37,13 +37,17 @@ class Story(Replayed):
         return self._opening
 
     def play(self, reply: str) -> tuple[str, Outcome]:
-        command = tidied(command_in(reply, _TOOLS))
+        command = tidied(command_in(reply, _TOOLS, self._is_listed))
         if listed := next((known for known in self.admissible_actions() if known.lower() == command), ""):
             return listed, self.run(listed)
         verb = command.partition(" ")[0]
         if _ONE_COMMAND.fullmatch(command) and (verb in self._state.verbs or verb in _COMMON_VERBS):
             return command, self.run(command)
         return "", _UNKNOWN
+
+    def _is_listed(self, text: str) -> bool:
+        """The game's parser takes free text, so prose can be told from a command only by the list."""
+        return tidied(text) in map(str.lower, self.admissible_actions())
 
     def _run(self, command: str) -> Outcome:
         before = self._state

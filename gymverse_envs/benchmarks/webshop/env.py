@@ -10,8 +10,10 @@ from gymverse_envs.benchmarks.files import Location, data_folder
 from gymverse_envs.benchmarks.webshop.goals import KINDS, SPLITS
 from gymverse_envs.benchmarks.webshop.scoring import Scorer, noun_source
 from gymverse_envs.benchmarks.webshop.shop import Split, find_files
+from gymverse_envs.benchmarks.webshop.solver import ShopSolver
 from gymverse_envs.benchmarks.webshop.visit import Visit
 from gymverse_envs.core.errors import check_choice
+from gymverse_envs.core.solving import Solver
 
 
 class WebShopEnv(BenchmarkEnv):
@@ -43,6 +45,16 @@ class WebShopEnv(BenchmarkEnv):
         self._rich = observation_mode == "text_rich"
         self._split = Split.of(find_files(data_folder("webshop", data_dir), catalogue), goals, split)
         self.num_tasks = len(self._split.goals)
+        differences = ["products are ranked by bm25s and not Lucene", "prices are fixed"]
+        differences += ["every word of a title counts as a noun"] * (nouns == "words")
+        published = "as published" if scoring == "original" else 'scoring="fixed", which is not the published one'
+        self.protocol = {
+            "split": f"{split}, {goals} goals",
+            "scoring": f"{published}; but {', and '.join(differences)}",
+        }
+
+    def solver(self) -> Solver:
+        return ShopSolver()
 
     def _begin(self, task: int, options: dict[str, Any]) -> BenchmarkPlay:
         return Visit(self._split, task, self._scorer, self._rich)

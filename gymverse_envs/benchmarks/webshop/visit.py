@@ -40,7 +40,7 @@ class Visit(BenchmarkPlay):
 
     def play(self, reply: str) -> tuple[str, Outcome]:
         """As in the original, what cannot be done shows the same page again."""
-        match = _COMMAND.fullmatch(command_in(reply, _TOOLS))
+        match = _COMMAND.fullmatch(command_in(reply, _TOOLS, lambda text: bool(_COMMAND.fullmatch(text))))
         verb, argument = (match[1].lower(), match[2].lower().strip()) if match else ("", "")
         action = f"{verb}[{argument}]" if argument else ""
         if verb == "search" and argument:

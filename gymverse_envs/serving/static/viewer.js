@@ -86,11 +86,10 @@ async function showRun(now) {
     byId("env").replaceChildren(new Option("All environments", ""), ...options);
   }
   run = now;
-  const played = run.episodes - run.errors;
   byId("name").textContent = run.name;
   byId("totals").textContent = [
     `${run.episodes.toLocaleString("en")} episodes`,
-    played && `${((100 * run.wins) / played).toFixed(1)}% won`,
+    run.has_rate && `${((100 * run.wins) / run.episodes).toFixed(1)}% won`,
     run.errors && `${run.errors} errors`,
     !run.is_read && "reading…",
   ].filter(Boolean).join(" · ");

@@ -1,7 +1,10 @@
 import copy
 import json
+import socket
 import threading
+from contextlib import ExitStack
 from http.server import BaseHTTPRequestHandler
+from urllib.parse import urlsplit
 
 import gymnasium as gym
 import pytest
@@ -11,10 +14,11 @@ from gymnasium.utils.env_checker import check_env
 
 from gymverse_envs import RemoteEnv, UsageError, evaluate, tool_schemas
 from gymverse_envs.cli.main import main
+from gymverse_envs.serving.stalls import THREADS, allow_many_connections
 from tests.benchmark_data import ALFWORLD, own_arguments
 from tests.envrl_trl.conftest import build, tiny  # noqa: F401
 from tests.envrl_trl.tiny import logged
-from tests.servers import gymverse, serving
+from tests.servers import free_port, gymverse, serving
 
 GAME = "GymVerse/Mastermind-v0"
 
@@ -126,3 +130,46 @@ def test_a_benchmark_behind_a_token(tmp_path):
         (1, "heat", None),
     ]
     assert not any("s3cret" in path.read_text() for path in (tmp_path / "out").iterdir())
+
+
+def test_an_episode_outlives_a_restart_of_the_server():
+    port, local = free_port(), gym.make(GAME, complexity=6)
+    with gymverse("serve", GAME, port=port) as url:
+        env = RemoteEnv(url, GAME, complexity=6)
+        assert env.reset(seed=0) == local.reset(seed=0)
+        assert env.step("guess abca") == local.step("guess abca")
+    with gymverse("serve", GAME, port=port):
+        assert env.step("guess bbca") == local.step("guess bbca")
+
+
+def test_an_evaluation_cannot_be_rehearsed(served):
+    (known,) = evaluate(GAME, episodes=1, seed=7).episodes
+    early, refusals = RemoteEnv(served, GAME), []
+    early.reset(seed=known.seed)
+
+    def agent(messages):
+        for rehearse in (lambda: early.step("guess aa"), lambda: RemoteEnv(served, GAME).reset(seed=known.seed)):
+            with pytest.raises(UsageError, match="An evaluation is playing this instance") as refusal:
+                rehearse()
+            refusals.append(refusal)
+        return "guess aa"
+
+    report = evaluate(f"{served}/{GAME}", agent, episodes=1, seed=7, max_turns=1)
+    assert (report.overall.errors, len(refusals), report.episodes[0].seed) == (0, 2, known.seed)
+    assert early.step("guess aa")[4]["turn"] == 1
+    seeds = {evaluate(f"{served}/{GAME}", lambda _: "?", episodes=1, max_turns=1).setup["seed"] for _ in range(2)}
+    assert len(seeds) == 2, "by default, no one can know the seeds beforehand"
+
+
+@pytest.mark.parametrize(
+    "sent", [b"POST /v1/epi", b"POST /v1/episodes HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n{"]
+)
+def test_stalled_clients_do_not_block_the_server(served, sent):
+    allow_many_connections()
+    env = RemoteEnv(served, GAME, retries=0, timeout=30)
+    with ExitStack() as clients:
+        for _ in range(THREADS + 100):
+            clients.enter_context(socket.create_connection(("127.0.0.1", urlsplit(served).port))).sendall(sent)
+        assert urllib3.request("GET", f"{served}/health", timeout=30, retries=False).status == 200
+        env.reset(seed=0)
+        assert env.step("?")[4]["turn"] == 1

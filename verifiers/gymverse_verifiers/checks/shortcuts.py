@@ -25,6 +25,9 @@ def ceiling(level: int) -> float:
 
 
 def blind_players(exam: Examination) -> Seen:
+    turns = [turn for level in exam.levels for played in exam.wandered[level] for turn in played.turns]
+    if all(turn.success is None for turn in turns) and len({turn.reward for turn in turns if turn.reward >= 1}) > 1:
+        raise Skip('Its rewards do not tell a win from part credit. Give info["success"].')
     rates, informed = [], True
     for level in exam.levels:
         seeds = exam.seeds(level)

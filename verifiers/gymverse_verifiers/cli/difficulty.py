@@ -5,9 +5,11 @@ from collections.abc import Sequence
 
 from gymverse_envs.cli.evaluate import add_options, evaluate_with
 from gymverse_envs.cli.options import Parser
+from gymverse_envs.core.plots import check_plot_file
+from gymverse_envs.evaluation.notes import setup_lines
 from gymverse_verifiers.cli import options
 from gymverse_verifiers.measures.difficulty import curves_of, tabulate
-from gymverse_verifiers.measures.plots import check_plot_file, plot_difficulty
+from gymverse_verifiers.measures.plots import plot_difficulty
 
 
 def run(argv: Sequence[str]) -> int:
@@ -26,9 +28,13 @@ def run(argv: Sequence[str]) -> int:
     curves = curves_of(report)
     if as_json:
         results = [curve.to_dict() for curve in curves]
-        print(json.dumps({"agent": args["agent"], "results": results, "notes": report.notes}, indent=2))
+        print(
+            json.dumps(
+                {"agent": args["agent"], "setup": report.setup, "results": results, "notes": report.notes}, indent=2
+            )
+        )
     else:
-        print("\n".join([tabulate(curves), *report.notes]))
+        print("\n".join([tabulate(curves), *setup_lines(report.setup), *report.notes]))
     if plot:
         plot_difficulty(curves, args["agent"], plot)
     return 1 if report.overall.errors else 0

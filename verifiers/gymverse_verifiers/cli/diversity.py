@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from gymverse_envs.cli.options import Parser
 from gymverse_envs.core.errors import UsageError
 from gymverse_envs.core.packs import installed
+from gymverse_envs.core.plots import check_plot_file
 from gymverse_verifiers.cli import options
 from gymverse_verifiers.measures.diversity import profiles_of, survey, tabulate
 from gymverse_verifiers.measures.likeness import Embedder
-from gymverse_verifiers.measures.plots import check_plot_file, plot_diversity
+from gymverse_verifiers.measures.plots import plot_diversity
 from gymverse_verifiers.subjects import subjects_of
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from gymverse_envs.cli.options import Parser
 from gymverse_envs.core.errors import UsageError
+from gymverse_envs.core.storage import held
 from gymverse_verifiers.measures.likeness import DEFAULT_EMBEDDER, NEAR_COPY_DISTANCE
 from gymverse_verifiers.models.desk import REQUESTS_FILE, Ask, Desk
 from gymverse_verifiers.settings import DEFAULT_TIMEOUT
@@ -71,9 +72,13 @@ def open_judge(args: Namespace) -> Iterator[Ask | None]:
     if args.replies and not args.batch:
         raise UsageError("--replies needs --batch DIR, the folder from which the requests came.")
     desk = Desk(args.batch, batch=bool(args.batch), base_url=args.base_url)
-    take_replies(desk, args.replies)
-    yield desk.judge(args.judge)
-    if args.batch:
+    if not args.batch:
+        yield desk.judge(args.judge)
+        return
+    with held(args.batch, is_folder=True):
+        desk.require_own(args.batch / REQUESTS_FILE)
+        take_replies(desk, args.replies)
+        yield desk.judge(args.judge)
         desk.write_requests(args.batch / REQUESTS_FILE)
     if desk.open_requests:
         print(waiting_note(len(desk.open_requests), args.batch / REQUESTS_FILE), file=sys.stderr)

@@ -21,6 +21,7 @@ from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker
 
 from gymverse_envs.agents.scripted import solve_of
 from gymverse_envs.core.env import TaskEnv
+from gymverse_envs.core.outcome import flag_in
 from gymverse_envs.core.referee import Referee
 from gymverse_envs.core.task import Task
 from gymverse_verifiers.hosts.loading import load_factory
@@ -101,6 +102,7 @@ class EnvironmentHost:
         observation, reward, terminated, truncated, info = result
         if not (hasattr(reward, "__float__") and math.isfinite(reward)):
             raise ContractError(f"gave the reward {reward!r:.50}, which is not a finite number")
+        observation = "" if observation is None and (terminated or truncated) else observation
         ends = {"reward": float(reward), "terminated": bool(terminated), "truncated": bool(truncated)}
         return (
             self._report(slot, observation, info or {}, how | ({"draws": 0} if terminated or truncated else {})) | ends
@@ -165,8 +167,8 @@ class EnvironmentHost:
             "observation": observation,
             "suffix": str(info.get("suffix", "")),
             "admissible": [] if offered is None or how.get("cached") else list(map(str, offered)),
-            "success": bool(info["success"]) if "success" in info else None,
-            "valid": bool(info["valid"]) if "valid" in info else None,
+            "success": flag_in(info, "success"),
+            "valid": flag_in(info, "valid"),
             "action": str(info.get("action", ""))[:200],
         }
         if how.get("watch"):

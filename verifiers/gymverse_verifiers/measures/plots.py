@@ -5,19 +5,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from gymverse_envs.core.errors import UsageError, require_extra
+from gymverse_envs.core.plots import save_plot
 from gymverse_verifiers.measures.difficulty import Curve
-
-_SUFFIXES = (".png", ".svg", ".pdf")
-
-
-def check_plot_file(file: Path | None) -> None:
-    """Before the work, so that none is lost."""
-    if file is not None:
-        require_extra("plots", "A plot", "matplotlib")
-        if file.suffix.lower() not in _SUFFIXES or file.is_dir():
-            raise UsageError(f"The plot must be a file that ends in {', '.join(_SUFFIXES)}; not {file}.")
-        file.parent.mkdir(parents=True, exist_ok=True)
 
 
 def plot_difficulty(curves: Sequence[Curve], agent: str, file: Path) -> None:
@@ -36,7 +25,7 @@ def plot_difficulty(curves: Sequence[Curve], agent: str, file: Path) -> None:
     figure.suptitle(f"Success of {agent}, with 95% intervals", parse_math=False)
     figure.supxlabel("level")
     figure.supylabel("success (%)")
-    figure.savefig(file, dpi=120)
+    save_plot(figure, file, dpi=120)
 
 
 def plot_diversity(environments: Sequence[Mapping[str, Any]], file: Path) -> None:
@@ -54,4 +43,4 @@ def plot_diversity(environments: Sequence[Mapping[str, Any]], file: Path) -> Non
         axes.annotate(name, item["map"], (0, 5), textcoords="offset points", ha="center", fontsize=8, parse_math=False)
     axes.margins(0.1)
     figure.legend(loc="outside lower center", ncols=5, frameon=False)
-    figure.savefig(file, dpi=120)
+    save_plot(figure, file, dpi=120)

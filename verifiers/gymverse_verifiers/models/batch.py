@@ -9,6 +9,8 @@ from gymverse_envs.core.errors import UsageError, describe
 from gymverse_verifiers.models.replies import ModelReply
 from gymverse_verifiers.verdicts import excerpt
 
+IS_A_REQUEST = "is a request, not a reply"
+
 
 def request_line(request_id: str, body: Mapping[str, Any]) -> str:
     return json.dumps({"custom_id": request_id, "method": "POST", "url": "/v1/chat/completions", "body": body}) + "\n"
@@ -32,7 +34,7 @@ def _read_line(line: str) -> tuple[str, ModelReply | str]:
     except (ValueError, RecursionError, KeyError, TypeError):
         return "", "is not a whole JSON object with a custom_id"
     if "body" in record and "response" not in record:
-        return request_id, "is a request, not a reply"
+        return request_id, IS_A_REQUEST
     response = record.get("response")
     try:
         if record.get("error") or str(response.get("status_code", 200)) != "200":

@@ -10,6 +10,7 @@ from typing import Any
 
 from gymverse_envs.agents.endpoint import Endpoint
 from gymverse_envs.core.errors import UsageError
+from gymverse_envs.core.redaction import without_known
 from gymverse_envs.core.storage import read_record, write_record, write_whole
 from gymverse_envs.rollout.conversation import Messages
 from gymverse_verifiers.models import batch
@@ -63,7 +64,7 @@ class Desk:
             raise
         except (ValueError, AttributeError):
             raise ConnectionError("The endpoint's answer is not a chat completion. Check the base URL.") from None
-        reply = replace(reply, text=self._endpoint.without_key(reply.text), model=body["model"])
+        reply = replace(reply, text=without_known(reply.text), model=body["model"])
         self._store("replies", request_id, asdict(reply))
         return reply
 
@@ -74,7 +75,8 @@ class Desk:
 
     def replies(self) -> Iterator[ModelReply]:
         assert self.folder is not None
-        return (ModelReply(**read_record(file, _FORMAT)) for file in self.folder.glob("replies/[!.]*.json"))
+        files = (file for file in self.folder.glob("replies/*.json") if self._file("requests", file.stem).exists())
+        return (ModelReply(**read_record(file, _FORMAT)) for file in files)
 
     def take_replies(self, files: Iterable[Path]) -> list[str]:
         """Store the first good reply to each request. Return what was wrong with other lines."""
@@ -100,8 +102,17 @@ class Desk:
             )
         return problems
 
+    def require_own(self, file: Path) -> None:
+        """A file of requests is ours if each of its lines is one that was stored here."""
+        if file.exists():
+            ids = [request_id for _, request_id, found in batch.read_replies(file) if found == batch.IS_A_REQUEST]
+            is_known = [bool(_ID.fullmatch(one)) and self._file("requests", one).exists() for one in ids]
+            if not (ids and all(is_known) and len(ids) == len(list(batch.read_replies(file)))):
+                raise UsageError(f"{file} was not written by this command, and would be replaced. Move it elsewhere.")
+
     def write_requests(self, file: Path) -> None:
         """The requests that are still open; no file if there are none."""
+        self.require_own(file)
         if self.open_requests:
             write_whole(file, "".join(batch.request_line(*request) for request in sorted(self.open_requests.items())))
         else:
