@@ -7,7 +7,7 @@ TORCH := $(shell grep '^torch==' constraints.txt)
 
 .PHONY: install train study test test-vllm lint verify certify
 
-install: .venv/installed
+install: .venv/installed .venv/engines
 
 .venv/can-train: setup.cfg constraints.txt
 	$(PYTHON) -m venv .venv
@@ -15,10 +15,18 @@ install: .venv/installed
 	$(BIN)/python $(PIP_INSTALL) --constraint constraints.txt --editable ".[train]"
 	touch $@
 
-# This compiles the benchmarks' reference engines, which takes some minutes.
 .venv/installed: .venv/can-train
 	$(BIN)/python $(PIP_INSTALL) --constraint constraints.txt --editable ".[dev]"
 	touch $@
+
+# TextWorld and ALFWorld's reference engine are compiled, which takes some minutes. Without a compiler, their tests
+# skip, and the others need only the data files of the alfworld package.
+.venv/engines: .venv/installed
+	$(BIN)/python $(PIP_INSTALL) --constraint constraints.txt --no-deps alfworld cmake
+	if command -v g++ > /dev/null; then \
+		PATH="$$($(BIN)/python -c 'import cmake; print(cmake.CMAKE_BIN_DIR)'):$$PATH" \
+		$(BIN)/python $(PIP_INSTALL) --constraint constraints.txt --editable ".[alfworld]" && touch $@; \
+	fi || echo "The engines could not be compiled, so their tests will skip."
 
 # Options go in ARGS, as in: make train ARGS="--output_dir runs/second"
 train: .venv/can-train

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.programs import COMPILER, needs
+
 ALFWORLD, WEBSHOP, SEARCHQA, TEXTWORLD = (
     f"GymVerse/{name}-v0" for name in ("ALFWorld", "WebShop", "SearchQA", "TextWorld")
 )
@@ -22,6 +24,7 @@ def real_arguments(env_id):
     if env_id == SEARCHQA:
         return {"questions": str(real("searchqa/hotpotqa_dev500.jsonl")), "corpus": str(real("searchqa/corpus.jsonl"))}
     if env_id == TEXTWORLD:
+        needs(COMPILER)
         return {"kind": "cooking", "games_per_level": 1, "complexity": 1}
     return {"data_dir": str(real("alfworld" if env_id == ALFWORLD else "webshop/data"))}
 

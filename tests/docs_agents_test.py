@@ -16,6 +16,7 @@ from gymverse_envs.cli.main import main
 from tests.benchmark_data import write_kitchen
 from tests.envrl_trl.tiny import save_model
 from tests.pages import ROOT, blocks
+from tests.programs import needs
 from tests.servers import gymverse, transformers_serving
 from tests.tool_caller import save_tool_caller
 
@@ -55,8 +56,12 @@ def test_commands(examples, tmp_path, monkeypatch):
                 assert urllib3.request("GET", url).status == 200
 
 
-def test_other_clients(examples):
+def test_curl(examples):
+    needs("bash", "curl", "jq")
     assert json.loads(subprocess.check_output(["bash", "-ec", *examples("console")]))["info"]["valid"]
+
+
+def test_other_clients(examples):
     assert b"exact" in subprocess.check_output([ROOT / ".venv-openenv/bin/python", "-c", *examples("py")])
     (host,) = json.loads(*examples("json"))["mcpServers"].values()
     subprocess.run([Path(sys.executable).with_name(host["command"]), *host["args"]], input=b"", check=True)

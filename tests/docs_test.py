@@ -19,6 +19,7 @@ from gymverse_envs.cli.main import main
 from tests.benchmark_data import write_kitchen, write_quiz, write_shop
 from tests.envrl_trl.tiny import save_model
 from tests.pages import ROOT, blocks
+from tests.programs import COMPILER, needs
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 SERVERLESS_PAGES = [page for page in PAGES if page.name != "agents.md"]
@@ -32,6 +33,7 @@ SMALL = {
     "eval_episodes": 1,
     "use_vllm": False,
 }
+PROGRAMS = {"benchmarks.md": [COMPILER], "synthesis.md": ["bwrap"]}
 EXTRA_FLAGS = {
     "train": [f"--{name}={value}" for name, value in SMALL.items()],
     "eval": ["--max-tokens=2", "--episodes=2"],
@@ -55,6 +57,7 @@ def shrink(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("page", [*SERVERLESS_PAGES, *sorted(ROOT.glob("examples/*.py"))], ids=lambda page: page.name)
 def test_the_examples_run(page, shrink):
+    needs(*PROGRAMS.get(page.name, ()))
     code = page.read_text() if page.suffix == ".py" else "\n".join(blocks(page, "python"))
     Path("page.py").write_text(shrink(code))
     runpy.run_path("page.py", run_name="__main__")

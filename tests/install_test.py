@@ -14,6 +14,7 @@ import pytest
 from tests.docs_test import SMALL
 from tests.envrl_trl.tiny import save_model
 from tests.pages import ROOT, blocks
+from tests.programs import needs
 
 
 def not_source(folder, names):
@@ -34,6 +35,7 @@ def test_an_installed_copy_plays_and_trains(tmp_path, way):
         assert result.returncode == 0, result.stderr
         return result.stdout
 
+    needs("bwrap" if way == "wheel" else "git")
     source = shutil.copytree(ROOT, tmp_path / "source", ignore=not_source)
     if way == "wheel":
         run(sys.executable, "-m", "build", "--outdir", tmp_path, source)  # by way of the source archive

@@ -103,7 +103,7 @@ def test_the_servers_token_goes_only_to_the_address_that_is_set_beside_it(listen
     monkeypatch.setenv("GYMVERSE_TOKEN", SECRET)
     for home in ("", "http://127.0.0.1:1", f"{listener.url}/"):
         monkeypatch.setenv("GYMVERSE_URL", home)
-        with pytest.raises(UsageError, match="No."):
+        with pytest.raises(UsageError, match=": No"):
             RemoteEnv(listener.url, "x")
     assert listener.heard == [None, None, f"Bearer {SECRET}"]
 

@@ -12,6 +12,8 @@ from gymverse_envs.rollout.trajectory import Trajectory
 
 _WORD = re.compile(r"\w+")
 _TRIES = 3
+_OWN_MISTAKES = 0.7
+"""The share of mistakes that come from the solver, where it knows how agents err in its environment."""
 
 
 class ErringAgent(SolverAgent):
@@ -35,8 +37,9 @@ class ErringAgent(SolverAgent):
         elif follows:
             command = self._solver(trajectory)(episode.final_observation, episode.steps[-1].action)
         rng = Random(f"mistake/{episode.seed}/{len(episode.steps)}")
-        for _ in range(_TRIES if rng.random() < self._share else 0):
-            wrong = _wrong_move(trajectory, command, rng)
+        for _ in range(_TRIES if rng.random() < self._share and trajectory.turns_left > 1 else 0):
+            own = getattr(self._solver(trajectory), "likely_mistake", None)
+            wrong = own(rng) if own and rng.random() < _OWN_MISTAKES else _wrong_move(trajectory, command, rng)
             if wrong != command and (follows or _is_refused(trajectory, wrong)):
                 self._meant[trajectory] = command
                 return wrong

@@ -152,8 +152,11 @@ def _load_entry(entry: Any, env_args: Mapping[str, Any], raw_replies: bool, purp
 
 def _for_evaluation(env_id: str, kwargs: dict[str, Any], leaves_training: bool) -> dict[str, Any]:
     usual = cast(Any, load_env_creator(BENCHMARKS[env_id])).for_evaluation(kwargs)
-    held_out = {"train": usual.get("split"), "disjoint_train": "disjoint_test"}.get(kwargs.get("split", ""))
-    return usual | kwargs | ({"split": held_out} if held_out and leaves_training else {})
+    if leaves_training:
+        held_out = {"train": usual.get("split"), "disjoint_train": "disjoint_test"}.get(kwargs.get("split", ""))
+        kwargs = {name: value for name, value in kwargs.items() if name != "remix"}
+        kwargs |= {"split": held_out} if held_out else {}
+    return usual | kwargs
 
 
 def _stand_in(value: object) -> str:

@@ -76,6 +76,10 @@ class Trajectory:
     def unwrapped(self) -> Any:
         return getattr(self.env, "unwrapped", self.env)
 
+    @property
+    def turns_left(self) -> int:
+        return self._max_turns - len(self.episode.steps)
+
     def start(self) -> Self:
         try:
             self._start()

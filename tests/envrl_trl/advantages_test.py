@@ -107,3 +107,10 @@ def test_a_function_of_ones_own():
     for wrong in ([[1]], [1.0], [[1, float("nan")]], None):
         with pytest.raises(UsageError, match="a finite number per step"):
             AdvantageRule(advantage=lambda given, wrong=wrong: wrong)(episodes)
+
+
+@pytest.mark.parametrize("advantage", ["grpo", "perpo"])
+def test_huge_rewards_are_normalised_like_any(advantage):
+    step = {"observation": "", "response": "", "action": "", "valid": True}
+    episodes = [Episode(env_id="a", seed=0, group=0, steps=[Step(**step, reward=reward)]) for reward in (0, 1e200)]
+    assert AdvantageRule(advantage=advantage)(episodes) == [[pytest.approx(sign * 0.5**0.5)] for sign in (-1, 1)]

@@ -1,12 +1,11 @@
 """The trainer on each benchmark's real data."""
 
-import math
-
 import pytest
 
+from gymverse_envs import read_episodes
 from gymverse_envs.core.episode_env import EpisodeEnv
 from gymverse_envs.core.registry import BENCHMARKS
-from tests.benchmark_data import ALFWORLD, real_arguments
+from tests.benchmark_data import ALFWORLD, real_arguments, write_kitchen
 from tests.envrl_trl.conftest import HEADS
 from tests.envrl_trl.tiny import Watcher, logged, save_model
 
@@ -16,28 +15,39 @@ def model(tmp_path_factory):
     return save_model(tmp_path_factory.mktemp("long"), max_position_embeddings=8192)
 
 
-@pytest.mark.parametrize("advantage", ["grpo", "gigpo"])
-@pytest.mark.parametrize("env_id", BENCHMARKS)
+@pytest.mark.parametrize(
+    ("env_id", "advantage", "layout"),
+    [(ALFWORLD, "grpo", "window"), *((env_id, "gigpo", "chat") for env_id in BENCHMARKS)],
+)
 @pytest.mark.slow
-def test_both_heads_learn_and_a_group_shares_its_task(build, model, env_id, advantage, monkeypatch):
+def test_both_heads_learn_and_a_group_shares_its_task(build, model, env_id, advantage, layout, monkeypatch):
     envs = [{"id": env_id, "kwargs": real_arguments(env_id)}]
-    options = {"num_rollouts": 1, "episodes_per_rollout": 4, "num_generations": 2, "max_turns": 2, "eval_episodes": 1}
-    options |= HEADS | {"require_signal": False, "prompt_layout": "chat" if advantage == "grpo" else "window"}
-    trainer = build(envs, model, advantage=advantage, max_prompt_tokens=6000, warm_start_episodes=1, **options)
+    options = {"num_rollouts": 5, "episodes_per_rollout": 2, "num_generations": 2, "max_turns": 2, "list_actions": False}
+    options |= HEADS | {"require_signal": False, "dynamics_schedule": "constant", "learning_rate": 1e-2}
+    trainer = build(envs, model, advantage=advantage, prompt_layout=layout, max_prompt_tokens=6000, **options)
     watcher = Watcher(trainer)
     # A random model never writes a command, and the heads learn from commands. So the environment is sent one.
     step = EpisodeEnv.step
     monkeypatch.setattr(EpisodeEnv, "step", lambda env, reply: step(env, env.oracle()[env._turn]))
     trainer.train()
-    (trajectories,) = watcher.rollouts
-    assert [trajectory.episode.error for trajectory in trajectories] == [None] * 4
-    assert {step.state_key for trajectory in trajectories for step in trajectory.episode.steps} == {None}
-    for one, other in (trajectories[:2], trajectories[2:]):
+    for one, other in watcher.rollouts:
+        assert {step.state_key for step in one.episode.steps + other.episode.steps} == {None}
+        assert {step.advantage for step in one.episode.steps + other.episode.steps} == {0}, "only the heads can learn"
         assert one.episode.task_index == other.episode.task_index is not None
         assert one.situations[0] == other.situations[0]
     for head in ("sp", "id"):
-        (loss,) = logged(trainer, f"dynamics/{head}_loss")
-        assert 0 < loss < math.inf
+        first, *_, last = logged(trainer, f"dynamics/{head}_loss")
+        assert last < first - 0.7
+
+
+def test_evaluation_in_training_plays_held_out_tasks_strictly(build, tmp_path):
+    for split in ("train", "valid_unseen"):
+        write_kitchen(tmp_path, hot=split != "train", split=split)
+    envs = {"id": ALFWORLD, "kwargs": {"data_dir": str(tmp_path), "split": "train"}}
+    build(envs, num_rollouts=1, max_turns=1, eval_steps=1).train()
+    trained, evaluated = (read_episodes(tmp_path / "run" / part)[0] for part in ("episodes", "evaluations"))
+    assert (trained.task_type, "strict" in trained.env_args) == ("pick", False)
+    assert (evaluated.task_type, evaluated.env_args["strict"]) == ("heat", True)
 
 
 def test_the_curriculum_applies_only_if_a_level_is_set(build, model):

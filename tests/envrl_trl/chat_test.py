@@ -29,11 +29,13 @@ def run(build, spy):
 @pytest.mark.parametrize("limit", [50, 4096])
 def test_an_episodes_tokens_are_computed_once_state_prediction_included(run, limit):
     sizes = {"num_generations": 1, "episodes_per_rollout": 4, "max_tokens_per_pass": limit}
-    trainer, trajectories, _ = run(sp_coef=0.2, **sizes)
+    trainer, trajectories, rows = run(sp_coef=0.2, **sizes)
     lasts = [trajectory.replies[-1] for trajectory in trajectories]
     assert logged(trainer, "updates") == [4], "an episode each, so that none shares an opening"
     assert logged(trainer, "tokens/computed") == [sum(len(last.prompt + last.completion.ids) - 1 for last in lasts)]
-    assert logged(trainer, "dynamics/sp_loss")[0] > 0
+    predicted = [row for some in rows.values() for row in some[1:]]
+    expected = torch.cat([row_log_probs(trainer.model, row.prompt, row.target) for row in predicted])
+    assert logged(trainer, "dynamics/sp_loss") == [pytest.approx(-expected.mean().item(), rel=1e-4)]
 
 
 def test_only_replies_observations_and_the_short_branch_carry_loss(run):

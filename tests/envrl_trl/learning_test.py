@@ -7,8 +7,9 @@ import pytest
 from transformers import AutoModelForCausalLM
 
 from envrl_trl import DynamicsHead, HeadExample
-from gymverse_envs import Levels, Outcome, Prompt, Task, command, evaluate, read_episodes
-from tests.envrl_trl.tiny import Watcher, logged
+from envrl_trl.algorithms import warm_start
+from gymverse_envs import Levels, Outcome, Prompt, Task, UsageError, command, evaluate, read_episodes
+from tests.envrl_trl.tiny import Watcher, logged, save_model
 from tests.toy_envs import Ladder, Sign, Walk
 
 BRIEF = Prompt(reply_format="")
@@ -160,3 +161,26 @@ def test_a_warm_start_teaches_the_solvers_replies_and_becomes_the_kl_reference(b
     report = evaluate(Knock, f"hf:{folder}", episodes=4, temperature=0, max_tokens=25)
     assert report.overall.success_rate == 1
     assert report.episodes[0].steps[0].prompt_tokens == len(watcher.rollouts[0][0].replies[0].prompt)
+
+
+def test_a_warm_start_reads_mistakes_and_does_not_imitate_them(build, monkeypatch):
+    made, real = [], warm_start.demonstration_rows
+    monkeypatch.setattr(warm_start, "demonstration_rows", lambda *a: made.append((a[0], [*real(*a)])) or made[-1][1])
+    trainer = build("GymVerse/Mastermind-v0", num_rollouts=0, warm_start_episodes=16, warm_start_mistakes=0.4)
+    trainer.train()
+    decode, mistakes = trainer.processing_class.decode, 0
+    for trajectory, rows in made:
+        meant = [reply.content for reply in trajectory.replies if not reply.is_mistake]
+        assert [decode(row.target, skip_special_tokens=True) for row in rows] == meant
+        assert all(reply.content in decode(rows[-1].prompt) for reply in trajectory.replies[:-1])
+        mistakes += len(trajectory.replies) - len(meant)
+    assert mistakes > 5
+
+
+def test_new_weights_behind_the_same_name_are_not_taken_for_the_old(tmp_path):
+    play = partial(evaluate, Sign, f"hf:{save_model(tmp_path / 'model')}", episodes=1, max_tokens=1, out=tmp_path / "out")
+    assert "Replies cut off at the token limit: 1 of 1." in str(play())
+    assert play().setup["reused"] == 1
+    save_model(tmp_path / "model", initializer_range=0.2)
+    with pytest.raises(UsageError, match="the agent has changed"):
+        play()

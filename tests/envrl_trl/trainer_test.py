@@ -217,9 +217,10 @@ def test_the_best_checkpoint_goes_by_success(build):
 
 def test_bfloat16_autocast_trains(build):
     trainer, kinds = build(bf16=True, beta=0.1), set()
-    layer = trainer.model.model.layers[0].mlp
+    layer, before = trainer.model.model.layers[0].mlp, weights_of(trainer.model)
     layer.register_forward_hook(lambda module, inputs, output: kinds.add((module.training, output.dtype)))
     trainer.train()
     assert {(False, torch.bfloat16), (True, torch.bfloat16)} <= kinds, "in sampling and in updates"
     assert logged(trainer, "sampling/sampling_logp_difference/mean")[0] < 0.05
-    assert all(weight.isfinite().all() for weight in trainer.model.parameters())
+    moves = [(weight - before[name]).abs().max() for name, weight in weights_of(trainer.model).items()]
+    assert all(5e-4 < move < 2e-2 for move in moves), "eight steps of Adam at 1e-3"

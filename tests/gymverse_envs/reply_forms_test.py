@@ -86,7 +86,7 @@ def test_ordinary_forms_are_played_and_unclear_ones_refused(env_id, tmp_path):
         'guess(code="abca")',
         "Action: guess\nAction Input: abca",
         "<answer>guess abca</answer>",
-        '{"name": "guess", "arguments": {"code": "abca"}}\n<tool_response>1</tool_response>\n<action>guess bbbb</action>',
+        '{"name": "guess", "arguments": {"code": "abca"}}\n<tool_response>1</tool_response>\nAction: guess bbbb',
     ],
 )
 def test_calls_in_every_syntax(reply):

@@ -15,6 +15,7 @@ from gymverse_verifiers.examination import Examination
 from gymverse_verifiers.isolation import sandbox
 from gymverse_verifiers.settings import Settings
 from gymverse_verifiers.subjects import subjects_of
+from tests.programs import needs
 
 PROBE = """
 import os, resource, socket, subprocess, sys, threading, time
@@ -27,6 +28,11 @@ class Probe:
     def step(self, action):
         return repr(eval(action)), 0.0, False, False, {}
 """
+
+
+@pytest.fixture(autouse=True)
+def bubblewrap():
+    needs("bwrap")
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ from gymverse_envs.benchmarks.alfworld.solver import HouseholdSolver, Odds
 from gymverse_envs.benchmarks.base import BenchmarkEnv, check_flag
 from gymverse_envs.benchmarks.files import Location, Shared, as_path, data_folder
 from gymverse_envs.core.deadlines import untimed
-from gymverse_envs.core.errors import check_choice, require_extra
+from gymverse_envs.core.errors import UsageError, check_choice, require_extra
 from gymverse_envs.core.solving import Solver
 
 
@@ -56,12 +56,16 @@ class ALFWorldEnv(BenchmarkEnv):
         split: str = "train",
         engine: str = "native",
         strict: bool = False,
+        remix: bool = False,
         **arguments: Any,
     ) -> None:
         super().__init__(**arguments)
         check_choice("split", split, SPLITS)
         check_choice("engine", engine, ("native", "reference"))
         self._strict = check_flag("strict", strict)
+        self._remixes = check_flag("remix", remix)
+        if remix and engine != "native":
+            raise UsageError('remix needs engine="native".')
         self._engine: type[ALFWorldPlay] = NativePlay
         if engine == "reference":
             require_extra("alfworld", "ALFWorld's reference engine", "alfworld", "textworld", "fast_downward")
@@ -71,7 +75,7 @@ class ALFWorldEnv(BenchmarkEnv):
         self._split = _Split.of(_folder(data_dir), split)
         self.num_tasks = len(self._split.paths)
         scoring = "strict commands, as published" if strict else "lenient commands, which can only raise the score"
-        self.protocol = {"split": split, "scoring": scoring}
+        self.protocol = {"split": f"{split}, remixed" if remix else split, "scoring": scoring}
 
     @staticmethod
     def for_evaluation(given: Mapping[str, Any]) -> dict[str, Any]:
@@ -83,7 +87,9 @@ class ALFWorldEnv(BenchmarkEnv):
         return HouseholdSolver(self._split.odds)
 
     def _begin(self, task: int, options: dict[str, Any]) -> ALFWorldPlay:
-        return self._engine(as_path(options["game"]) if "game" in options else self._split.paths[task], self._strict)
+        path = as_path(options["game"]) if "game" in options else self._split.paths[task]
+        remix_seed = [int(self.np_random.integers(2**63))] if self._remixes else []
+        return self._engine(path, self._strict, *remix_seed)
 
     def _by_difficulty(self) -> list[int]:
         return self._split.by_difficulty

@@ -31,8 +31,8 @@ class ALFWorldPlay(Replayed):
     max_turns = 50
     task_type: str
 
-    def __init__(self, path: Path, strict: bool) -> None:
-        super().__init__(path, strict)
+    def __init__(self, path: Path, strict: bool, *more: object) -> None:
+        super().__init__(path, strict, *more)
         self._path, self._strict = path, strict
 
     def play(self, reply: str) -> tuple[str, Outcome]:
@@ -59,9 +59,9 @@ class ALFWorldPlay(Replayed):
 
 
 class NativePlay(ALFWorldPlay):
-    def __init__(self, path: Path, strict: bool) -> None:
-        super().__init__(path, strict)
-        self._game = game = load_game(Stamp.of(path))
+    def __init__(self, path: Path, strict: bool, remix_seed: int | None = None) -> None:
+        super().__init__(path, strict, remix_seed)
+        self._game = game = load_game(Stamp.of(path), remix_seed)
         self._household = Household(game)
         self.instructions, self.task_type = game.task, game.task_type
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 from pathlib import Path
+from random import Random
 
 from gymverse_envs.benchmarks.alfworld.facts import Facts, Query, Row, in_quick_order, picker
 from gymverse_envs.benchmarks.alfworld.games import damaged, read_game
@@ -15,6 +16,7 @@ from gymverse_envs.benchmarks.alfworld.pddl import (
     read_goal,
     read_problem,
 )
+from gymverse_envs.benchmarks.alfworld.remix import remixed
 from gymverse_envs.benchmarks.alfworld.wording import Grammar
 from gymverse_envs.benchmarks.files import Stamp
 from gymverse_envs.core.errors import UsageError
@@ -67,7 +69,7 @@ class Rules:
 class Game:
     """All that does not change during an episode."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, remix_seed: int | None = None) -> None:
         file = read_game(path)
         self.task_type = file.task_type
         try:
@@ -76,6 +78,8 @@ class Game:
                 raise Unsupported("the task's sentence")
             self.rules = rules = _rules(file.domain, file.grammar.replace(file.task_source, _TASK_MARK))
             problem = read_problem(file.problem, rules.arities)
+            if remix_seed is not None:
+                problem, self.task = remixed(problem, self.task, self.task_type, Random(remix_seed))
             self.goal, self.goal_queries = _goal(problem.goal, rules)
             self.reads = rules.reads.union(*(query.predicates for query in self.goal_queries))
             self.names = _names(problem.terms)
@@ -95,8 +99,8 @@ class Game:
 
 
 @lru_cache(maxsize=128)
-def load_game(stamp: Stamp) -> Game:
-    return Game(stamp.path)
+def load_game(stamp: Stamp, remix_seed: int | None) -> Game:
+    return Game(stamp.path, remix_seed)
 
 
 _rules = lru_cache(maxsize=8)(Rules)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from random import Random
 
 Odds = Mapping[str, Mapping[str, float]]
 """By kind of object and kind of receptacle: the chance of finding one there, for each turn spent looking."""
@@ -82,6 +83,14 @@ class HouseholdSolver:
             self._read_opening(observation)
         self._last = self._choose()
         return self._last
+
+    def likely_mistake(self, rng: Random) -> str:
+        """As small models err: to take what is not here, to go where they are, or to a place that the room lacks."""
+        here, number = "".join(self._memory.within_reach[-1:]), rng.randint(1, 3)
+        kind = rng.choice([*self._odds.get(self._wanted, ()), *map(kind_of, self._memory.receptacles)])
+        taking = f"take {self._wanted} {number} from {here}"
+        at_hand = [f"use {self._target} 1" if self._wants_light else f"open {here}"] if self._memory.held else [taking] * 3
+        return rng.choice([f"go to {kind} {number}", *([f"go to {here}", *at_hand] if here else [])])
 
     def _read_opening(self, opening: str) -> None:
         room, _, task = opening.partition("Your task is to: ")

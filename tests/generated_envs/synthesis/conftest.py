@@ -10,6 +10,7 @@ from gymverse_verifiers.measures.diversity import profiles_of
 from gymverse_verifiers.measures.likeness import Embedder
 from gymverse_verifiers.subjects import subjects_of
 from tests.generated_envs.synthesis.scripted import reply_line
+from tests.programs import needs
 
 NEIGHBOUR = "GymVerse/HiddenSort-v0"
 
@@ -42,6 +43,7 @@ class Run:
 @pytest.fixture
 def run(tmp_path, capsys, monkeypatch):
     """All is real, but there is one neighbour, and the same slow work is done once for all tests."""
+    needs("bwrap")
     monkeypatch.setattr(neighbours, "installed", lambda: {NEIGHBOUR: installed()[NEIGHBOUR]})
     monkeypatch.setattr(neighbours, "profiles_of", lambda subjects, model: profiles(model))
     monkeypatch.setattr(command, "Embedder", embedder)

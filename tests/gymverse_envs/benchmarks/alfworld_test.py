@@ -8,6 +8,7 @@ import pytest
 
 from gymverse_envs import UsageError, evaluate
 from tests.benchmark_data import ALFWORLD, newer_rules, play, read_lines, real, write_kitchen, write_lines
+from tests.programs import COMPILER, needs
 
 FETCH = ["go to fridge 1", "open fridge 1", "take egg 2 from fridge 1", "go to shelf 1"]
 TYPES = {
@@ -154,6 +155,7 @@ def test_the_oracle_wins_every_game(split, games):
 @pytest.mark.parametrize("kind", TYPES)
 @pytest.mark.slow
 def test_random_walks_match_the_live_reference(kind, newer, tmp_path):
+    needs(COMPILER)
     rng, data, argv = Random(f"{kind}{newer}"), real("alfworld"), list(sys.argv)
     path = rng.choice(sorted(data.glob(f"*/valid_seen/{TYPES[kind]}*/*/*.tw-pddl")))
     options = {"game": in_newer_wording(path, tmp_path) if newer else path}
@@ -175,6 +177,7 @@ def test_the_reference_has_an_oracle_and_maps_no_library_for_each_episode(tmp_pa
         with open("/proc/self/maps") as maps:
             return {line.split()[5] for line in maps if "libdownward" in line}
 
+    needs(COMPILER)
     write_kitchen(tmp_path, hot=True)
     env, mapped = make(tmp_path, engine="reference"), []
     for _ in range(3):

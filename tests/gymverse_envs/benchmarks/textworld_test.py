@@ -3,20 +3,28 @@ import shutil
 
 import gymnasium as gym
 import pytest
-import textworld
 
 from gymverse_envs import UsageError
-from gymverse_envs.benchmarks.textworld.making import generated
 from tests.benchmark_data import TEXTWORLD, play
+from tests.programs import COMPILER, needs
+
+
+@pytest.fixture(autouse=True)
+def compiled():
+    needs(COMPILER)
 
 
 @pytest.fixture
 def game(tmp_path):
+    from gymverse_envs.benchmarks.textworld.making import generated
+
     return shutil.copytree(generated("cooking", "train", 1, 0).parent, tmp_path / "games") / "game.z8"
 
 
 @pytest.mark.filterwarnings("ignore:Game .* is not fully supported")
 def test_a_users_game_reads_as_in_textworld_and_pays_its_score(game):
+    import textworld
+
     env = gym.make(TEXTWORLD, games=game.parent, reward="score").unwrapped
     theirs = textworld.start(str(game), textworld.EnvInfos(admissible_commands=True))
     assert env.reset()[0] == theirs.reset().feedback

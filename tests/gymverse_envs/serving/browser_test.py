@@ -7,6 +7,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from gymverse_envs import Episode, Step, evaluate
 from gymverse_envs.rollout.episodes import as_lines
+from tests.programs import needs
 from tests.servers import gymverse
 from tests.toy_envs import Endless
 
@@ -25,6 +26,7 @@ class Echo(Endless):
 
 @pytest.fixture(scope="module")
 def browser():
+    needs("chromium")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-quic"])
 
