@@ -5,7 +5,7 @@ PIP_INSTALL := -m pip install --quiet --disable-pip-version-check
 SUITE := GymVerse/ID-v0 GymVerse/OOD-v0
 TORCH := $(shell grep '^torch==' constraints.txt)
 
-.PHONY: install train study test test-vllm lint verify certify
+.PHONY: install train gpu-check study test test-vllm lint verify certify
 
 install: .venv/installed .venv/engines
 
@@ -31,6 +31,10 @@ install: .venv/installed .venv/engines
 # Options go in ARGS, as in: make train ARGS="--output_dir runs/second"
 train: .venv/can-train
 	$(BIN)/gymverse train --config recipes/quickstart.yaml $(ARGS)
+
+# Run this first on a machine with a GPU. Without one, it runs shrunk.
+gpu-check: .venv/can-train
+	$(BIN)/python perf/gpu_check.py $(ARGS)
 
 # As in: make study NAME=dynamics SCALE=paper. Without a NAME, all of them.
 study: .venv/can-train

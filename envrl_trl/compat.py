@@ -18,13 +18,16 @@ import torch
 from datasets import Dataset
 from torch.utils.data import DataLoader
 from trl import GRPOTrainer
+from trl.trainer import grpo_trainer
 
 from envrl_trl.algorithms.muon import Muon
+from envrl_trl.batching.logits import Filters
 from envrl_trl.config import EnvRLConfig
 from envrl_trl.distributed import sharding
 from envrl_trl.distributed.ranks import Ranks
 from envrl_trl.inference.agent import Sampler
-from envrl_trl.inference.engine import CollectiveSampler, EngineSampler
+from envrl_trl.inference.engine import CollectiveSampler, EngineSampler, ServerSampler
+from envrl_trl.inference.loading import freeze_unread
 from envrl_trl.inference.sampling import TransformersSampler
 from envrl_trl.runs.checkpoints import TRAINER_STATE_FILE
 from envrl_trl.runs.folder import OutputFolder
@@ -42,18 +45,29 @@ class RolloutTrainer(GRPOTrainer):
         # model again as its reference; ours is the policy after the warm start.
         unused = Dataset.from_dict({"prompt": [[{"role": "user", "content": ""}]]})
         beta, args.beta = args.beta, 0.0
-        super().__init__(model, _environment_reward, args, train_dataset=unused, eval_dataset=unused, **options)
+        self._ranks = Ranks(args.process_index, args.world_size)
+        self._shards = args.shard_weights and self._ranks.size > 1
+        start_engine = grpo_trainer.VLLMGeneration
+
+        def start_engine_last(**settings: Any) -> Any:
+            """vLLM takes its share of the card at once, so the weights are sharded first."""
+            self._lay_out_weights()
+            torch.cuda.empty_cache()
+            return start_engine(**settings)
+
+        with patch.object(grpo_trainer, "VLLMGeneration", start_engine_last):
+            super().__init__(model, _environment_reward, args, train_dataset=unused, eval_dataset=unused, **options)
+        if not args.use_vllm:
+            self._lay_out_weights()
         self.beta = args.beta = beta
         for module in self.model.modules() if args.disable_dropout else ():
             if isinstance(getattr(module, "attention_dropout", None), float):  # not a Dropout module, so TRL misses it
                 module.attention_dropout = 0.0
         self._model_stop_ids = [token for token in self.eos_token_ids if token is not None]
-        self._ranks = Ranks(args.process_index, args.world_size)
         self._output = OutputFolder(args.output_dir, args.overwrite_output_dir)
         self._checkpoint_draft = draft_in(self._output.path, "checkpoint")
         self._has_begun = False
         """Whether this trainer's run is the one in the output folder."""
-        self._settle_sharding()
 
     def get_train_dataloader(self) -> DataLoader:
         """One empty batch for each rollout: the environments supply the data."""
@@ -77,6 +91,7 @@ class RolloutTrainer(GRPOTrainer):
 
     def _open_sampler(self, temperature: float, stop_ids: frozenset[int]) -> AbstractContextManager[Sampler]:
         settings = {"temperature": temperature, "stop_ids": stop_ids, "max_tokens": self.args.max_completion_length}
+        settings["filters"] = Filters.of(self.args)
         return self._sampling_by_vllm(settings) if self.args.use_vllm else self._sampling_by_model(settings)
 
     @contextmanager
@@ -106,12 +121,21 @@ class RolloutTrainer(GRPOTrainer):
             engine.llm.wake_up(tags=["kv_cache"])
             engine.enable_sleep_mode = False
         try:
-            if engine.mode == "colocate" and engine.tensor_parallel_size == 1:
-                yield EngineSampler(engine=engine.llm, **settings)
+            rank, size = (
+                self._ranks.rank,
+                engine.tensor_parallel_size if engine.mode == "colocate" else self._ranks.size,
+            )
+            own: EngineSampler | ServerSampler | None = None
+            if engine.mode == "colocate":
+                torch.cuda.empty_cache()  # the engine's own passes take memory beside what it has set aside
+                own = EngineSampler(engine=engine.llm, **settings)
+            elif self._ranks.is_main:
+                own = ServerSampler(client=engine.vllm_client, **settings)
+            if own and size == 1:
+                yield own
             else:
-                engine.temperature = settings["temperature"]
-                engine.generation_kwargs["stop_token_ids"] = sorted(settings["stop_ids"])
-                yield (sampler := CollectiveSampler(engine.generate, self._ranks.gather))
+                first = rank - rank % size
+                yield (sampler := CollectiveSampler(own, self._ranks.gather, rank, range(first, first + size)))
                 sampler.serve_the_others()
         finally:
             if sleeps:
@@ -119,16 +143,22 @@ class RolloutTrainer(GRPOTrainer):
                 engine.llm.sleep(level=2)
                 engine._llm_weights_sleeping = True
 
-    def _settle_sharding(self) -> None:
+    def _move_model_to_device(self, model: Any, device: torch.device) -> None:
+        """Sharding moves each part by itself, so no card ever has to hold the whole model."""
+        if not self._shards or self.is_fsdp_enabled:
+            super()._move_model_to_device(model, device)
+
+    def _lay_out_weights(self) -> None:
         """Where Accelerate's FSDP is on, it shards the weights later, and Transformers saves and loads them."""
+        freeze_unread(self.model)
         if self.is_fsdp_enabled:
             plugin = self.accelerator.state.fsdp_plugin
             if plugin.fsdp_version != 2 or "FULL_STATE_DICT" not in str(plugin.state_dict_type):
                 raise UsageError(
                     "Accelerate's FSDP needs version 2 and FULL_STATE_DICT. Or leave it off, and set shard_weights."
                 )
-        elif self.args.shard_weights and self._ranks.size > 1 and not sharding.is_sharded(self.model):
-            sharding.shard(self.model, self._ranks.size, self.args.bf16)
+        elif self._shards and not sharding.is_sharded(self.model):
+            sharding.shard(self.model, self.args.device.type, self._ranks.size, self.args.bf16)
         self._saves_shards = sharding.is_sharded(self.model) and not self.is_fsdp_enabled
         if self._saves_shards:
             self.model._is_accelerate_prepared = True  # or it would be wrapped in DDP as well

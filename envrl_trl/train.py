@@ -13,7 +13,6 @@ from envrl_trl.algorithms.planning import RolloutError
 from gymverse_envs.cli.main import as_program
 from gymverse_envs.core.errors import UsageError, describe, require_extra
 from gymverse_envs.core.redaction import redacted
-from gymverse_envs.core.references import load_reference
 from gymverse_envs.evaluation.notes import describe_setup
 from gymverse_envs.rollout.pools import distinct
 
@@ -25,6 +24,13 @@ def run(argv: Sequence[str]) -> int:
     from envrl_trl.distributed.ranks import PeerError
 
     script, model, args = read_options(argv)
+    if script.dry_run:
+        from envrl_trl.config.preview import dry_run
+
+        with redirect_stdout(sys.stderr):
+            text = dry_run(script, model, args)
+        print(text)
+        return 0
     try:
         with redirect_stdout(sys.stderr), warnings.catch_warnings(), _claiming_output(args, model.model_name_or_path):
             warnings.showwarning = _show_warning
@@ -35,6 +41,14 @@ def run(argv: Sequence[str]) -> int:
     if args.process_index == 0:
         print(json.dumps(summary.to_dict(), indent=2) if script.json else summary)
     return 0
+
+
+def protocol_of(recipe: str) -> dict[str, Any]:
+    """For `gymverse eval --config`."""
+    require_extra("train", "Reading a recipe", "torch", "trl", "peft")
+    from envrl_trl.config.preview import evaluation_arguments
+
+    return evaluation_arguments(recipe)
 
 
 @contextmanager
@@ -58,7 +72,6 @@ def _train(script: Any, model: Any, args: Any) -> Any:
     from envrl_trl.runs.summary import Progress, Summary
     from envrl_trl.trainer import EnvRLTrainer
 
-    prompt = script.prompt and load_reference(script.prompt)
     try:
         quantization = get_quantization_config(model)
         trainer = EnvRLTrainer(
@@ -66,7 +79,7 @@ def _train(script: Any, model: Any, args: Any) -> Any:
             script.envs,
             args,
             eval_envs=script.eval_envs,
-            prompt=prompt() if isinstance(prompt, type) else prompt,
+            prompt=script.own_prompt(),
             callbacks=[Progress()] if args.process_index == 0 else [],
             peft_config=get_peft_config(model),
             quantization_config=quantization,

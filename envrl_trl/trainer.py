@@ -20,10 +20,10 @@ from envrl_trl.algorithms.heads import DynamicsHead
 from envrl_trl.algorithms.planning import groups_to_replace
 from envrl_trl.algorithms.reference import Reference
 from envrl_trl.algorithms.updates import learn
+from envrl_trl.batching.exactness import obstacle_to_packing
 from envrl_trl.batching.learner import Learner
-from envrl_trl.batching.passes import obstacle_to_packing
 from envrl_trl.compat import RolloutTrainer, explaining_memory
-from envrl_trl.config import EnvRLConfig, setup
+from envrl_trl.config import EnvRLConfig, memory, setup
 from envrl_trl.inference.encoding import Encoder
 from envrl_trl.inference.worker import RolloutWorker
 from envrl_trl.runs import settings
@@ -31,6 +31,7 @@ from envrl_trl.runs.checkpoints import REFERENCE_FILE, is_whole, rollouts_of
 from envrl_trl.runs.metrics import Means, episode_metrics
 from envrl_trl.runs.state import RunState, first_level, read_state
 from gymverse_envs import Prompt, UsageError
+from gymverse_envs.core.errors import require_extra
 from gymverse_envs.evaluation.plans import plan_evaluation
 from gymverse_envs.rollout.pools import Entry, as_entries, distinct, load_entries
 from gymverse_envs.rollout.trajectory import Trajectory
@@ -74,6 +75,9 @@ class EnvRLTrainer(RolloutTrainer):
         self._configure(args, tokenizer)
         if args.use_vllm and args.vllm_max_model_length is None:
             args.vllm_max_model_length = self._encoder.max_prompt_tokens + args.max_completion_length
+        if args.use_vllm:
+            require_extra("vllm", "use_vllm", "vllm")
+        memory.fit_to_device(memory.Job.of(model, args, self._encoder, peft_config, quantization_config), args)
         super().__init__(
             model,
             args,
@@ -83,8 +87,6 @@ class EnvRLTrainer(RolloutTrainer):
             peft_config=peft_config,
             quantization_config=quantization_config,
         )
-        if args.pack_prefixes and (obstacle := obstacle_to_packing(self.model)):
-            warnings.warn(f"This model trains one sequence at a time, because {obstacle}.", stacklevel=2)
         self._connect()
         self._unlogged = Means()
         self._reference: Reference | None = None
@@ -110,6 +112,8 @@ class EnvRLTrainer(RolloutTrainer):
         """Play one rollout and learn from it. The loop that calls this applies the last update's gradient."""
         args, rollout = self.args, self.state.global_step
         model.train()
+        if rollout == 0 and args.pack_prefixes and (obstacle := obstacle_to_packing(self.model)):
+            warnings.warn(f"This model trains one sequence at a time, because {obstacle}.", stacklevel=2)
         if rollout == 0 and args.warm_start_episodes and not self._run.warm_start.is_over:
             self._warm_start(model)
         if not args.num_rollouts:
@@ -124,6 +128,8 @@ class EnvRLTrainer(RolloutTrainer):
             rollout,
             heads=self._heads,
             head_losses=self._run.head_losses,
+            entropy=self._run.entropy,
+            router_coef=settings.router_coef(args, self.model),
             encoder=self._encoder,
             learner=Learner(self.model, model, self.accelerator, args, self._ranks),
             reference=self._reference,
@@ -181,9 +187,10 @@ class EnvRLTrainer(RolloutTrainer):
         """What follows from the options and needs no weights."""
         rule = {item.name: getattr(args, item.name) for item in fields(AdvantageRule)}
         rule["advantage"] = self._advantage  # the options hold only the name of a function
-        self._advantages = AdvantageRule(**rule)
         self._heads = setup.all_heads(self._own_heads, args)
         self.prompt = setup.settle_prompt(self._own_prompt, args)
+        rule["reasoning"] = self.prompt.reasoning
+        self._advantages = AdvantageRule(**rule)
         self._encoder = Encoder(tokenizer, self.prompt, self._context, args.max_completion_length)
 
     def _connect(self) -> None:

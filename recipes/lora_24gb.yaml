@@ -1,4 +1,4 @@
-# Sized for one GPU of 24 GB: 3 GB of frozen weights, 7 GB for vLLM, and the rest for passes. Not measured on one.
+# LoRA on one GPU of 24 GB, with room to spare. To see the estimate, add: --dry-run --card 24GB
 model: Qwen/Qwen2.5-1.5B-Instruct
 envs: [GymVerse/ID-v0]
 eval_envs: [GymVerse/OOD-v0]
@@ -12,7 +12,6 @@ lora_target_modules: all-linear
 learning_rate: 2e-5
 
 use_vllm: true
-vllm_gpu_memory_utilization: 0.3
 episodes_per_rollout: 64
 max_prompt_tokens: 3072
 max_completion_length: 256

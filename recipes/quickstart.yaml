@@ -7,6 +7,7 @@ optim: muon
 adam_beta2: 0.99
 
 warm_start_episodes: 880
+warm_start_mistakes: 0
 warm_start_learning_rate: 4e-3
 
 num_rollouts: 300

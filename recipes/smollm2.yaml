@@ -4,6 +4,7 @@ envs: [GymVerse/HornProof-v0]
 output_dir: runs/smollm2
 
 warm_start_episodes: 96
+warm_start_mistakes: 0
 warm_start_batch_size: 4
 warm_start_learning_rate: 3e-4
 

@@ -1,12 +1,18 @@
+import os
+import re
 import subprocess
 import sys
+
+import pytest
 
 from tests.pages import ROOT
 
 
-def test_the_gpu_check_runs_on_torch_alone():
-    others = ("transformers", "trl", "accelerate", "gymnasium", "gymverse_envs")
-    code = (
-        f"import sys, runpy; sys.modules.update(dict.fromkeys({others})); runpy.run_path(sys.argv[1], None, '__main__')"
-    )
-    assert b"beyond rounding" in subprocess.check_output([sys.executable, "-c", code, ROOT / "perf/gpu_check.py"])
+@pytest.mark.slow
+def test_the_gpu_check_passes_shrunk_and_without_a_download():
+    command = [sys.executable, ROOT / "perf/gpu_check.py", "gradient", "learning", "speed", "memory", "fsdp"]
+    variables = os.environ | {"HF_HUB_OFFLINE": "1", "GLOO_SOCKET_IFNAME": "lo"}
+    done = subprocess.run(command, capture_output=True, text=True, env=variables)
+    assert (done.returncode, done.stdout.split()[-2:]) == (0, ["All", "passed."]), done.stdout + done.stderr
+    assert len(re.findall(r"Success: [0-3]?\d% at first, .* (?:9\d|100)% at the end", done.stdout)) == 2
+    assert re.search(r"EnvRLTrainer +[\d,]+ .*\nGRPOTrainer +[\d,]+", done.stdout)

@@ -61,6 +61,8 @@ def endpoint(monkeypatch):
             error = {"error": {"message": self.headers["Authorization"]}}
             if len(request["messages"]) > server.most_messages:
                 status, error = 400, {"error": {"message": "This model's maximum context length is 9 tokens."}}
+            if server.refused in request:
+                status, error = 400, {"error": {"param": server.refused, "code": "unsupported_parameter"}}
             body = json.dumps(
                 completion(server.answer(request["messages"]), server.finish_reason) if status == 200 else error
             )
@@ -73,7 +75,7 @@ def endpoint(monkeypatch):
     with serving(Handler) as server:
         server.script, server.requests, server.before_answer = [], [], lambda: None
         server.answer = lambda messages: "<action>yes</action>"
-        server.most_messages, server.finish_reason = 1000, "stop"
+        server.most_messages, server.finish_reason, server.refused = 1000, "stop", ""
         server.url += "/v1"
         yield server
 

@@ -1,13 +1,18 @@
 """Advantages as functions of a rollout's episodes. docs/training.md gives the formulas."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from statistics import fmean
 
-from gymverse_envs import Episode, UsageError
+from gymverse_envs import Episode, Step, UsageError
+from gymverse_envs.core.replies import without_reasoning
+
+_TAGGED = re.compile(r"<(action|search|answer)>.*</\1>", re.DOTALL | re.IGNORECASE)
+_THOUGHT = re.compile(r"<think>.*</think>", re.DOTALL)
 
 AdvantageFunction = Callable[[list[Episode]], Sequence[Sequence[float]]]
 
@@ -20,6 +25,8 @@ class AdvantageRule:
     step_advantage_weight: float = 1.0
     gigpo_similarity: float | None = None
     invalid_action_penalty: float = 0.1
+    penalize: str = "refused"
+    reasoning: bool = False
     reward_scale: float = 1.0
     scale_rewards: str = "group"
     require_signal: bool = True
@@ -40,7 +47,7 @@ class AdvantageRule:
         if not episodes:
             return []
         penalties = [
-            self.invalid_action_penalty * (not step.valid and (is_contested or not self.require_signal))
+            self.invalid_action_penalty * (self._is_penalised(step) and (is_contested or not self.require_signal))
             for episode, is_contested in zip(episodes, _contested(episodes), strict=True)
             for step in episode.steps
         ]
@@ -52,6 +59,14 @@ class AdvantageRule:
             values = _minus(self._estimate(episodes, [0.0] * len(penalties)), penalties)
         flat = iter(values)
         return [[next(flat) for _ in episode.steps] for episode in episodes]
+
+    def _is_penalised(self, step: Step) -> bool:
+        """verl-agent minds only the form: a move in tags, and before an action a thought, if one was asked for."""
+        if self.penalize == "refused":
+            return not step.valid
+        if not (move := _TAGGED.search(without_reasoning(step.response))):
+            return not (step.valid and step.response.endswith("}"))  # a tool call that was carried out
+        return self.reasoning and move[1].lower() == "action" and not _THOUGHT.search(step.response)
 
     def _estimate(self, episodes: Sequence[Episode], penalties: list[float]) -> list[float]:
         """Advantages of all steps in a row, with `penalties` taken off before normalising."""

@@ -9,6 +9,7 @@ from tqdm.auto import tqdm
 
 from envrl_trl.algorithms.advantages import groups_with_signal
 from envrl_trl.algorithms.heads import DynamicsHead, limited, scheduled
+from envrl_trl.algorithms.objective import ENTROPY, ROUTER, EntropyControl
 from envrl_trl.algorithms.planning import plan_updates
 from envrl_trl.algorithms.reference import Reference
 from envrl_trl.batching.learner import Learner
@@ -27,6 +28,8 @@ def learn(
     *,
     heads: Sequence[DynamicsHead],
     head_losses: dict[str, float],
+    entropy: EntropyControl,
+    router_coef: float,
     encoder: Encoder,
     learner: Learner,
     reference: Reference | None,
@@ -36,7 +39,7 @@ def learn(
 ) -> tuple[float, dict[str, float]]:
     """The mean loss and the metrics. `step` applies each gradient but the last, which is left in the weights.
 
-    `head_losses` holds each head's latest loss, and is kept up to date.
+    `head_losses` holds each head's latest loss. It and `entropy` are kept up to date.
     """
     updates_per_iteration = args.updates_per_rollout
     useful = groups_with_signal([one.episode for one in trajectories])
@@ -78,9 +81,11 @@ def learn(
     for steps, update in tqdm(updates, desc="Update", unit="update", leave=False, disable=hidden, delay=2):
         if losses:
             step()
-        losses.append(learner.backward(update, steps, coefs))
+        losses.append(learner.backward(update, steps, coefs | {ENTROPY: entropy.weight(args), ROUTER: router_coef}))
+        entropy.record(learner.entropy, args)
     metrics = learner.means.take() | {f"dynamics/{name}_coef": coef for name, coef in coefs.items()}
     head_losses |= {name: metrics[key] for name in coefs if (key := f"dynamics/{name}_loss") in metrics}
+    metrics |= {"entropy_coef": entropy.coef} if entropy.coef or args.use_adaptive_entropy else {}
     metrics |= {
         "dynamics/skipped_examples": rows.skipped_examples,
         "groups/with_signal": len(useful),

@@ -1,28 +1,54 @@
-"""Attention over a prefix tree. It needs only torch.
+"""Attention over a prefix tree.
 
 A token sees its ancestors, which are few beside the whole tree. So the queries are cut into blocks, and each block
 attends only to the keys that one of its queries can see. The cost then follows the rows' length, not the tree's size.
 """
 
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager
+from functools import cache
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.nn.functional import scaled_dot_product_attention
+from transformers.masking_utils import AttentionMaskInterface
+from transformers.modeling_utils import ALL_ATTENTION_FUNCTIONS
 
-_NAME = "gymverse_tree"
+Attention = Callable[..., Tensor]
+"""Takes a layer, its queries, keys and values, its window or None, and the options of PyTorch's own attention."""
+
+_NAME, _NAME_WITH_WINDOWS = "gymverse", "gymverse_windows"
 _CPU_BLOCK, _GPU_BLOCK = 256, 1024
 # cuDNN is left out. It builds a graph for each new shape, and ours hardly ever repeat.
 _BACKENDS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
+
+
+class OwnAttentionError(Exception):
+    """A layer attends in a way of its own, which ours would leave out."""
 
 
 class Block(NamedTuple):
     keys: Tensor | None
     """None if it looks at most of them, when picking them out would cost more than it saves."""
     visible: Tensor
+
+
+class _Window(NamedTuple):
+    """What a model gets for a sliding mask. It hands that to just those layers that slide."""
+
+    size: int
+
+
+AttentionMaskInterface.register(_NAME_WITH_WINDOWS, lambda *, local_size=None, **_: local_size and _Window(local_size))
+
+
+def window_of(model: Any) -> int | None:
+    """How many tokens a sliding layer sees, if the model has any."""
+    config = model.config.get_text_config()
+    slides = "sliding_attention" in (getattr(config, "layer_types", None) or ["sliding_attention"])
+    return getattr(config, "sliding_window", None) if slides else None
 
 
 def ancestors(ends: Tensor, nodes: Tensor) -> Tensor:
@@ -36,36 +62,55 @@ def without_cudnn() -> AbstractContextManager[None]:
 
 
 @contextmanager
-def custom_attention(model: Any, name: str, attention: Callable[..., tuple[Tensor, None]]) -> Iterator[None]:
+def custom_attention(model: Any, attention: Attention) -> Iterator[None]:
     """The model's layers call `attention`. A backward pass may run layers again, so do it inside."""
-    config = model.config.get_text_config()
-    usual, config._attn_implementation = config._attn_implementation, name
-    registry: Any = {}
-    if hasattr(model, "set_attn_implementation"):
-        from transformers.modeling_utils import ALL_ATTENTION_FUNCTIONS
 
-        registry = ALL_ATTENTION_FUNCTIONS
-    registry[name] = attention
+    def in_transformers_terms(
+        layer: Any, query: Tensor, key: Tensor, value: Tensor, attention_mask: Any, **given: Any
+    ) -> Any:
+        window = attention_mask.size if isinstance(attention_mask, _Window) else None
+        has_own_terms = any(given.get(name) is not None for name in ("s_aux", "position_bias"))
+        if has_own_terms or not isinstance(attention_mask, _Window | None):
+            raise OwnAttentionError
+        options = {"scale": given.get("scaling"), "dropout_p": given.get("dropout", 0.0)}
+        return attention(layer, query, key, value, window, **options), None
+
+    config, name = model.config.get_text_config(), _NAME_WITH_WINDOWS if window_of(model) else _NAME
+    usual, config._attn_implementation = config._attn_implementation, name
+    ALL_ATTENTION_FUNCTIONS[name] = in_transformers_terms
     try:
         with without_cudnn():
             yield
     finally:
         config._attn_implementation = usual
-        del registry[name]
+        del ALL_ATTENTION_FUNCTIONS[name]
 
 
-def tree_attention(model: Any) -> AbstractContextManager[None]:
-    """The model takes the inputs of `mask_inputs`."""
-    is_ours = model.config.get_text_config()._attn_implementation == "sdpa"
-    return custom_attention(model, _NAME, _in_transformers_terms) if is_ours else nullcontext()
+@contextmanager
+def tree_attention(model: Any, ends: Tensor, positions: Tensor) -> Iterator[dict[str, Any]]:
+    """Gives the inputs with which each of a tree's tokens sees only its ancestors."""
+    config, visible = model.config.get_text_config(), ancestors(ends, torch.arange(len(ends), device=ends.device))
+
+    def within(window: int | None) -> Tensor:
+        return visible & (positions > positions[:, None] - window) if window else visible
+
+    blocks = cache(lambda window: _blocks(within(window)))
+
+    def attention(layer: Any, query: Tensor, key: Tensor, value: Tensor, window: int | None, **options: Any) -> Tensor:
+        return attend(query, key, value, blocks(window), **options).transpose(1, 2).contiguous()
+
+    if config._attn_implementation == "sdpa":
+        with custom_attention(model, attention):
+            yield {"position_ids": positions[None]}
+        return
+    mask: Any = _mask(model, within(window_of(model)))
+    if window_of(model) and "full_attention" in (getattr(config, "layer_types", None) or ()):
+        mask = {"full_attention": _mask(model, visible), "sliding_attention": mask}
+    yield {"position_ids": positions[None], "attention_mask": mask}
 
 
-def mask_inputs(model: Any, visible: Tensor) -> dict[str, Any]:
-    """What tells the model which keys each query sees."""
-    kind = model.config.get_text_config()._attn_implementation
-    if kind == _NAME:
-        return {"tree_blocks": _blocks(visible)}
-    if kind == "flex_attention":
+def _mask(model: Any, visible: Tensor) -> Any:
+    if model.config.get_text_config()._attn_implementation == "flex_attention":
         from torch.nn.attention.flex_attention import create_block_mask
 
         queries, keys = visible.shape
@@ -73,9 +118,9 @@ def mask_inputs(model: Any, visible: Tensor) -> dict[str, Any]:
         def sees(batch: Tensor, head: Tensor, query: Tensor, key: Tensor) -> Tensor:
             return visible[query.clamp(max=queries - 1), key.clamp(max=keys - 1)]  # a kernel asks past the ends
 
-        return {"attention_mask": create_block_mask(sees, None, None, queries, keys, visible.device)}
+        return create_block_mask(sees, None, None, queries, keys, visible.device)
     blocked = torch.full(visible.shape, torch.finfo(model.dtype).min, dtype=model.dtype, device=visible.device)
-    return {"attention_mask": blocked.masked_fill(visible, 0)[None, None]}  # eager attention adds it to its scores
+    return blocked.masked_fill(visible, 0)[None, None]  # eager attention adds it to its scores
 
 
 def attend(query: Tensor, key: Tensor, value: Tensor, blocks: list[Block], **options: Any) -> Tensor:
@@ -102,10 +147,3 @@ def _blocks(visible: Tensor) -> list[Block]:
         keys = rows.any(0).nonzero()[:, 0]
         blocks.append(Block(keys, rows[:, keys]) if len(keys) < 0.8 * rows.shape[1] else Block(None, rows))
     return blocks
-
-
-def _in_transformers_terms(
-    module: Any, query: Tensor, key: Tensor, value: Tensor, attention_mask: None, **options: Any
-) -> tuple[Tensor, None]:
-    settings = {"scale": options.get("scaling"), "dropout_p": options.get("dropout", 0.0)}
-    return attend(query, key, value, options["tree_blocks"], **settings).transpose(1, 2).contiguous(), None

@@ -9,10 +9,11 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from envrl_trl.algorithms.objective import Objective
+from envrl_trl.algorithms.objective import ENTROPY, ROUTER, Objective
 from envrl_trl.algorithms.reference import Reference
-from envrl_trl.batching.logits import has_plain_head
-from envrl_trl.batching.passes import Pass, Row, depends_on_length, obstacle_to_packing, plan_passes
+from envrl_trl.batching.exactness import depends_on_length, obstacle_to_packing
+from envrl_trl.batching.logits import Filters, Scoring, has_plain_head
+from envrl_trl.batching.passes import Pass, Row, plan_passes
 from envrl_trl.batching.rows import PolicyRow
 from envrl_trl.distributed import sharding
 from envrl_trl.distributed.ranks import Ranks
@@ -30,7 +31,9 @@ class Learner:
         self._limit = args.max_tokens_per_pass if args.pack_prefixes and not obstacle_to_packing(model) else 0
         self._merges = args.pack_prefixes and not depends_on_length(model)
         self._is_sharded = sharding.is_sharded(model)
-        self._in_chunks = has_plain_head(model)
+        self._scoring = Scoring(has_plain_head(model), Filters.of(args))
+        self.entropy = math.nan
+        """The policy's mean entropy in the last update."""
         self.means = Means()
         self.row_tokens = self.computed_tokens = self.skipped_updates = 0
 
@@ -39,29 +42,35 @@ class Learner:
 
         If either is not finite, the weights are left without a gradient, so the optimiser passes over them.
         """
-        objective = Objective(rows, steps, coefs, self._args, means := Means())
+        self._choose_tokens([row for row in rows if isinstance(row, PolicyRow)])
         plans = plan_passes(rows, self._limit, self.ranks.size, self._merges)
+        nodes = sum(len(one.tree.tokens) for plan in plans for one in plan)
+        objective = Objective(rows, steps, coefs, self._args, means := Means())
+        scoring = self._scoring._replace(trains_entropy=bool(coefs.get(ENTROPY)), trains_router=bool(coefs.get(ROUTER)))
         passes, total = self._own(plans) or [_IDLE], 0.0
         for number, one in enumerate(passes, 1):
             # Sharded gradients are added up after every pass, or each process would have to hold them whole.
             syncs = self._is_sharded or number == len(passes)
             with nullcontext() if syncs else self._accelerator.no_sync(self._wrapped):
-                total += self._backward_pass(one, objective)
+                total += self._backward_pass(one, objective, scoring, len(one.tree.tokens) / nodes)
         self.row_tokens += sum(len(row.prompt) + len(row.target) - 1 for row in rows)
-        self.computed_tokens += sum(len(one.tree.tokens) for plan in plans for one in plan)
+        self.computed_tokens += nodes
         shares = self.ranks.gather((total, self._gradient_is_finite(), means))
         loss = sum(share for share, _, _ in shares)
         if not (math.isfinite(loss) and all(is_finite for _, is_finite, _ in shares)):
             self._skip(loss)
             return math.nan
+        own = Means()
         for _, _, part in shares:
             self.means.merge(part)
+            own.merge(part)
+        self.entropy = own.take().get("entropy", math.nan)
         return loss
 
     def fix_old_log_probs(self, rows: Sequence[PolicyRow]) -> None:
         """Those that the trainer's own model gave in sampling serve. vLLM's differ, and are corrected for apart."""
         if self._args.use_vllm or not all(row.sampler_log_probs for row in rows):
-            found = self._log_probs(rows)
+            found = self._scores(rows)
         else:
             found = [torch.tensor(row.sampler_log_probs, device=self._model.device) for row in rows]
         for row, values in zip(rows, found, strict=True):
@@ -69,26 +78,34 @@ class Learner:
 
     def fix_reference_log_probs(self, rows: Sequence[PolicyRow], reference: Reference) -> None:
         with reference.in_place():
-            for row, values in zip(rows, self._log_probs(rows), strict=True):
+            for row, values in zip(rows, self._scores(rows), strict=True):
                 row.reference_log_probs = values
 
     def _own(self, plans: list[list[Pass]]) -> list[Pass]:
         own = plans[self.ranks.rank]
         return own + [_IDLE] * (max(map(len, plans)) - len(own)) if self._is_sharded else own
 
-    def _backward_pass(self, one: Pass, objective: Objective) -> float:
-        with one.run(self._model, self._autocast(self._wrapped), self._in_chunks) as (log_probs, entropies):
-            loss = 0 * log_probs.sum() if one is _IDLE else objective.share(one.rows, log_probs, entropies.detach())
+    def _choose_tokens(self, rows: Sequence[PolicyRow]) -> None:
+        """The quantile is taken over the whole update, so that it does not depend on the passes."""
+        if rows and self._args.top_entropy_quantile < 1:
+            entropies = self._scores(rows, "entropies")
+            floor = torch.cat(entropies).quantile(1 - self._args.top_entropy_quantile)
+            for row, own in zip(rows, entropies, strict=True):
+                row.counted = own >= floor
+
+    def _backward_pass(self, one: Pass, objective: Objective, scoring: Scoring, share_of_nodes: float) -> float:
+        with one.run(self._model, self._autocast(self._wrapped), scoring) as scores:
+            loss = 0 * scores.log_probs.sum() if one is _IDLE else objective.share(one.rows, scores, share_of_nodes)
             self._accelerator.backward(loss * self.ranks.size)  # the processes' gradients are averaged
         return loss.item()
 
     @torch.no_grad()
-    def _log_probs(self, rows: Sequence[Row]) -> list[Tensor]:
+    def _scores(self, rows: Sequence[Row], kind: str = "log_probs") -> list[Tensor]:
         numbers: dict[Row, int] = {row: number for number, row in enumerate(rows)}
         found = []
         for one in self._own(plan_passes(rows, self._limit, self.ranks.size, self._merges)):
-            with one.run(self._model, self._autocast(self._model), self._in_chunks) as (log_probs, _):
-                parts = log_probs.split([len(row.target) for row in one.rows])
+            with one.run(self._model, self._autocast(self._model), self._scoring) as scores:
+                parts = getattr(scores, kind).split([len(row.target) for row in one.rows])
             found += [
                 (numbers[row], part.tolist()) for row, part in zip(one.rows, parts, strict=True) if row in numbers
             ]

@@ -1,15 +1,16 @@
-"""Run a model over a prefix tree, and take log-probabilities only where there is a target. It needs only torch."""
+"""Run a model over a prefix tree, and take log-probabilities only where there is a target."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, ClassVar, NamedTuple
 
 import torch
 from torch import Tensor
 
-from envrl_trl.batching.attention import ancestors, mask_inputs, tree_attention, without_cudnn
-from envrl_trl.batching.logits import Targets, score
+from envrl_trl.batching.attention import tree_attention, without_cudnn
+from envrl_trl.batching.logits import Scoring, Targets, score
 from envrl_trl.batching.packing import Tokens, Tree, pack, share_out
 
 
@@ -20,43 +21,29 @@ class Row:
     prompt: Tokens
     target: Tokens
     temperature: float = 1.0
+    is_sampled: ClassVar[bool] = False
+    """If so, its tokens are scored among those that sampling's filters keep."""
 
 
-def obstacle_to_packing(model: Any) -> str | None:
-    """Why a tree mask with the rows' own position ids would not give this model's usual results, if so."""
-    config = model.config.get_text_config()
-    layer_types = set(getattr(config, "layer_types", None) or ())
-    if getattr(model, "_is_stateful", False) or layer_types - {"full_attention"}:
-        return "not all of its layers are full attention"
-    if not layer_types and getattr(config, "sliding_window", None):
-        return "it attends through a sliding window"
-    if depends_on_length(model):
-        return "its position encoding depends on the longest row"
-    if not model.is_backend_compatible() or config._attn_implementation not in ("sdpa", "eager", "flex_attention"):
-        return "its attention takes no custom mask"
-    return None
+class Scores(NamedTuple):
+    """The first two run over the rows' targets, end to end."""
 
-
-def depends_on_length(model: Any) -> bool:
-    """Whether later tokens change the results of earlier ones, so that not even a conversation's turns can merge."""
-    rope = str(getattr(model.config.get_text_config(), "rope_parameters", None))
-    return "dynamic" in rope or "longrope" in rope
+    log_probs: Tensor
+    entropies: Tensor
+    router_loss: Tensor | None = None
 
 
 class Pass:
-    """One forward pass over some rows. Its results run over the rows' targets, end to end."""
+    """One forward pass over some rows."""
 
     def __init__(self, rows: Sequence[Row], tree: Tree) -> None:
         self.rows = [rows[index] for index in tree.members]
         self.tree = tree
 
     @contextmanager
-    def run(self, model: Any, forward: Callable[..., Any], in_chunks: bool) -> Iterator[Tensor]:
-        """Gives two rows: each target token's log-probability, and the entropy at its place.
-
-        `model` is the plain model; `forward` calls it, through whatever wraps it. Call `backward` inside the block.
-        """
-        tree, device = self.tree, model.device
+    def run(self, model: Any, forward: Callable[..., Any], scoring: Scoring) -> Iterator[Scores]:
+        """`model` is the plain model; `forward` calls it, through whatever wraps it. Call `backward` inside."""
+        tree, tensor = self.tree, partial(torch.tensor, device=model.device)
         # Rows that part ways at a node share its distribution.
         places: dict[tuple[int, float], int] = {}
         slots = [
@@ -64,15 +51,15 @@ class Pass:
             for row, tail in zip(self.rows, tree.tails, strict=True)
             for node in tail
         ]
-        columns = *zip(*places, strict=True), slots, [token for row in self.rows for token in row.target]
-        targets = Targets(*(torch.tensor(column, device=device) for column in columns))
-        inputs = {"input_ids": torch.tensor([tree.tokens], device=device), "use_cache": False}
-        with without_cudnn() if tree.is_chain else tree_attention(model):
+        tokens = [(token, row.is_sampled) for row in self.rows for token in row.target]
+        targets = Targets(*map(tensor, (*zip(*places, strict=True), slots, *zip(*tokens, strict=True))))
+        with ExitStack() as attending:
+            attending.enter_context(without_cudnn())
+            inputs = {"input_ids": tensor([tree.tokens]), "use_cache": False}
             if not tree.is_chain:
-                ends = torch.tensor(tree.ends, device=device)
-                inputs |= mask_inputs(model, ancestors(ends, torch.arange(len(ends), device=device)))
-                inputs["position_ids"] = torch.tensor([tree.positions], device=device)
-            yield score(model, forward, targets, in_chunks, **inputs)
+                inputs |= attending.enter_context(tree_attention(model, tensor(tree.ends), tensor(tree.positions)))
+            found, router_loss = score(model, forward, targets, scoring, **inputs)
+            yield Scores(found[0], found[1], router_loss)
 
 
 def plan_passes(rows: Sequence[Row], limit: int, processes: int = 1, merges: bool = True) -> list[list[Pass]]:

@@ -24,11 +24,14 @@ from gymverse_envs.rollout.trajectory import PromptTooLongError, Trajectory
 class PolicyRow(Row):
     """A reply as it was sampled."""
 
+    is_sampled = True
     advantage: float
     sampler_log_probs: tuple[float, ...] | None = None
     old_log_probs: Tensor | None = None
     """Under the weights that sampled it. None while those are still the current ones."""
     reference_log_probs: Tensor | None = None
+    counted: Tensor | None = None
+    """Which tokens carry the policy's loss, where only those of the highest entropy do."""
 
 
 @dataclass(eq=False, kw_only=True)

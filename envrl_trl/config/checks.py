@@ -17,17 +17,19 @@ from gymverse_envs.rollout.prompt import LAYOUTS
 
 HONOURED = frozenset(
     """
-    model_init_kwargs trust_remote_code disable_dropout num_generations max_completion_length temperature
-    chat_template_kwargs beta use_bias_correction_kl num_iterations epsilon epsilon_high delta scale_rewards loss_type
-    sapo_temperature_neg sapo_temperature_pos mask_truncated_completions use_vllm vllm_mode vllm_model_impl
-    vllm_enable_sleep_mode vllm_server_base_url vllm_server_host vllm_server_port vllm_server_timeout vllm_group_port
-    vllm_gpu_memory_utilization vllm_max_model_length vllm_tensor_parallel_size vllm_importance_sampling_correction
-    vllm_importance_sampling_mode vllm_importance_sampling_clip_max vllm_importance_sampling_clip_min
+    model_init_kwargs trust_remote_code disable_dropout num_generations max_completion_length temperature top_p top_k
+    min_p entropy_coef use_adaptive_entropy entropy_coef_min entropy_coef_max entropy_coef_delta entropy_target
+    top_entropy_quantile router_aux_loss_coef chat_template_kwargs beta use_bias_correction_kl num_iterations epsilon
+    epsilon_high delta scale_rewards loss_type sapo_temperature_neg sapo_temperature_pos mask_truncated_completions
+    use_vllm vllm_mode vllm_model_impl vllm_enable_sleep_mode vllm_server_base_url vllm_server_host vllm_server_port
+    vllm_server_timeout vllm_group_port vllm_gpu_memory_utilization vllm_max_model_length vllm_tensor_parallel_size
+    vllm_importance_sampling_correction vllm_importance_sampling_mode vllm_importance_sampling_clip_max
+    vllm_importance_sampling_clip_min
     """.split()
 )
 """Of the options that GRPOConfig adds to TrainingArguments, those that take effect. The others are refused."""
 
-_WHOLE_DISTRIBUTION = "Replies are sampled from the whole distribution, which the loss assumes; use temperature."
+_UNKNOWN_TO_THE_LOSS = "The loss must know how replies were sampled. Use temperature, top_p, top_k or min_p."
 _ADVICE = {
     "per_device_train_batch_size": "Use max_tokens_per_pass for memory, and updates_per_rollout for the batch.",
     "gradient_accumulation_steps": "Passes accumulate by themselves; use updates_per_rollout or steps_per_update.",
@@ -44,13 +46,14 @@ _ADVICE = {
     "neftune_noise_alpha": "",
     "include_num_input_tokens_seen": "The tokens/ metrics count tokens.",
     "enable_jit_checkpoint": "A checkpoint is exact only at a rollout's end; use save_steps.",
-    **dict.fromkeys(("top_p", "top_k", "min_p", "repetition_penalty", "generation_kwargs"), _WHOLE_DISTRIBUTION),
+    **dict.fromkeys(("repetition_penalty", "generation_kwargs"), _UNKNOWN_TO_THE_LOSS),
     **dict.fromkeys(("deepspeed", "parallelism_config"), "Use shard_weights."),
 }
 
 CHOICES = {
     "prompt_layout": (*LAYOUTS, None),
     "advantage_convention": ("formula", "verl-agent"),
+    "penalize": ("refused", "malformed"),
     "dynamics_schedule": tuple(SCHEDULES),
     "curriculum_metric": ("success", "return"),
     "loss_type": ("dapo", "bnpo", "grpo", "dr_grpo", "cispo", "sapo"),
@@ -61,6 +64,7 @@ CHOICES = {
 }
 _COUNTS_FROM = {
     0: ("num_rollouts", "warm_start_episodes", "history_length"),
+    -1: ("top_k",),
     1: (
         *("episodes_per_rollout", "num_generations", "envs_per_rollout", "updates_per_rollout"),
         *("steps_per_update", "max_tokens_per_pass", "max_prompt_tokens", "max_completion_length", "max_turns"),
@@ -69,7 +73,12 @@ _COUNTS_FROM = {
     ),
 }
 _NUMBERS = (
-    ("from 0 to 1", lambda value: 0 <= value <= 1, ("gamma", "dynamics_fraction", "gigpo_similarity")),
+    ("from 0 to 1", lambda value: 0 <= value <= 1, ("gamma", "dynamics_fraction", "gigpo_similarity", "min_p")),
+    (
+        "above 0 and at most 1",
+        lambda value: 0 < value <= 1,
+        ("top_p", "top_entropy_quantile", "vllm_gpu_memory_utilization"),
+    ),
     ("from 0 to 0.5", lambda value: 0 <= value <= 0.5, ("warm_start_mistakes",)),
     ("above 0", lambda value: value > 0, ("temperature", "reward_scale", "warm_start_learning_rate", "delta")),
     (
@@ -78,6 +87,7 @@ _NUMBERS = (
         (
             *("sp_coef", "id_coef", "invalid_action_penalty", "step_advantage_weight", "eval_temperature"),
             *("dynamics_limit", "beta", "epsilon", "epsilon_high", "learning_rate"),
+            *("entropy_coef", "entropy_coef_min", "entropy_coef_max", "entropy_coef_delta", "router_aux_loss_coef"),
         ),
     ),
     ("that is finite", lambda value: True, ("curriculum_up", "curriculum_down")),

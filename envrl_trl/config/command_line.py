@@ -14,6 +14,7 @@ from envrl_trl.config.checks import CHOICES, unsupported_options
 from envrl_trl.config.files import read_config, read_yaml
 from gymverse_envs import UsageError
 from gymverse_envs.cli.options import read_levels, refuse_unknown_options
+from gymverse_envs.core.references import load_reference
 
 _SWITCHES = dict.fromkeys(("true", "yes", "on"), True) | dict.fromkeys(("false", "no", "off"))
 _NAMED_CHOICES = ("advantage", "save_strategy", "logging_strategy", "lr_scheduler_type", "optim", "dtype")
@@ -28,7 +29,13 @@ class ScriptOptions:
     )
     eval_envs: list[str] | None = field(default=None, metadata={"help": "Where to evaluate; by default envs."})
     prompt: str | None = field(default=None, metadata={"help": "Your own Prompt, as FILE.py:CLASS."})
+    dry_run: bool = field(default=False, metadata={"help": "Print the memory needed and the first prompt, and stop."})
+    card: str | None = field(default=None, metadata={"help": "For --dry-run: such as H100, 8xA100-40 or 24GB."})
     json: bool = field(default=False, metadata={"help": "Print the summary as JSON."})
+
+    def own_prompt(self) -> Any:
+        found = load_reference(self.prompt) if self.prompt else None
+        return found() if isinstance(found, type) else found
 
 
 class _Parser(TrlParser):
@@ -72,6 +79,8 @@ def read_options(argv: Sequence[str]) -> tuple[ScriptOptions, Any, EnvRLConfig]:
     given.eval_complexity = given.eval_complexity and read_levels(" ".join(map(str, given.eval_complexity)))
     if given.eval_on_start is None:
         given.eval_on_start = given.eval_strategy != "no"
+    if given.card and not given.dry_run:
+        raise UsageError("--card is for --dry-run. A real run looks at its own card.")
     try:
         script, model, args = parser.parse_dict(vars(given))
     except ValueError as error:

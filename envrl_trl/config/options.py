@@ -13,6 +13,7 @@ from gymverse_envs.core.errors import suggestion
 from gymverse_envs.core.redaction import hidden
 
 _EVAL_STEPS = 10
+_CHECKPOINTING = ("activation_checkpointing", "gradient_checkpointing")
 
 
 def _option(default: Any, meaning: str) -> Any:
@@ -44,6 +45,7 @@ class EnvRLConfig(GRPOConfig):
     gamma: float = _option(0.9, "Discount of later rewards.")
     step_advantage_weight: float = _option(1.0, "Weight of GiGPO's step term.")
     invalid_action_penalty: float = _option(0.1, "Subtracted from the advantage of each invalid step.")
+    penalize: str = _option("refused", "refused: each reply that is not carried out. malformed: those out of format.")
     require_signal: bool = _option(True, "Leave out groups that teach nothing, and spare winless ones the penalty.")
     replace_groups: bool = _option(True, "Where most of an environment's groups are left out, play as many again.")
 
@@ -56,6 +58,7 @@ class EnvRLConfig(GRPOConfig):
     prompt_layout: str | None = _option(None, "chat or window. By default chat, unless history_length is given.")
     use_tools: bool = _option(False, "Offer the environment's commands as tools; a call is the action.")
     reasoning: bool = _option(False, "Ask for a thought before each action.")
+    reply_format: str | None = _option(None, "The sentence that says how to reply; by default it asks for action tags.")
     list_actions: bool = _option(True, "Show the possible actions on each turn, where the environment gives them.")
     history_length: int | None = _option(None, "Past observation-action pairs in a window; by default all that fit.")
     max_prompt_tokens: int = _option(4096, "The most tokens in a prompt. The oldest turns are dropped to fit.")
@@ -94,6 +97,9 @@ class EnvRLConfig(GRPOConfig):
     save_steps: float = _option(10, "Save a checkpoint every this many rollouts.")
     disable_dropout: bool = _option(True, "Switch dropout off, so that the policy is trained as it was sampled.")
     ddp_find_unused_parameters: bool | None = _option(False, "Set it if some weights take no part in a pass.")
+    vllm_gpu_memory_utilization: float | None = _option(
+        None, "vLLM's share of a card; by default what training leaves."
+    )
     vllm_server_host: str = _option("127.0.0.1", "Host of the vLLM server.")
     vllm_importance_sampling_mode: str = _option(
         "token_truncate", "token_truncate, token_mask, sequence_truncate or sequence_mask."
@@ -138,6 +144,7 @@ class EnvRLConfig(GRPOConfig):
     def _suit_the_device(self) -> None:
         """TRL turns on bfloat16 and activation checkpointing everywhere; on most CPUs both only cost time."""
         on_gpu = torch.cuda.is_available() and not self.use_cpu
+        self._asked = {name: getattr(self, name, None) for name in ("bf16", *_CHECKPOINTING)}
         if not on_gpu and int(os.environ.get("WORLD_SIZE", 1)) > 1:
             self.use_cpu: bool = True  # or Accelerate would let each process train by itself
         if self.bf16 and not torch.accelerator.is_available():
@@ -146,9 +153,15 @@ class EnvRLConfig(GRPOConfig):
             self.bf16: bool | None = (
                 on_gpu and not self.fp16 and torch.cuda.is_bf16_supported(including_emulation=False)
             )
-        switches = [name for name in ("activation_checkpointing", "gradient_checkpointing") if hasattr(self, name)]
+        switches = [name for name in _CHECKPOINTING if hasattr(self, name)]
         if not on_gpu and all(getattr(self, name) is None for name in switches):
             setattr(self, switches[0], False)
+
+    def _savings(self, on_any_gpu: bool = False) -> tuple[bool, bool]:
+        """Whether it computes in half precision, and checkpoints activations: here, or as it would on a GPU."""
+        if on_any_gpu:
+            return self._asked["bf16"] is not False, all(self._asked[name] is not False for name in _CHECKPOINTING)
+        return bool(self.bf16 or self.fp16), any(getattr(self, name, None) for name in _CHECKPOINTING)
 
     def _settle_evaluation(self, has_eval_envs: bool) -> None:
         if self.eval_strategy is None:

@@ -9,18 +9,25 @@ from typing import Any
 from envrl_trl.algorithms.heads import DynamicsHead, InverseDynamicsHead, StatePredictionHead
 from envrl_trl.config.options import EnvRLConfig
 from envrl_trl.inference import scratch
-from envrl_trl.inference.loading import context_length, load_config, load_tokenizer
+from envrl_trl.inference.loading import context_length, load_config, load_tokenizer, require_language_model
 from gymverse_envs import Prompt, UsageError
-from gymverse_envs.core.errors import require_extra
 from gymverse_envs.rollout.pools import Entry, EnvPool, load_entries
 from gymverse_envs.rollout.prompt import changed, names_layout
 
+_SPREADING = ("auto", "balanced", "balanced_low_0", "sequential")
 _PROMPT_OPTIONS = {
     "layout": "prompt_layout",
     "tools": "use_tools",
     **{
         name: name
-        for name in ("reasoning", "list_actions", "history_length", "max_prompt_tokens", "chat_template_kwargs")
+        for name in (
+            "reasoning",
+            "reply_format",
+            "list_actions",
+            "history_length",
+            "max_prompt_tokens",
+            "chat_template_kwargs",
+        )
     },
 }
 
@@ -29,8 +36,6 @@ def own_copy(args: Any, has_eval_envs: bool) -> EnvRLConfig:
     """The options as TRL's constructor and Transformers' loop must see them. The caller's stay as they are."""
     if not isinstance(args, EnvRLConfig):
         raise UsageError(f"args must be an EnvRLConfig, not {type(args).__name__}.")
-    if args.use_vllm:
-        require_extra("vllm", "use_vllm", "vllm")
     if args.reasoning and args.warm_start_episodes:
         warnings.warn("Solvers write no thoughts, so a warm start teaches the model to act without one.", stacklevel=3)
     args = copy.copy(args)
@@ -83,9 +88,19 @@ def model_and_tokenizer(
         raise UsageError("vLLM starts from a model's files, and this model has none. Save it, and pass the folder.")
     if not name and processing_class is None:
         raise UsageError("This model has no name to find its tokenizer by. Pass the tokenizer as processing_class.")
+    config = load_config(model, **options) if isinstance(model, str) else model.config
+    require_language_model(config, name)
     tokenizer = load_tokenizer(name, **options) if processing_class is None else processing_class
     tokenizer = getattr(tokenizer, "tokenizer", tokenizer)
-    config = load_config(model, **options) if isinstance(model, str) else model.config
+    if isinstance(model, str):
+        # TRL would spread the model over all GPUs that one process sees, and a tree cannot be split so.
+        args.model_init_kwargs = {"device_map": None} | (args.model_init_kwargs or {})
+    spread = args.model_init_kwargs["device_map"] if isinstance(model, str) else getattr(model, "hf_device_map", None)
+    if spread in _SPREADING or (isinstance(spread, dict) and len(set(spread.values())) > 1):
+        raise UsageError(
+            "A model that device_map spreads over devices cannot be trained. Leave device_map out. For several GPUs, "
+            "start a process for each with `accelerate launch`, and set shard_weights."
+        )
     limits = [context_length(config), args.vllm_max_model_length if args.use_vllm else None]
     return model, tokenizer, min(filter(None, limits), default=None)
 

@@ -15,10 +15,10 @@ def is_sharded(model: Any) -> bool:
     return isinstance(model, FSDPModule)
 
 
-def shard(model: Any, processes: int, in_bfloat16: bool) -> None:
+def shard(model: Any, device: str, processes: int, in_bfloat16: bool) -> None:
     """Each layer is gathered by itself. With `in_bfloat16`, it travels so, and its gradient in float32."""
     precision = MixedPrecisionPolicy(torch.bfloat16, torch.float32) if in_bfloat16 else MixedPrecisionPolicy()
-    options: dict[str, Any] = {"mesh": init_device_mesh(model.device.type, (processes,)), "mp_policy": precision}
+    options: dict[str, Any] = {"mesh": init_device_mesh(device, (processes,)), "mp_policy": precision}
     for module in reversed(list(model.modules())):
         if type(module).__name__ in (model._no_split_modules or ()):
             fully_shard(module, **options)

@@ -10,7 +10,6 @@ from torch import Tensor
 from envrl_trl.batching.attention import attend_grouped, custom_attention
 from envrl_trl.batching.logits import logits_at
 
-_NAME = "gymverse_cached"
 _KEYS_AT_ONCE = 2**18
 
 
@@ -71,12 +70,12 @@ class KeyValueCache:
         self._places = self._tensor(places)
         inputs = {"input_ids": self._tensor([tokens]), "position_ids": self._tensor(positions)[None]}
         last = self._tensor((offsets + spans.lengths - 1)[wanted])
-        with custom_attention(self._model, _NAME, self._attend):
-            return logits_at(self._model, self._model, last, use_cache=False, **inputs).float()
+        with custom_attention(self._model, self._attend):
+            return logits_at(self._model, self._model, last, use_cache=False, **inputs)[0].float()
 
     def _attend(
-        self, module: Any, query: Tensor, key: Tensor, value: Tensor, attention_mask: None, **options: Any
-    ) -> tuple[Tensor, None]:
+        self, module: Any, query: Tensor, key: Tensor, value: Tensor, window: int | None, **options: Any
+    ) -> Tensor:
         """A layer's keys are stored before any is looked at, so a span may build on another of the same pass."""
         new = [part[0].transpose(0, 1).to(value.dtype) for part in (key, value)]
         stores = self._layers.setdefault(module, [part[:0] for part in new])
@@ -87,9 +86,11 @@ class KeyValueCache:
         by_token, results = query[0].transpose(0, 1), []
         for queries, slots, visible in self._blocks:
             keys, values = (_picked(store, slots) for store in stores)
-            seen = attend_grouped(_picked(by_token, queries), keys, values, visible, scale=options.get("scaling"))
+            if window:  # of the keys that a query could see, the last ones
+                visible = visible & (visible.cumsum(-1) > visible.sum(-1, keepdim=True) - window)
+            seen = attend_grouped(_picked(by_token, queries), keys, values, visible, **options)
             results.append(seen.transpose(1, 2).flatten(0, 1))
-        return torch.cat(results).index_select(0, self._places)[None], None
+        return torch.cat(results).index_select(0, self._places)[None]
 
     def _tensor(self, values: Any) -> Tensor:
         return torch.as_tensor(values, device=self._model.device)
@@ -99,10 +100,15 @@ def tokens_that_fit(model: Any) -> int:
     """In a quarter of a GPU's memory, or on a CPU in 4 GiB."""
     config, device = model.config.get_text_config(), model.device
     room = torch.cuda.get_device_properties(device).total_memory // 4 if device.type == "cuda" else 2**32
+    size = 2 if torch.is_autocast_enabled(device.type) else model.dtype.itemsize
+    return room // (cached_per_token(config) * size)
+
+
+def cached_per_token(config: Any) -> int:
+    """How many numbers a token's keys and values are, over all layers."""
     heads = getattr(config, "num_key_value_heads", None) or config.num_attention_heads
     width = getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
-    size = 2 if torch.is_autocast_enabled(device.type) else model.dtype.itemsize
-    return room // (2 * config.num_hidden_layers * heads * width * size)
+    return 2 * config.num_hidden_layers * heads * width
 
 
 def _alike(spans: Spans) -> Iterator[np.ndarray]:

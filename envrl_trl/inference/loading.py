@@ -4,9 +4,11 @@ import json
 from pathlib import Path
 from typing import Any
 
+import transformers
 from transformers import AutoConfig, AutoTokenizer
 from transformers.utils import find_adapter_config_file
 
+from envrl_trl.batching.logits import inner_model
 from gymverse_envs import UsageError
 from gymverse_envs.core.errors import describe
 
@@ -29,6 +31,26 @@ def load_config(model: str, **options: Any) -> Any:
             f"No model can be loaded from {model!r}. If it holds only an adapter, merge that into its base model. "
             + describe(error)[:200]
         ) from error
+
+
+def require_language_model(config: Any, name: str) -> None:
+    """A class that Transformers does not have is the model's own, and is taken on trust."""
+    architecture = getattr(transformers, (config.architectures or ["?"])[0], None)
+    if config.is_encoder_decoder or (architecture is not None and not architecture.can_generate()):
+        kind = (config.architectures or [config.model_type])[0]
+        raise UsageError(
+            f"{name or 'The model'} is no decoder-only language model, but a {kind}. "
+            "Choose an instruction-tuned one, such as Qwen/Qwen2.5-1.5B-Instruct."
+        )
+
+
+def freeze_unread(model: Any) -> None:
+    """A vision or audio tower never sees text. It would get no gradient, and DDP would wait for one."""
+    if model.config.get_text_config() is not model.config:
+        read = (inner_model(model).get_decoder(), model.get_input_embeddings(), model.get_output_embeddings())
+        used = {id(weight) for part in read for weight in part.parameters()}
+        for weight in model.parameters():
+            weight.requires_grad_(weight.requires_grad and id(weight) in used)
 
 
 def context_length(config: Any) -> int | None:

@@ -2,6 +2,7 @@
 
 import json
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +10,7 @@ from gymverse_envs import UsageError
 from gymverse_envs.agents.chat import AgentOptions
 from gymverse_envs.core.errors import describe, require_extra
 from gymverse_envs.rollout.loop import Agent
+from gymverse_envs.rollout.prompt import changed
 from gymverse_envs.rollout.trajectory import Trajectory
 
 if TYPE_CHECKING:
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
 _TEMPERATURE = 0.6
 _TOKENS_PER_PASS = 1024
 _TOKENS, _TOKENS_WITH_THOUGHTS = 512, 8192
+_ENGINE_PROMPT_TOKENS = 24_576
 _THOUGHT_MARKS = ("<think>", "[THINK]", "<|channel|>")
 _MODEL_FILES = (
     *("*.safetensors", "pytorch_model*.bin", "adapter_model.bin", "*config.json"),
@@ -34,7 +37,8 @@ def hf_agent(name: str, options: AgentOptions) -> Agent:
 
     encoder = _encoder(name, options)
     # Most CPUs run bfloat16 many times slower than float32.
-    placement = {"dtype": "auto", "device_map": "auto"} if torch.cuda.is_available() else {"dtype": torch.float32}
+    # On several GPUs it takes the first, since the sampler's cache cannot be spread.
+    placement = {"dtype": "auto", "device_map": {"": 0}} if torch.cuda.is_available() else {"dtype": torch.float32}
     try:
         model = AutoModelForCausalLM.from_pretrained(name, **placement)
     except (OSError, ValueError) as error:
@@ -50,9 +54,11 @@ def vllm_agent(name: str, options: AgentOptions) -> Agent:
 
     from envrl_trl.inference.engine import EngineSampler
 
-    encoder = _encoder(name, options)
+    # vLLM wants room for one sequence of the longest, which for a model's whole context can be tens of GiB.
+    prompt = changed(options.prompt, max_prompt_tokens=options.prompt.max_prompt_tokens or _ENGINE_PROMPT_TOKENS)
+    encoder = _encoder(name, replace(options, prompt=prompt))
     longest = encoder.max_prompt_tokens + encoder.max_reply_tokens
-    engine = LLM(model=name, max_model_len=longest if longest < 2**31 else None, enable_prefix_caching=True)
+    engine = LLM(model=name, max_model_len=longest, enable_prefix_caching=True)
     encoder.also_stop_at(engine.llm_engine.model_config.try_get_generation_config().get("eos_token_id"))
     return _agent(encoder, EngineSampler(engine=engine, **_sampling(encoder, options)), options, 256)
 
@@ -76,10 +82,11 @@ hf_agent.files_of = vllm_agent.files_of = files_of  # type: ignore[attr-defined]
 
 def _encoder(name: str, options: AgentOptions) -> "Encoder":
     from envrl_trl.inference.encoding import Encoder
-    from envrl_trl.inference.loading import base_of, context_length, load_config, load_tokenizer
+    from envrl_trl.inference.loading import base_of, context_length, load_config, load_tokenizer, require_language_model
 
-    tokenizer = load_tokenizer(name)
-    context, prompt = context_length(load_config(base_of(name))), options.prompt
+    tokenizer, config = load_tokenizer(name), load_config(base_of(name))
+    require_language_model(config, name)
+    context, prompt = context_length(config), options.prompt
     can_think = any(mark in str(tokenizer.chat_template) for mark in _THOUGHT_MARKS)
     thinks = prompt.reasoning or (can_think and prompt.chat_template_kwargs.get("enable_thinking", True))
     usual = min(_TOKENS_WITH_THOUGHTS if thinks else _TOKENS, (context or 2**31) // 2)

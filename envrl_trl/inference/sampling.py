@@ -1,18 +1,20 @@
-"""Sample replies from a Transformers model, from its whole distribution at the given temperature."""
+"""Sample replies from a Transformers model, at the given temperature and under the given filters alone."""
 
 from collections.abc import Collection, Hashable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from random import Random
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
-from transformers import GenerationConfig
+from transformers import GenerationConfig, LogitsProcessorList
 
-from envrl_trl.batching.logits import inner_model
+from envrl_trl.batching.attention import without_cudnn
+from envrl_trl.batching.exactness import obstacle_to_packing, takes_our_attention
+from envrl_trl.batching.logits import Filters, inner_model
 from envrl_trl.batching.packing import Tokens, shared_length
-from envrl_trl.batching.passes import obstacle_to_packing
 from envrl_trl.inference.agent import Completion, Request
 from envrl_trl.inference.cache import KeyValueCache, Spans, tokens_that_fit
 
@@ -39,9 +41,10 @@ class TransformersSampler:
     max_tokens: int
     temperature: float
     tokens_per_pass: int
+    filters: Filters = field(default_factory=Filters)
 
     def __post_init__(self) -> None:
-        can_cache = obstacle_to_packing(self.model) is None and self.model._supports_sdpa
+        can_cache = obstacle_to_packing(self.model) is None and takes_our_attention(self.model)
         self._cache = KeyValueCache(self.model) if can_cache else None
         self._episodes: dict[Hashable, _Cached] = {}
 
@@ -52,11 +55,10 @@ class TransformersSampler:
             for batch in self._batches(requests):
                 completions.update(zip(batch, self._sample(self._cache, [requests[n] for n in batch]), strict=True))
         else:
-            prompts = [request.prompt for request in requests]
-            size = max(1, _PASSES_PER_BATCH * self.tokens_per_pass // max(map(len, prompts)))
-            for start in range(0, len(prompts), size):
-                found = self._decode_padded(prompts[start : start + size], requests[start].seed)
-                completions.update(enumerate(found, start))
+            longest = max(len(request.prompt) for request in requests) + self.max_tokens
+            size = max(1, _PASSES_PER_BATCH * self.tokens_per_pass // longest)
+            for start in range(0, len(requests), size):
+                completions.update(enumerate(self._decode_padded(requests[start : start + size]), start))
         return [completions[index] for index in range(len(requests))]
 
     def release(self, episode: Hashable) -> None:
@@ -130,7 +132,7 @@ class TransformersSampler:
         return table, torch.cat(logits)[np.cumsum(is_new) - 1]
 
     def _draw(self, logits: Tensor, shares: list[float]) -> tuple[Tensor, Tensor]:
-        log_probs = (logits / (self.temperature or 1)).log_softmax(-1)
+        log_probs = self.filters.applied((logits / (self.temperature or 1)).log_softmax(-1))
         if self.temperature:
             sums = log_probs.exp().cumsum(-1, dtype=torch.float64)
             ids = torch.searchsorted(sums, sums.new_tensor(shares)[:, None] * sums[:, -1:], right=True)
@@ -139,31 +141,27 @@ class TransformersSampler:
             ids = log_probs.argmax(-1, keepdim=True)
         return ids[:, 0], log_probs.gather(-1, ids)[:, 0]
 
-    def _decode_padded(self, prompts: Sequence[Tokens], seed: str) -> list[Completion]:
-        """The model's own `generate`, for architectures that no tree mask can drive."""
-        device, width, pad = self.model.device, max(map(len, prompts)), min(self.stop_ids)
-        sampling = {"temperature": self.temperature, "top_k": 0, "top_p": 1.0} if self.temperature else {}
-        settings = GenerationConfig(
-            do_sample=bool(self.temperature),
-            max_new_tokens=self.max_tokens,
-            eos_token_id=sorted(self.stop_ids),
-            pad_token_id=pad,
-            use_cache=True,
-            disable_compile=True,
-            **sampling,
-        )
+    def _decode_padded(self, requests: Sequence[Request]) -> list[Completion]:
+        """The model's own `generate`, for architectures that no tree mask can drive. The draws are still ours."""
+        prompts, generators = [request.prompt for request in requests], [Random(request.seed) for request in requests]
+        tensor, width, pad = partial(torch.tensor, device=self.model.device), max(map(len, prompts)), min(self.stop_ids)
+
+        def only_the_drawn(_: Tensor, logits: Tensor) -> Tensor:
+            ids, _ = self._draw(logits, [generator.random() for generator in generators])
+            return torch.zeros_like(logits).scatter(1, ids[:, None], 1.0)
+
+        ends = {"max_new_tokens": self.max_tokens, "eos_token_id": sorted(self.stop_ids), "pad_token_id": pad}
+        settings = GenerationConfig(do_sample=False, use_cache=True, disable_compile=True, **ends)
         # Settings left unset are taken from the model's own, which often filter or penalise tokens.
         base = inner_model(self.model)
         own_settings, base.generation_config = base.generation_config, settings
         try:
-            with torch.random.fork_rng([] if device.type == "cpu" else [device], device_type=device.type):
-                torch.manual_seed(Random(seed).getrandbits(62))
+            with without_cudnn():
                 output = base.generate(
-                    input_ids=torch.tensor([(pad,) * (width - len(ids)) + ids for ids in prompts], device=device),
-                    attention_mask=torch.tensor([[0] * (width - len(ids)) + [1] * len(ids) for ids in prompts]).to(
-                        device
-                    ),
+                    input_ids=tensor([(pad,) * (width - len(ids)) + ids for ids in prompts]),
+                    attention_mask=tensor([[0] * (width - len(ids)) + [1] * len(ids) for ids in prompts]),
                     generation_config=settings,
+                    logits_processor=LogitsProcessorList([only_the_drawn]),
                     synced_gpus=False,
                 )
         finally:

@@ -26,7 +26,7 @@ _OPTIMISATION = """
 _FREE_ON_RESUME = (
     *("eval_", "log_", "overwrite_", "vllm_", "use_vllm", "model_init_kwargs", "trust_remote_code"),
     *("max_tokens_per_pass", "pack_prefixes", "shard_weights", "num_rollouts", "step_timeout", "warm_start_save"),
-    *("prompt_layout", "use_tools", "reasoning", "list_actions"),  # the prompt holds these
+    *("prompt_layout", "use_tools", "reasoning", "list_actions", "reply_format"),  # the prompt holds these
 )
 
 
@@ -43,6 +43,7 @@ def run_settings(
         "envs": [pool.name for pool in pools],
         **{name: getattr(args, name) for name in names},
         "num_rollouts (the length of the schedules)": args.num_rollouts if has_schedule else None,
+        "router_aux_loss_coef": router_coef(args, model),
         "imitation alone": not args.num_rollouts,
         "entries": {
             pool.name: {"weight": pool.weight, "kwargs": pool.env_args, "raw_replies": pool.raw_replies}
@@ -55,6 +56,15 @@ def run_settings(
     return hidden(
         json.loads(json.dumps(settings, default=lambda value: sorted(value) if isinstance(value, set) else str(value)))
     )
+
+
+def router_coef(args: EnvRLConfig, model: Any) -> float:
+    """The weight of a mixture of experts' balancing loss: the one that is given, or else the model's own."""
+    config = model.config.get_text_config()
+    own = (
+        getattr(config, "router_aux_loss_coef", 0.0) if args.router_aux_loss_coef is None else args.router_aux_loss_coef
+    )
+    return own if hasattr(config, "output_router_logits") else 0.0
 
 
 def keep_former_defaults(args: EnvRLConfig, prompt: Prompt, former: Mapping[str, Any]) -> bool:

@@ -7,6 +7,7 @@ from random import Random
 from typing import Any
 
 from envrl_trl.algorithms.curriculum import Curriculum
+from envrl_trl.algorithms.objective import EntropyControl
 from envrl_trl.algorithms.planning import GroupScheduler, training_seeds
 from envrl_trl.runs.checkpoints import STATE_FILE
 from envrl_trl.runs.metrics import scores_by_env
@@ -21,6 +22,12 @@ from gymverse_envs.rollout.trajectory import EpisodeSpec
 
 _FORMAT = 3
 _WINLESS_ROLLOUTS = 5
+_NEW_IN_FORMAT_3 = {
+    **{"top_p": 1.0, "top_k": 0, "top_entropy_quantile": 1.0, "entropy_coef": 0.0, "use_adaptive_entropy": False},
+    **{"entropy_coef_min": 0.0, "entropy_coef_max": 1.0, "entropy_coef_delta": 0.005, "entropy_target": 0.2},
+    **{"penalize": "refused", "router_aux_loss_coef": 0.0},
+}
+"""What earlier runs did, for the options that they lacked."""
 
 
 @dataclass(frozen=True)
@@ -68,7 +75,7 @@ class RunState:
         self.evaluations: list[Evaluation] = []
         self._scheduler = GroupScheduler({pool.name: pool.weight for pool in pools})
         self._seen: set[str] = set()
-        self.warm_start = WarmStartProgress()
+        self.warm_start, self.entropy = WarmStartProgress(), EntropyControl(args.entropy_coef)
         self.head_losses: dict[str, float] = {}
         self._winless: dict[str, int] = {}
         self._former_defaults: dict[str, Any] = {}
@@ -129,6 +136,7 @@ class RunState:
             "winless": self._winless,
             "head_losses": self.head_losses,
             "warm_start": asdict(self.warm_start),
+            "entropy": asdict(self.entropy),
             "former_defaults": self._former_defaults,
             "seen": sorted(self._seen),
             "evaluations": [asdict(evaluation) for evaluation in self.evaluations],
@@ -140,10 +148,13 @@ class RunState:
             {name: record[name] for name in ("levels", "streaks", "owed")}
         )  # names may be addresses
         self.head_losses, self.warm_start = record["head_losses"], WarmStartProgress(**record["warm_start"])
+        self.entropy = EntropyControl(**record["entropy"])
         self._winless, self._former_defaults = record["winless"], record["former_defaults"]
         self.curriculum.levels, self.curriculum.streaks = record["levels"], record["streaks"]
         self._scheduler.owed, self._seen = record["owed"], set(record["seen"])
-        self.evaluations = [Evaluation(**item | {"score": Score(**item["score"])}) for item in record["evaluations"]]
+        for item in record["evaluations"]:
+            score = item["score"] | {"confidence_interval": tuple(item["score"]["confidence_interval"])}
+            self.evaluations.append(Evaluation(**item | {"score": Score(**score)}))
 
 
 def read_state(checkpoint: Path) -> dict[str, Any]:
@@ -163,7 +174,8 @@ def _from_format_1(record: dict[str, Any]) -> dict[str, Any]:
 def _from_format_2(record: dict[str, Any]) -> dict[str, Any]:
     added = {"warm_start_mistakes": 0.0}
     return record | {
-        "settings": record["settings"] | added,
-        "former_defaults": record["former_defaults"] | added,
+        "settings": record["settings"] | _NEW_IN_FORMAT_3 | added,
+        "entropy": {"coef": 0.0},
+        "former_defaults": record["former_defaults"] | added | {"router_aux_loss_coef": 0.0},
         "warm_start": {"is_over": bool(record["settings"]["warm_start_episodes"])},
     }

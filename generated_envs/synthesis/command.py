@@ -57,7 +57,7 @@ def run(argv: Sequence[str]) -> int:
     desk = Desk(folder.path, batch=plan.batch, base_url=args.base_url, max_tokens=plan.max_tokens)
 
     with held(args.out, is_folder=True):
-        desk.require_own(args.out / REQUESTS_FILE)
+        desk.require_room(args.out)
         options.take_replies(desk, args.replies)
         folder.save_plan(plan)
         pack.begin()
@@ -74,11 +74,11 @@ def run(argv: Sequence[str]) -> int:
             tell=lambda news: sys.stderr.write(f"{printable(news)}\n"),
         )
         work.run()
-        desk.write_requests(args.out / REQUESTS_FILE)
+        files = desk.write_requests(args.out)
         report = write_report(work)
     print(json.dumps(report, indent=2) if args.json else tabulate(report))
     if desk.open_requests:
-        print(options.waiting_note(len(desk.open_requests), args.out / REQUESTS_FILE), file=sys.stderr)
+        print(options.waiting_note(len(desk.open_requests), files), file=sys.stderr)
     return 1 if work.errors else 0
 
 

@@ -67,15 +67,16 @@ class EndpointAgent(_ChatAgent):
         super().__init__(options.prompt)
         self._endpoint = Endpoint(options.base_url)
         self._request: dict[str, Any] = {"model": model}
-        if options.max_tokens is not None:
-            self._request[self._endpoint.token_limit] = options.max_tokens
+        self._max_tokens = options.max_tokens
         if options.temperature is not None:
             self._request["temperature"] = options.temperature
         if options.prompt.chat_template_kwargs:
             self._request["extra_body"] = {"chat_template_kwargs": options.prompt.chat_template_kwargs}
 
     def _ask(self, messages: Messages, tools: Tools) -> Reply:
-        answer = self._endpoint.complete({**self._request, "messages": messages} | ({"tools": tools} if tools else {}))
+        optional = {"tools": tools, self._endpoint.token_limit: self._max_tokens}
+        request = {**self._request, "messages": messages} | {name: value for name, value in optional.items() if value}
+        answer = self._endpoint.complete(request)
         if not getattr(answer, "choices", None):
             raise ConnectionError("The endpoint's answer is not a chat completion. Check the base URL.")
         choice = answer.choices[0]

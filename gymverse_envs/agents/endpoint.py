@@ -10,6 +10,7 @@ from gymverse_envs.core.redaction import HIDDEN, hidden, origin_of, redacted
 
 _RETRIES = 4
 _OPENAI = "https://api.openai.com"
+_OPENAIS_MODELS = re.compile(r"(^|\.)(openai|azure)\.com$")
 _OPENAI_KEY = re.compile(r"^sk-(?:proj|svcacct|admin)-|T3BlbkFJ")
 _WITHHELD = "OPENAI_API_KEY was not sent, since it is for another address. To send it here, set OPENAI_BASE_URL."
 # Only OpenAI's own service has a code for it, so other servers' messages have to be read.
@@ -39,8 +40,9 @@ class Endpoint:
             raise UsageError("Set OPENAI_API_KEY, or give the address of your own server with --base-url.")
         self._key = "" if self._withholds_key else key
         self._client = openai.OpenAI(base_url=base_url, api_key=self._key or "none", max_retries=_RETRIES)
-        # OpenAI's own service has dropped max_tokens for newer models; other servers know only that name.
-        self.token_limit = "max_tokens" if base_url else "max_completion_tokens"
+        # Reasoning models at OpenAI and Azure refuse max_tokens, and some other servers know only that name.
+        is_openais = not base_url or _OPENAIS_MODELS.search(urlsplit(base_url).hostname or "")
+        self.token_limit = "max_completion_tokens" if is_openais else "max_tokens"
 
     def complete(self, request: dict[str, Any]) -> Any:
         """Raises `UsageError` where no request can succeed, and `ConnectionError` where this one failed."""
@@ -57,6 +59,11 @@ class Endpoint:
                 "Check the model's name, and that the base URL ends in /v1."
             ) from None
         except openai.APIError as error:
+            if error.param == "max_tokens" and error.code == "unsupported_parameter" and "max_tokens" in request:
+                self.token_limit = "max_completion_tokens"  # it is a proxy for one of those
+                return self.complete(
+                    {self.token_limit if key == "max_tokens" else key: request[key] for key in request}
+                )
             too_long = getattr(error, "status_code", 0) in (400, 413, 422) and _TOO_LONG.search(error.message)
             kind = ContextExceededError if too_long else ConnectionError
             said = error.message.replace(self._key, HIDDEN) if self._key else error.message

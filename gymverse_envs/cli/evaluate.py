@@ -4,9 +4,11 @@ import json
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import redirect_stdout
+from importlib.metadata import entry_points
 from typing import Any
 
 from gymverse_envs.cli.options import Parser, read_levels
+from gymverse_envs.core.deadlines import DEFAULT_STEP_TIMEOUT
 from gymverse_envs.core.references import load_reference
 from gymverse_envs.evaluation.report import Report
 from gymverse_envs.evaluation.running import evaluate
@@ -23,15 +25,16 @@ def run(argv: Sequence[str]) -> int:
     args = vars(parser.read(argv))
 
     as_json = args.pop("json")
-    report = evaluate_with(args)
+    report = evaluate_with(args, "solver")
     print(json.dumps(report.to_dict(), indent=2) if as_json else report)
     return 1 if report.overall.errors else 0
 
 
 def add_options(parser: Parser, agent: str, levels: str | None = None) -> None:
     add = parser.add_argument
-    add("envs", metavar="ENV", nargs="+", help="an id, module:callable or path/to/file.py:callable")
-    add("--agent", default=agent, help=f"solver, random, hf:MODEL, vllm:MODEL or openai:MODEL (default: {agent})")
+    add("envs", metavar="ENV", nargs="*", help="an id, module:callable or path/to/file.py:callable")
+    add("--config", metavar="RECIPE", help="evaluate as this training recipe does; other options beat it")
+    add("--agent", help=f"solver, random, hf:MODEL, vllm:MODEL or openai:MODEL (default: {agent})")
     add("--episodes", type=int, help="for each ENV and level (default: 20, or all of a benchmark's tasks)")
     usual = levels or "the environment's own"
     add("--complexity", metavar="LEVELS", default=levels, help=f"such as 3, 1,5,10 or 1-4 (default: {usual})")
@@ -43,17 +46,24 @@ def add_options(parser: Parser, agent: str, levels: str | None = None) -> None:
     add("--base-url", metavar="URL", help="the endpoint of openai:MODEL")
     add("--temperature", type=float, help="default: 0.6 for hf: and vllm:, the endpoint's own for openai:")
     add("--max-tokens", type=int, help="in one reply (default: none for openai:; else 512, or 8192 if it thinks)")
+    add("--max-prompt-tokens", type=int, help="of a local model's prompt (default: as trained, else its context)")
     parser.add_conversation()
     add("--concurrency", type=int, help="episodes played at once (default: depends on the agent)")
     add("--reuse", action="store_true", help="keep the episodes in --out, though the agent or an ENV has changed")
     add("--json", action="store_true", help="print JSON")
 
 
-def evaluate_with(options: Mapping[str, Any]) -> Report:
+def evaluate_with(options: Mapping[str, Any], usual_agent: str) -> Report:
     """Takes what `add_options` reads, less --json."""
     args = dict(options)
     with redirect_stdout(sys.stderr):  # environments and engines may print
         args["env_args"] = dict(args.pop("env_arg"))
         args["complexity"] = None if args["complexity"] is None else read_levels(args["complexity"])
         args["prompt"] = args["prompt"] and load_reference(args["prompt"])
+        if recipe := args.pop("config"):
+            (read_protocol,) = entry_points(group="gymverse.recipes", name="protocol")
+            unset = {"envs": [], "raw_replies": False, "step_timeout": DEFAULT_STEP_TIMEOUT}
+            given = {name for name, value in args.items() if value != unset.get(name)}
+            args |= {name: value for name, value in read_protocol.load()(recipe).items() if name not in given}
+        args["agent"] = args["agent"] or usual_agent
         return evaluate(**args, progress=True)

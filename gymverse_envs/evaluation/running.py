@@ -49,6 +49,7 @@ def evaluate(
     step_timeout: float = DEFAULT_STEP_TIMEOUT,
     temperature: float | None = None,
     max_tokens: int | None = None,
+    max_prompt_tokens: int | None = None,
     base_url: str | None = None,
     concurrency: int | None = None,
     reuse: bool = False,
@@ -72,6 +73,7 @@ def evaluate(
         raise UsageError(f"temperature must be 0 or more, not {temperature}.")
     levels = check_levels(complexity)
     prompt = choose_prompt(prompt, agent, history, layout, tools=tools, reasoning=reasoning, list_actions=list_actions)
+    prompt = changed(prompt, max_prompt_tokens=max_prompt_tokens)
     step_timeout = check_timeout(step_timeout)
     agent_name = agent if isinstance(agent, str) else getattr(agent, "__name__", type(agent).__name__)
 

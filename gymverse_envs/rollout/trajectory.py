@@ -78,7 +78,7 @@ class Trajectory:
 
     @property
     def turns_left(self) -> int:
-        return self._max_turns - len(self.episode.steps)
+        return int(self._max_turns) - len(self.episode.steps)
 
     def start(self) -> Self:
         try:

@@ -1,6 +1,6 @@
 # First: gymverse data alfworld
 extends: benchmarks.yaml
-envs: [GymVerse/ALFWorld-v0]
+envs: [{id: GymVerse/ALFWorld-v0, kwargs: {strict: true}}]
 eval_envs:
   - {id: GymVerse/ALFWorld-v0, name: seen, kwargs: {split: valid_seen}}
   - {id: GymVerse/ALFWorld-v0, name: unseen, kwargs: {split: valid_unseen}}

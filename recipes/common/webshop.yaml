@@ -5,4 +5,3 @@ eval_envs: [{id: GymVerse/WebShop-v0, kwargs: {split: test}}]
 eval_episodes: 500
 max_prompt_tokens: 4096
 steps_per_update: 64
-scale_rewards: none

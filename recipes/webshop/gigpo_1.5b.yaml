@@ -1,6 +1,7 @@
 extends: ../common/webshop.yaml
 model: Qwen/Qwen2.5-1.5B-Instruct
 advantage: gigpo
+scale_rewards: none
 sp_coef: 0
 id_coef: 0
 output_dir: runs/webshop/gigpo_1.5b

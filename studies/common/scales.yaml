@@ -7,6 +7,7 @@ scales:
     start:
       seed: 100
       warm_start_learning_rate: 3e-3
+      warm_start_mistakes: 0
       max_prompt_tokens: 1024
       max_tokens_per_pass: 2048
     options:

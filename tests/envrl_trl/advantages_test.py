@@ -114,3 +114,19 @@ def test_huge_rewards_are_normalised_like_any(advantage):
     step = {"observation": "", "response": "", "action": "", "valid": True}
     episodes = [Episode(env_id="a", seed=0, group=0, steps=[Step(**step, reward=reward)]) for reward in (0, 1e200)]
     assert AdvantageRule(advantage=advantage)(episodes) == [[pytest.approx(sign * 0.5**0.5)] for sign in (-1, 1)]
+
+
+@pytest.mark.parametrize(
+    ("response", "valid", "is_penalised"),
+    [
+        ("<think>So.</think><action>fly away</action>", False, False),
+        ("<action>look</action>", True, True),
+        ("<think>So.</think> look", True, True),
+        ("<think><action>look</action>", False, True),
+        ("<search>river</search>", True, False),
+    ],
+)
+def test_verl_agents_penalty_minds_only_the_form(response, valid, is_penalised):
+    step = Step(observation="", response=response, action="", valid=valid, reward=0)
+    rule = AdvantageRule(penalize="malformed", reasoning=True, require_signal=False)
+    assert rule([Episode(env_id="a", seed=0, steps=[step])]) == [[-0.1 * is_penalised]]

@@ -22,7 +22,13 @@ def model(tmp_path_factory):
 @pytest.mark.slow
 def test_both_heads_learn_and_a_group_shares_its_task(build, model, env_id, advantage, layout, monkeypatch):
     envs = [{"id": env_id, "kwargs": real_arguments(env_id)}]
-    options = {"num_rollouts": 5, "episodes_per_rollout": 2, "num_generations": 2, "max_turns": 2, "list_actions": False}
+    options = {
+        "num_rollouts": 5,
+        "episodes_per_rollout": 2,
+        "num_generations": 2,
+        "max_turns": 2,
+        "list_actions": False,
+    }
     options |= HEADS | {"require_signal": False, "dynamics_schedule": "constant", "learning_rate": 1e-2}
     trainer = build(envs, model, advantage=advantage, prompt_layout=layout, max_prompt_tokens=6000, **options)
     watcher = Watcher(trainer)

@@ -2,12 +2,14 @@
 
 import os
 import shutil
+import traceback
 from pathlib import Path
 from random import Random
 
 import pytest
 
 from envrl_trl.runs.checkpoints import is_whole, rollouts_of
+from envrl_trl.runs.ledger import draft_in
 from gymverse_envs import UsageError, read_episodes
 from gymverse_envs.cli.main import main
 from tests.envrl_trl.conftest import SMALL
@@ -145,8 +147,6 @@ def run_in_a_child(work, last_change):
         except UsageError:
             os._exit(2)
         except BaseException:
-            import traceback
-
             traceback.print_exc()
             os._exit(1)
         os._exit(0)
@@ -170,12 +170,13 @@ def test_any_sequence_of_training_resuming_overwriting_and_kills(train, tmp_path
             "save_total_limit": rng.choice([None, 1]),
         }
         before = {path: found for path, found in contents(folder).items() if not any(p[0] == "." for p in path.parts)}
+        was_moving = (draft_in(folder, "ready")).exists()
         last_change = rng.randrange(90) if rng.random() < 0.5 else 10**6
         statuses.add(status := run_in_a_child(lambda: train(**options), last_change))  # noqa: B023
         after = contents(tmp_path)
         assert status in (0, 2, 9)
         assert after.items() >= mine.items(), "a file that the run did not write has changed"
-        if status == 2:
+        if status == 2 and not was_moving:
             assert after.items() >= before.items()
         if options["overwrite_output_dir"]:
             finished = {}

@@ -87,6 +87,9 @@ def test_each_advantage(compare, plain, advantage, coef, packed):
         {"mask_truncated_completions": True, "max_completion_length": 40, "max_turns": 2},
         {"gradient_checkpointing": True},
         {"sp_coef": 0.0},
+        {"entropy_coef": 0.3, "top_entropy_quantile": 0.4},
+        {"top_k": 5, "beta": 0.5},
+        {"top_p": 0.6, "min_p": 0.05, "entropy_coef": 0.1},
         *(
             {"loss_type": kind, "max_completion_length": 30, "beta": 0.1}
             for kind in ("grpo", "dr_grpo", "bnpo", "sapo")
@@ -115,7 +118,7 @@ def test_lora_with_kl(compare, plain, options):
         ("llama", {"attn_implementation": "eager"}, True),
         ("gpt2", {}, True),
         ("granite", {"logits_scaling": 3.0}, True),
-        ("mistral", {"sliding_window": 16}, False),
+        ("mistral", {"sliding_window": 16}, True),
         ("bloom", {}, False),
     ],
 )
@@ -127,3 +130,32 @@ def test_other_architectures(compare, layout, kind, changes, packs):
     # Without packing, only a row that another begins with is saved, as every turn of a conversation is.
     share = sum(logged(trainer, "tokens/computed")) / sum(logged(trainer, "tokens/rows"))
     assert (share < 0.9) == (packs or layout == "chat")
+
+
+def test_the_router_loss_is_the_models_own_and_can_be_set(build, tmp_path):
+    def router_gradient(name, **options):
+        model = make_model("mixtral", num_local_experts=4, router_aux_loss_coef=0.5)
+        nothing = {
+            "advantage": lambda episodes: [[0] * len(one.steps) for one in episodes],
+            "invalid_action_penalty": 0,
+        }
+        sizes = {"episodes_per_rollout": 1, "num_generations": 1, "max_turns": 1, "num_rollouts": 1, "max_grad_norm": 0}
+        options |= nothing | sizes | {"require_signal": False, "output_dir": str(tmp_path / name)}
+        trainer = build(model=copy.deepcopy(model), processing_class=make_tokenizer(), **options)
+        watcher = Watcher(trainer)
+        trainer.train()
+        (reply,) = watcher.rollouts[0][0].replies
+        model(torch.tensor([reply.prompt + reply.completion.ids[:-1]]), output_router_logits=True).aux_loss.backward()
+        return next((watcher.updates[0][2][key], one.grad) for key, one in model.named_parameters() if "gate." in key)
+
+    for name, options, coef in (("own", {}, 0.5), ("set", {"router_aux_loss_coef": 2.0}, 2)):
+        found, expected = router_gradient(name, **options)
+        assert expected.any()
+        torch.testing.assert_close(found, coef * expected)
+
+
+def test_an_adaptive_entropy_bonus_moves_after_each_update_and_resumes(build):
+    options = {"use_adaptive_entropy": True, "entropy_target": 9, "save_strategy": "steps", "updates_per_rollout": 1}
+    build(**options).train()
+    (trainer := build(**options, num_rollouts=3)).train(resume_from_checkpoint=True)
+    assert logged(trainer, "entropy_coef") == pytest.approx([0.005, 0.01, 0.015])

@@ -178,7 +178,9 @@ def test_a_warm_start_reads_mistakes_and_does_not_imitate_them(build, monkeypatc
 
 
 def test_new_weights_behind_the_same_name_are_not_taken_for_the_old(tmp_path):
-    play = partial(evaluate, Sign, f"hf:{save_model(tmp_path / 'model')}", episodes=1, max_tokens=1, out=tmp_path / "out")
+    play = partial(
+        evaluate, Sign, f"hf:{save_model(tmp_path / 'model')}", episodes=1, max_tokens=1, out=tmp_path / "out"
+    )
     assert "Replies cut off at the token limit: 1 of 1." in str(play())
     assert play().setup["reused"] == 1
     save_model(tmp_path / "model", initializer_range=0.2)

@@ -22,7 +22,9 @@ from transformers import AutoModelForCausalLM, TrainerCallback
 from envrl_trl import EnvRLConfig, EnvRLTrainer
 from envrl_trl.batching.learner import Learner
 from envrl_trl.distributed.sharding import reshard, whole
-from envrl_trl.runs.folder import _is_whole
+from envrl_trl.runs.checkpoints import is_whole
+from envrl_trl.runs.folder import OutputFolder
+from envrl_trl.runs.ledger import draft_in
 from tests.envrl_trl.tiny import logged, save_model
 from tests.servers import free_port
 from tests.toy_envs import Ladder, Walk
@@ -145,14 +147,16 @@ def kills(folder, layout):
     assert not any(finish(start(processes, partial(work, "alone", folder / "alone.txt"))))
     lives = []
     for moment in ("rollout", "save", "any", "save", "never"):
-        whole_ones = [int(path.name[11:]) for path in folder.glob("killed/checkpoint-*") if _is_whole(path)]
+        with OutputFolder(folder / "killed").held() as killed:
+            killed.check(True, "")  # it finishes a checkpoint that was being moved to its place
+        whole_ones = [int(path.name[11:]) for path in folder.glob("killed/checkpoint-*") if is_whole(path)]
         newest, diary = max(whole_ones, default=0), folder / f"{len(lives)}.txt"
         diary.touch()
         ranks = start(processes, partial(work, "killed", diary))
         if moment == "never":
             assert not any(finish(ranks))
         else:
-            saved = folder / f"killed/checkpoint-{newest + 2}"
+            saved = draft_in(folder / "killed", "checkpoint") / f"checkpoint-{newest + 2}"
             wanted = 1 if moment == "rollout" else 2
             while not (saved.exists() if moment == "save" else len(diary.read_text().split()) >= wanted):
                 assert all(rank.is_alive() for rank in ranks)
@@ -161,7 +165,7 @@ def kills(folder, layout):
             for rank in ranks:
                 rank.kill()
             finish(ranks)
-        torn = any(not _is_whole(path) for path in folder.glob("killed/checkpoint-*"))
+        torn = any(draft_in(folder / "killed", "checkpoint").glob("*"))
         lives.append([newest, list(map(int, diary.read_text().split())), torn])
     return lives
 

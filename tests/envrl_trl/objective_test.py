@@ -5,6 +5,7 @@ import torch
 
 from envrl_trl import EnvRLConfig
 from envrl_trl.algorithms.objective import Objective
+from envrl_trl.batching.passes import Scores
 from envrl_trl.batching.rows import PolicyRow
 from envrl_trl.runs.metrics import Means
 
@@ -28,5 +29,5 @@ def test_the_correction_for_vllms_probabilities(options, weights):
     ]
     log_probs = torch.full((4,), -2.0, requires_grad=True)
     objective = Objective(rows, 2, {}, EnvRLConfig(use_vllm=True, **options), Means())
-    objective.share(rows, log_probs, torch.zeros(4)).backward()
+    objective.share(rows, Scores(log_probs, torch.zeros(4))).backward()
     assert (-4 * log_probs.grad).tolist() == pytest.approx(weights)

@@ -5,11 +5,13 @@ from hypothesis import strategies as st
 
 from envrl_trl.batching import attention, logits
 from envrl_trl.batching.attention import ancestors
+from envrl_trl.batching.logits import Filters, Scoring
 from envrl_trl.batching.packing import pack, share_out
 from envrl_trl.batching.passes import Row, plan_passes
 from envrl_trl.inference import sampling
 from envrl_trl.inference.agent import Request
 from envrl_trl.inference.sampling import TransformersSampler
+from tests.envrl_trl.reference import filtered
 from tests.envrl_trl.tiny import make_model, row_log_probs
 
 SEQUENCES = st.lists(st.lists(st.integers(0, 2), min_size=1, max_size=7).map(tuple), min_size=1, max_size=12)
@@ -43,8 +45,8 @@ def test_rows_at_different_temperatures_can_share_a_node():
     model = make_model()
     rows = [Row((1, 5), (6, 7), 0.5), Row((1, 5), (6, 8)), Row((1,), (5, 6), 2.0)]
     ((one,),) = plan_passes(rows, 100)
-    with one.run(model, model, in_chunks=True) as scores:
-        log_probs, entropies = scores
+    with one.run(model, model, Scoring(in_chunks=True)) as scores:
+        log_probs, entropies, _ = scores
     expected = [row_log_probs(model, row.prompt, row.target, row.temperature) for row in one.rows]
     torch.testing.assert_close(log_probs, torch.cat(expected))
     first = model(torch.tensor([[1]])).logits[0, 0]
@@ -58,7 +60,9 @@ def sampler(model, **options):
 
 
 @pytest.mark.parametrize("tokens_per_pass", [1, 4, 100])
-@pytest.mark.parametrize(("kind", "changes"), [("llama", {}), ("gpt2", {}), ("mistral", {"sliding_window": 3})])
+@pytest.mark.parametrize(
+    ("kind", "changes"), [("llama", {}), ("gpt2", {}), ("mistral", {"sliding_window": 3}), ("bloom", {})]
+)
 def test_greedy_replies_are_those_of_each_prompt_alone(kind, changes, tokens_per_pass):
     model = make_model(kind, **changes, initializer_range=0.3)
     model.generation_config.repetition_penalty = 0.2
@@ -71,7 +75,7 @@ def test_greedy_replies_are_those_of_each_prompt_alone(kind, changes, tokens_per
     assert len({len(completion.ids) for completion in completions}) > 1
 
 
-@pytest.mark.parametrize(("kind", "changes"), [("llama", {}), ("mistral", {"sliding_window": 3})])
+@pytest.mark.parametrize(("kind", "changes"), [("llama", {}), ("bloom", {})])
 def test_samples_follow_the_whole_distribution_and_the_seed(kind, changes):
     model = make_model(kind, **changes)
     model.generation_config.update(do_sample=True, top_k=2, min_p=0.9)
@@ -124,7 +128,7 @@ def test_blocks_skip_what_no_query_sees_and_logits_come_in_chunks(monkeypatch):
     )
     model.lm_head.forward = lambda hidden: heights.append(len(hidden)) or project(hidden)
     ((one,),) = plan_passes([Row((1, 2, 3, first), tuple(range(10))) for first in range(20)], 1000)
-    with one.run(model, model, in_chunks=True) as (log_probs, _):
+    with one.run(model, model, Scoring(in_chunks=True)) as (log_probs, *_):
         assert (len(one.tree.tokens), max(widths), max(heights)) == (203, 20, 7)
     torch.testing.assert_close(log_probs, torch.cat([row_log_probs(model, row.prompt, row.target) for row in one.rows]))
 
@@ -135,6 +139,18 @@ def test_flex_attention_gives_the_same_forward_pass(monkeypatch):
     monkeypatch.setattr("transformers.integrations.flex_attention.is_torchdynamo_compiling", lambda: True)
     model = make_model(attn_implementation="flex_attention").eval()
     ((one,),) = plan_passes([Row((1, 2, 3, first), tuple(range(10))) for first in range(20)], 1000)
-    with torch.no_grad(), one.run(model, model, in_chunks=True) as (log_probs, _):
+    with torch.no_grad(), one.run(model, model, Scoring(in_chunks=True)) as (log_probs, *_):
         expected = [row_log_probs(make_model(), row.prompt, row.target) for row in one.rows]
     torch.testing.assert_close(log_probs, torch.cat(expected))
+
+
+@pytest.mark.parametrize("kind", ["llama", "bloom"])
+@pytest.mark.parametrize("filters", [Filters(top_k=3), Filters(top_p=0.3), Filters(0.5, 20, 0.8)], ids=str)
+def test_filters_keep_what_those_of_transformers_keep(kind, filters):
+    model = make_model(kind, initializer_range=0.3)
+    expected = filtered(model(torch.tensor([[1, 5]])).logits[0, -1:] / 0.7, filters).softmax(-1)[0]
+    options = {"temperature": 0.7, "max_tokens": 1, "tokens_per_pass": 1000, "filters": filters}
+    drawn = sampler(model, **options)([(1, 5)] * 2000, list(map(str, range(2000))))
+    shares = torch.tensor([completion.ids[0] for completion in drawn]).bincount(minlength=99) / len(drawn)
+    assert (shares > 0).tolist() == (expected > 0).tolist()
+    assert (shares - expected).abs().sum() < 0.1

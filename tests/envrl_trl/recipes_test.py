@@ -32,7 +32,7 @@ def test_it_runs(recipe, tiny, data, tmp_path, monkeypatch, capsys):
     sizes = f"""--model {tiny} --output_dir {tmp_path} --use_vllm false --num_rollouts 1 --episodes_per_rollout 2
         --num_generations 2 --max_turns 1 --max_completion_length 2 --eval_episodes 1 --json""".split()
     sizes += ["--warm_start_episodes=2"] if recipe.stem in ("quickstart", "smollm2") else []
-    monkeypatch.setattr("envrl_trl.runs.summary.Summary.save", lambda self: None)  # drawing takes longer than the run
+    monkeypatch.setattr("envrl_trl.runs.summary.Summary.save", lambda *_: None)  # drawing takes longer than the run
     assert main(["train", "--config", str(recipe), *sizes]) == 0
     assert json.loads(capsys.readouterr().out)["evaluations"][-1]["rollouts"] == 1
     assert [(len(episode.steps), episode.error) for episode in read_episodes(tmp_path)] == [(1, None)] * 2
@@ -54,6 +54,25 @@ def test_the_papers_recipes_keep_the_papers_rules():
         args = read_options(["--config", str(recipe)])[2]
         assert (args.prompt_layout, args.require_signal, args.dynamics_limit) == ("window", False, 0)
         assert (args.sp_coef > 0 < args.id_coef) == (recipe.stem.startswith("envrl_") or recipe.stem == "searchqa")
+
+
+def test_the_benchmarks_recipes_follow_verl_agent():
+    for recipe in (path for path in RECIPES if path.parent.name != "recipes" or path.stem == "searchqa"):
+        args = read_options(["--config", str(recipe)])[2]
+        assert (args.reasoning, args.penalize, args.entropy_coef, args.delta) == (True, "malformed", 0.001, 3)
+        assert (args.weight_decay, args.get_warmup_steps(150)) == (0.01, 15 * (recipe.stem == "searchqa"))
+        assert (args.scale_rewards == "none") == (recipe.parent.name == "webshop" and "gigpo" in recipe.stem)
+
+
+def test_eval_follows_a_recipes_protocol_and_a_flag_beats_it(endpoint, data, monkeypatch, capsys):
+    monkeypatch.setenv("GYMVERSE_CACHE", str(data))
+    recipe = ROOT / "recipes/alfworld/grpo_1.5b.yaml"
+    assert main(f"eval --config {recipe} --agent openai:m --base-url {endpoint.url} --max-turns 4 --json".split()) == 0
+    report, last = json.loads(capsys.readouterr().out), endpoint.requests[-1]
+    assert [(row["env"], row["mean_turns"]) for row in report["results"]] == [("seen", 4), ("unseen", 4)]
+    (message,) = last["messages"]
+    assert (last["temperature"], last["max_tokens"], message["content"].count("Action: ")) == (0.4, 512, 2)
+    assert "<think></think>" in message["content"]
 
 
 def test_bfloat16_can_be_asked_for_on_any_machine():

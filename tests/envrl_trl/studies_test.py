@@ -72,7 +72,7 @@ def test_the_published_results_are_those_of_the_file(file, monkeypatch):
             recorded = (
                 settings[kind] if file.stem not in UNDER_THE_PAPERS_RULES else as_options_today(settings[kind], kind)
             )
-            assert recorded == options
+            assert recorded | ({"warm_start_mistakes": 0} if kind == "start" else {}) == options
 
 
 @pytest.mark.parametrize("file", FILES, ids=lambda file: file.stem)

@@ -41,6 +41,8 @@ def read(tmp_path, data, *flags):
         CLEAN.encode("utf-16"),
         CLEAN.replace("\n", "\r\n\r\n").encode(),
         CLEAN.replace("0.00001", "1e-5").replace('"no"', "no").replace("false", "No").replace("[1, 5]", "1,5").encode(),
+        CLEAN.replace("weight: 2", "weight: 2e0").replace("false", "off").replace('"no"', "NO").encode(),
+        f"---\n{CLEAN}Advantage: PERPO\nnum_rollouts: 1.5e2\nhistory_length: None\n---\n".encode(),
         CLEAN.replace("learning_rate", "Learning-Rate").replace("model:", "model_name_or_path:").encode(),
     ],
 )
@@ -69,7 +71,7 @@ def test_a_flag_beats_the_file(tmp_path):
         (CLEAN + "gamma: 0,9", "", "gamma cannot be"),
         (CLEAN + "num_rollouts: [3]", "", "single value"),
         (CLEAN + "seed:", "", "give it a value"),
-        (CLEAN + "top_p: 0.9", "", "does not support top_p"),
+        (CLEAN + "repetition_penalty: 1.1", "", "does not support repetition_penalty"),
         (CLEAN, "--num_rolouts 3", "Did you mean --num_rollouts?"),
         (CLEAN, "--num_rollouts many", "--num_rollouts"),
         (CLEAN, "--max_steps 3", "Use num_rollouts"),

@@ -40,7 +40,7 @@ def test_no_inherited_option_is_silently_ignored():
         other = not default if isinstance(default, bool) else default + 1 if isinstance(default, int | float) else "x"
         with pytest.raises(UsageError, match=f"does not support {name}="):
             EnvRLConfig(**{name: other})
-    assert {"top_p", "entropy_coef", "max_steps", "per_device_train_batch_size"} <= unsupported_options().keys()
+    assert {"repetition_penalty", "max_steps", "per_device_train_batch_size"} <= unsupported_options().keys()
 
 
 @pytest.mark.parametrize(
@@ -191,10 +191,16 @@ def test_another_run_is_never_overwritten_unasked(build, tmp_path):
     with pytest.raises(UsageError, match="would delete the model"):
         build(model=folder / "checkpoint-2", overwrite_output_dir=True).train()
     assert contents() == before
-    assert json.loads(before[folder / "checkpoint-2/envrl_state.json"])["format"] == 2
+    assert json.loads(before[folder / "checkpoint-2/envrl_state.json"])["format"] == 3
 
     build(num_rollouts=1, overwrite_output_dir=True).train()
-    assert {path.name for path in contents()} == {"notes.txt", "README.md", "metrics.json", "rollout-000000.jsonl"}
+    assert {path.name for path in contents()} == {
+        "notes.txt",
+        "README.md",
+        "metrics.json",
+        "rollout-000000.jsonl",
+        "gymverse_files.json",
+    }
 
 
 def test_the_users_own_readme_stays(build, tmp_path):

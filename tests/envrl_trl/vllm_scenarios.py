@@ -13,8 +13,9 @@ from vllm import LLM
 from vllm.model_executor.layers import utils
 
 from envrl_trl import EnvRLConfig, EnvRLTrainer
-from gymverse_envs import evaluate
+from gymverse_envs import evaluate, read_episodes
 from tests.envrl_trl.tiny import Watcher, logged
+from tests.servers import SMALL_MODEL
 from tests.toy_envs import Endless, Plain, Walk
 
 
@@ -35,6 +36,7 @@ def train(name, model, folder):
         sp_coef=0.2,
         learning_rate=1e-2,
         temperature=0.8,
+        **{"top_p": 0.7, "top_k": 20} if name == "lora" else {},
         eval_episodes=4,
         eval_temperature=0.0,
         save_strategy="no",
@@ -91,7 +93,35 @@ def through_a_server(model, folder):
     trainer.remove_callback(watcher)
     trainer.train()
     turns = [len(trajectory.replies) for trajectory in watcher.rollouts[0]]
-    return {"gaps": logged(trainer, "sampling/sampling_logp_difference/mean"), "turns": turns}
+    replies = [[one.replies[0].completion.ids for one in trainer._roll_out(number)] for number in (0, 0, 1)]
+    return {"gaps": logged(trainer, "sampling/sampling_logp_difference/mean"), "turns": turns, "replies": replies}
+
+
+def resume(model, folder):
+    """The engine is the same, and has sampled for a whole run, when the run's second half is played again."""
+    sizes = {"num_rollouts": 2, "episodes_per_rollout": 4, "num_generations": 2, "max_completion_length": 6}
+    args = EnvRLConfig(str(folder / "run"), use_vllm=True, save_steps=1, overwrite_output_dir=True, **sizes)
+    trainer, runs = EnvRLTrainer(model, Walk, args), []
+    for checkpoint in (None, folder / "run/checkpoint-1"):
+        trainer.train(checkpoint)
+        runs.append([step.response for episode in read_episodes(folder / "run") for step in episode.steps])
+    return runs
+
+
+def pretrained(folder):
+    sizes = {"num_rollouts": 2, "episodes_per_rollout": 2, "num_generations": 2, "updates_per_rollout": 1}
+    sizes |= {"max_completion_length": 6, "max_prompt_tokens": 250, "max_turns": 2, "eval_episodes": 2}
+    options = {"use_vllm": True, "save_strategy": "no", "learning_rate": 1e-4, "require_signal": False}
+    trainer = EnvRLTrainer(SMALL_MODEL, Walk, EnvRLConfig(str(folder / "run"), **sizes | options))
+    watcher = Watcher(trainer)
+    trainer.remove_callback(watcher)
+    trainer.train()
+    first, second = watcher.rollouts[0][0].replies
+    return {
+        "gaps": logged(trainer, "sampling/sampling_logp_difference/mean"),
+        "norms": logged(trainer, "grad_norm"),
+        "grows": second.prompt[: len(first.prompt) + 3] == first.prompt + first.completion.ids[:3],
+    }
 
 
 def replies(agent):
@@ -108,7 +138,13 @@ if __name__ == "__main__":
     if name == "server":
         result = through_a_server(model, folder)
     elif name == "agents":
-        result = {kind: replies(f"{kind}:{model}") for kind in ("hf", "vllm")}
+        lengths, start = [], LLM.__init__
+        LLM.__init__ = lambda llm, **options: lengths.append(options["max_model_len"]) or start(llm, **options)
+        result = {kind: replies(f"{kind}:{model}") for kind in ("hf", "vllm")} | {"lengths": lengths}
+    elif name == "resume":
+        result = resume(model, folder)
+    elif name == "pretrained":
+        result = pretrained(folder)
     else:
         result = train(name, model, folder)
     if os.environ.get("RANK", "0") == "0":

@@ -73,8 +73,22 @@ def test_in_sleep_mode_the_engine_stays_awake_for_a_whole_rollout(tmp_path):
     assert result["events"][: len(first) + 1] == [*first, "sync"]
 
 
-def test_the_vllm_agent_replies_as_the_hf_agent_does(tmp_path):
+def test_a_resumed_run_repeats_its_replies(tmp_path):
+    whole, resumed = scenario("resume", tmp_path)
+    assert whole == resumed
+    assert len(set(whole)) > len(whole) / 2
+
+
+def test_a_pretrained_model_plays_a_conversation_and_learns(tmp_path):
+    result = scenario("pretrained", tmp_path)
+    assert (result["grows"], len(result["gaps"])) == (True, 2)
+    assert max(result["gaps"]) < 1e-3 < min(result["norms"])
+
+
+def test_the_vllm_agent_replies_as_the_hf_agent_does_and_bounds_its_context(tmp_path):
+    save_model(tmp_path / "model", hidden_size=128, max_position_embeddings=2**20)
     result = scenario("agents", tmp_path)
+    assert result["lengths"] == [24_576 + 6]
     assert len(result["vllm"]) >= 8
     assert result["vllm"] == result["hf"]
 
@@ -95,4 +109,5 @@ def test_two_processes_sample_from_a_real_server_and_finish_at_different_turns(m
         finally:
             server.terminate()
     assert result["turns"] == [1, 3]
+    assert result["replies"][0] == result["replies"][1] != result["replies"][2], "the seed decides them"
     assert result["gaps"][0] < 1e-4

@@ -3,6 +3,7 @@ import threading
 import pytest
 
 from gymverse_envs import UsageError, evaluate
+from gymverse_envs.agents.endpoint import Endpoint
 from tests.servers import SMALL_MODEL
 from tests.toy_envs import Plain
 
@@ -52,3 +53,17 @@ def test_a_real_server(real_server):
         assert first.response
         assert 0 < first.completion_tokens <= 6
         assert 100 < first.prompt_tokens < second.prompt_tokens
+
+
+@pytest.mark.parametrize(
+    ("url", "name"),
+    [("https://mine.openai.azure.com/openai/v1", "max_completion_tokens"), ("http://127.0.0.1/v1", "max_tokens")],
+)
+def test_the_token_limit_goes_by_the_name_that_the_service_takes(url, name):
+    assert Endpoint(url).token_limit == name
+
+
+def test_a_proxy_that_refuses_max_tokens_gets_the_other_name(endpoint):
+    endpoint.refused = "max_tokens"
+    assert play(endpoint, episodes=2, max_tokens=9, concurrency=1).overall.success_rate == 1
+    assert [request.get("max_completion_tokens") for request in endpoint.requests] == [None, 9, 9]

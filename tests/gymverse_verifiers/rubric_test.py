@@ -11,6 +11,7 @@ from gymverse_envs.cli.main import main
 from gymverse_verifiers import assert_certified, certificates, rubric, verify
 from gymverse_verifiers.cli import certify
 from gymverse_verifiers.gate import judged
+from gymverse_verifiers.models.desk import Desk, Waiting
 from gymverse_verifiers.models.replies import ModelReply
 from gymverse_verifiers.specimen import Specimen
 from tests.generated_envs.synthesis.scripted import code, reply_line, verdict
@@ -96,3 +97,15 @@ def test_a_certificate_is_written_after_the_judge_replies_and_goes_stale(tmp_pat
     assert "version 1 of the gate" in staleness()
     tests.write_text("")
     assert "unit tests have changed" in staleness()
+
+
+def test_each_model_gets_a_batch_file_of_its_own(tmp_path):
+    desk = Desk(tmp_path, batch=True)
+    for number, model in enumerate(("writer", "judge", "writer")):
+        with pytest.raises(Waiting):
+            desk.ask(model, f"request-{number}", [])
+    files = desk.write_requests(tmp_path)
+    models = [[json.loads(line)["body"]["model"] for line in file.read_text().splitlines()] for file in files]
+    assert models == [["writer", "writer"], ["judge"]]
+    del desk.open_requests["request-1"]
+    assert desk.write_requests(tmp_path) == list(tmp_path.glob("*.jsonl")) == [tmp_path / "requests.jsonl"]

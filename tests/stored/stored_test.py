@@ -58,7 +58,10 @@ def test_a_checkpoint_resumes_by_the_same_command_and_ends_as_its_run_did(capsys
     for _ in range(2):  # the second time, from a checkpoint in today's format
         assert main([*TRAIN.split(), "--resume_from_checkpoint", "--json"]) == 0
         assert json.loads(capsys.readouterr().out)["evaluations"] == read_json("finished/summary.json")["evaluations"]
-        assert read_episodes("run") == episodes
+        again = read_episodes("run")
+        for step in (step for episode in again for step in episode.steps):
+            step.cut_off = None  # which format 1 did not record
+        assert again == episodes
         found, expected = (load_file(f"{folder}/model.safetensors") for folder in ("run", "finished"))
         torch.testing.assert_close(found, expected, rtol=0, atol=1e-4)
 

@@ -89,7 +89,9 @@ class HouseholdSolver:
         here, number = "".join(self._memory.within_reach[-1:]), rng.randint(1, 3)
         kind = rng.choice([*self._odds.get(self._wanted, ()), *map(kind_of, self._memory.receptacles)])
         taking = f"take {self._wanted} {number} from {here}"
-        at_hand = [f"use {self._target} 1" if self._wants_light else f"open {here}"] if self._memory.held else [taking] * 3
+        at_hand = (
+            [f"use {self._target} 1" if self._wants_light else f"open {here}"] if self._memory.held else [taking] * 3
+        )
         return rng.choice([f"go to {kind} {number}", *([f"go to {here}", *at_hand] if here else [])])
 
     def _read_opening(self, opening: str) -> None:

@@ -24,17 +24,18 @@ def run(argv: Sequence[str]) -> int:
 
     as_json, plot = args.pop("json"), args.pop("plot")
     check_plot_file(plot)
-    report = evaluate_with(args)
+    report = evaluate_with(args, "random")
     curves = curves_of(report)
     if as_json:
         results = [curve.to_dict() for curve in curves]
         print(
             json.dumps(
-                {"agent": args["agent"], "setup": report.setup, "results": results, "notes": report.notes}, indent=2
+                {"agent": report.setup["agent"], "setup": report.setup, "results": results, "notes": report.notes},
+                indent=2,
             )
         )
     else:
         print("\n".join([tabulate(curves), *setup_lines(report.setup), *report.notes]))
     if plot:
-        plot_difficulty(curves, args["agent"], plot)
+        plot_difficulty(curves, report.setup["agent"], plot)
     return 1 if report.overall.errors else 0

@@ -76,12 +76,12 @@ def open_judge(args: Namespace) -> Iterator[Ask | None]:
         yield desk.judge(args.judge)
         return
     with held(args.batch, is_folder=True):
-        desk.require_own(args.batch / REQUESTS_FILE)
+        desk.require_room(args.batch)
         take_replies(desk, args.replies)
         yield desk.judge(args.judge)
-        desk.write_requests(args.batch / REQUESTS_FILE)
+        files = desk.write_requests(args.batch)
     if desk.open_requests:
-        print(waiting_note(len(desk.open_requests), args.batch / REQUESTS_FILE), file=sys.stderr)
+        print(waiting_note(len(desk.open_requests), files), file=sys.stderr)
 
 
 def take_replies(desk: Desk, files: Sequence[Path]) -> None:
@@ -92,5 +92,6 @@ def take_replies(desk: Desk, files: Sequence[Path]) -> None:
         print(f"gymverse: passed over {len(problems) - _MOST_PROBLEMS_SHOWN} more lines.", file=sys.stderr)
 
 
-def waiting_note(number: int, file: Path) -> str:
-    return f"Open requests: {number}, in {file}. Have them answered, then run this again with --replies FILE."
+def waiting_note(number: int, files: Sequence[Path]) -> str:
+    named = " and ".join(map(str, files))
+    return f"Open requests: {number}, in {named}. Have them answered, then run this again with --replies FILE."

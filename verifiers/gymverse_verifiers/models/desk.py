@@ -3,8 +3,10 @@
 import hashlib
 import re
 import threading
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, replace
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +25,11 @@ REQUESTS_FILE = "requests.jsonl"
 
 _FORMAT = 1
 _ID = re.compile(r"[a-z0-9-]{1,64}")
+
+
+def _request_files(folder: Path) -> list[Path]:
+    """There are two models at most: one that writes, and a judge."""
+    return [folder / REQUESTS_FILE, folder / "requests-2.jsonl"]
 
 
 class Waiting(Exception):
@@ -102,21 +109,26 @@ class Desk:
             )
         return problems
 
-    def require_own(self, file: Path) -> None:
+    def require_room(self, folder: Path) -> None:
         """A file of requests is ours if each of its lines is one that was stored here."""
-        if file.exists():
-            ids = [request_id for _, request_id, found in batch.read_replies(file) if found == batch.IS_A_REQUEST]
-            is_known = [bool(_ID.fullmatch(one)) and self._file("requests", one).exists() for one in ids]
-            if not (ids and all(is_known) and len(ids) == len(list(batch.read_replies(file)))):
+        for file in filter(Path.exists, _request_files(folder)):
+            lines = [(request_id, found) for _, request_id, found in batch.read_replies(file)]
+            ours = (
+                found == batch.IS_A_REQUEST and _ID.fullmatch(one) and self._file("requests", one).exists()
+                for one, found in lines
+            )
+            if not (lines and all(ours)):
                 raise UsageError(f"{file} was not written by this command, and would be replaced. Move it elsewhere.")
 
-    def write_requests(self, file: Path) -> None:
-        """The requests that are still open; no file if there are none."""
-        self.require_own(file)
-        if self.open_requests:
-            write_whole(file, "".join(batch.request_line(*request) for request in sorted(self.open_requests.items())))
-        else:
-            file.unlink(missing_ok=True)
+    def write_requests(self, folder: Path) -> list[Path]:
+        """The requests that are still open, in a file for each model, since a Batch job takes only one."""
+        self.require_room(folder)
+        by_model = defaultdict(list)
+        for request_id, body in sorted(self.open_requests.items()):
+            by_model[body["model"]].append(batch.request_line(request_id, body))
+        for file, lines in zip_longest(_request_files(folder), by_model.values()):
+            write_whole(file, "".join(lines)) if lines else file.unlink(missing_ok=True)
+        return _request_files(folder)[: len(by_model)]
 
     def _file(self, kind: str, request_id: str) -> Path:
         assert self.folder is not None
