@@ -5,7 +5,7 @@ PIP_INSTALL := -m pip install --quiet --disable-pip-version-check
 SUITE := GymVerse/ID-v0 GymVerse/OOD-v0
 TORCH := $(shell grep '^torch==' constraints.txt)
 
-.PHONY: install train gpu-check study test test-vllm lint verify certify
+.PHONY: install train alfworld webshop gpu-check study test test-vllm lint verify certify
 
 install: .venv/installed .venv/engines
 
@@ -31,6 +31,14 @@ install: .venv/installed .venv/engines
 # Options go in ARGS, as in: make train ARGS="--output_dir runs/second"
 train: .venv/can-train
 	$(BIN)/gymverse train --config recipes/quickstart.yaml $(ARGS)
+
+# Each goes on from where it was stopped. As in: make alfworld OUT=runs/second ARGS="--seed 2"
+alfworld webshop: OUT ?= runs/$@
+alfworld webshop: .venv/can-train
+	$(if $(filter webshop,$@),$(BIN)/python $(PIP_INSTALL) --constraint constraints.txt --editable ".[webshop]")
+	$(BIN)/gymverse data $@ --if-missing
+	$(BIN)/gymverse train --config recipes/$@.yaml --output_dir $(OUT) --resume_from_checkpoint $(ARGS)
+	$(BIN)/gymverse eval --config recipes/$@.yaml --agent hf:$(OUT)
 
 # Run this first on a machine with a GPU. Without one, it runs shrunk.
 gpu-check: .venv/can-train

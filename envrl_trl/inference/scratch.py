@@ -36,7 +36,8 @@ def make_scratch_model(pools: Sequence[EnvPool], seed: int, width: int, layers: 
     """The model and its tokenizer, which are the same for the same arguments."""
     tokenizer = make_tokenizer(pools)
     # A benchmark's episodes are long, and a name must be found again hundreds of tokens later.
-    head, reach = (2 * _HEAD_WIDTH, 10_000.0) if all(pool.num_tasks for pool in pools) else (_HEAD_WIDTH, 100.0)
+    copies = all(pool.num_tasks for pool in pools) and width >= 2 * _HEAD_WIDTH
+    head, reach = (2 * _HEAD_WIDTH, 10_000.0) if copies else (_HEAD_WIDTH, 100.0)
     config = Qwen3Config(
         vocab_size=len(tokenizer),
         hidden_size=width,
@@ -45,6 +46,7 @@ def make_scratch_model(pools: Sequence[EnvPool], seed: int, width: int, layers: 
         num_attention_heads=max(1, width // head),
         num_key_value_heads=max(1, width // head),
         head_dim=head,
+        attention_bias=copies,
         rope_parameters={"rope_type": "default", "rope_theta": reach},
         initializer_range=width**-0.5 / 3,
         max_position_embeddings=4096,
@@ -54,4 +56,27 @@ def make_scratch_model(pools: Sequence[EnvPool], seed: int, width: int, layers: 
     )
     with torch.random.fork_rng([]):
         torch.manual_seed(seed)
-        return Qwen3ForCausalLM(config), tokenizer
+        model = Qwen3ForCausalLM(config)
+    if copies:
+        _prepare_to_copy([layer.self_attn for layer in model.model.layers], head, reach)
+    return model, tokenizer
+
+
+@torch.no_grad()
+def _prepare_to_copy(attentions: Sequence[Any], head: int, reach: float) -> None:
+    """Start near the circuit that copies a name, which a random model is slow to find.
+
+    The first head looks at the previous token: its query is its key, turned back by one position. The later layers
+    look at tokens like their own, and pass on what they find.
+    """
+    first, *later = attentions
+    angles = reach ** (-torch.arange(head // 2) * 2 / head)
+    sizes = torch.zeros(head // 2)
+    sizes[:6] = 25 * torch.tensor([1, 1, 1, 0.7, 0.5, 0.5])  # only the fast rotations tell neighbours apart
+    first.q_proj.bias[:head] = torch.cat([sizes * angles.cos(), -sizes * angles.sin()])
+    first.k_proj.bias[:head] = torch.cat([sizes, 0 * sizes])
+    first.q_norm.weight.fill_(2)
+    first.k_norm.weight.fill_(2)
+    for attention in later:
+        attention.k_proj.weight.copy_(attention.q_proj.weight)
+        attention.o_proj.weight.copy_(attention.v_proj.weight.T)

@@ -22,6 +22,7 @@ from gymverse_envs.core.redaction import redacted, request_for
 from gymverse_envs.core.storage import held, read_record, write_record
 
 _FORMAT = 1
+_ELSEWHERE = {"alfworld": "$ALFWORLD_DATA to its folder"}
 _RECEIPT = "gymverse_data.json"
 _TIMEOUT = 60
 _CHUNK = 1 << 20
@@ -90,7 +91,8 @@ def download(name: str, folder: Path, mirror: str | None = None) -> bool:
             except (OSError, HTTPException) as error:
                 raise UsageError(
                     f"The download of {redacted(url)} stopped. {describe(error):.200} "
-                    "Run the command again to resume it, or name another host with --mirror."
+                    "Run the command again to resume it, or name another host with --mirror. If you have the data, "
+                    f"put it in {folder}, or set {_ELSEWHERE.get(name, '$GYMVERSE_CACHE to the folder above it')}."
                 ) from None
         write_record(draft / _RECEIPT, _FORMAT, {"name": name, "urls": [item.url for item in DATA[name]]})
         draft.replace(folder)
