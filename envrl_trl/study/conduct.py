@@ -118,9 +118,9 @@ def _write(study: Study) -> dict[str, Any]:
 
 def _require_own(file: Path) -> None:
     """A result is replaced by a later one, and its plot with it. No other file is."""
-    if not file.exists():
-        check_plot_file(file.with_suffix(".png"))
-    elif not json_in(file).keys() >= {"format", "baseline", "arms"}:
+    if not file.exists() and (plot := file.with_suffix(".png")).exists():
+        check_plot_file(plot)
+    if file.exists() and not json_in(file).keys() >= {"format", "baseline", "arms"}:
         raise UsageError(f"{file} is not a study's result, and would be replaced by one. Move it elsewhere.")
 
 

@@ -1,6 +1,7 @@
 """The trainer on each benchmark's real data."""
 
 import pytest
+import torch
 
 from gymverse_envs import read_episodes
 from gymverse_envs.core.episode_env import EpisodeEnv
@@ -64,3 +65,11 @@ def test_the_curriculum_applies_only_if_a_level_is_set(build, model):
     trainer = build(envs, model, num_rollouts=1, max_turns=1, eval_episodes=1)
     trainer.train()
     assert (logged(trainer, "env/all/complexity"), logged(trainer, "env/levelled/complexity")) == ([], [3])
+
+
+def test_a_model_made_for_a_benchmark_starts_with_a_head_that_looks_at_the_previous_token(build, tmp_path):
+    write_kitchen(tmp_path / "games")
+    model = build([{"id": ALFWORLD, "kwargs": {"data_dir": tmp_path / "games"}}], "scratch:64x2").model
+    model.set_attn_implementation("eager")
+    weights = model(torch.arange(10, 90)[None], output_attentions=True).attentions[0][0, 0]
+    assert weights[1:].argmax(-1).tolist() == list(range(79))

@@ -76,7 +76,7 @@ def test_a_model_learns_to_call_tools_and_is_evaluated_with_them(build):
     trainer = build(Knock, model, processing_class=tokenizer, use_tools=True, eval_steps=1, **sizes)
     trainer.train()
     trainer.save_model()
-    assert logged(trainer, "eval_success_rate") == [1]
+    assert logged(trainer, "eval_success_rate") == [1, 1]
     assert Prompt.load(trainer.args.output_dir).tools
     (episode,) = evaluate(Knock, f"hf:{trainer.args.output_dir}", episodes=1, temperature=0, max_tokens=50).episodes
     assert (episode.success, episode.steps[0].response) == (True, '{"name": "knock", "arguments": {}}')
@@ -93,7 +93,7 @@ def test_a_scratch_model_spells_any_text_exactly_and_is_the_same_each_time(build
 
 
 def test_without_rollouts_there_is_only_the_warm_start(build):
-    trainer = build(Knock, num_rollouts=0, warm_start_episodes=16, eval_steps=1)
+    trainer = build(Knock, num_rollouts=0, warm_start_episodes=16, eval_on_start=True)
     watcher = Watcher(trainer)
     trainer.train()
     assert [evaluation.stage for evaluation in trainer._run.evaluations] == ["before", "warm start"]

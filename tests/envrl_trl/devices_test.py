@@ -78,7 +78,8 @@ def test_one_process_never_spreads_a_model_over_its_gpus(build, tiny, loading, m
 def test_every_tensor_is_made_on_the_models_device(build, kind, monkeypatch):
     """A tensor whose device is not named lands on `meta`, which refuses to mix with the model's."""
     options = HEADS | {"beta": 0.1, "top_p": 0.9, "entropy_coef": 0.1, "top_entropy_quantile": 0.5, "num_iterations": 2}
-    trainer = build(model=make_model(kind, sliding_window=9), processing_class=make_tokenizer(), **options)
+    model = make_model(kind, **({"sliding_window": 9} if kind == "mistral" else {}))
+    trainer = build(model=model, processing_class=make_tokenizer(), **options)
     step, apply = trainer.training_step, trainer._apply_gradient
     monkeypatch.setattr(trainer, "training_step", lambda *given: _on("meta", step, *given))
     monkeypatch.setattr(trainer, "_apply_gradient", lambda: _on("cpu", apply))  # torch's optimisers count on a CPU

@@ -13,6 +13,7 @@ from tests.benchmark_data import ITEMS, QUESTIONS, item, write_kitchen, write_li
 from tests.pages import ROOT
 
 RECIPES = [path for path in sorted(ROOT.glob("recipes/**/*.yaml")) if path.parent.name not in ("common", "launch")]
+WARM_STARTED = ("quickstart", "smollm2", "alfworld", "webshop")
 
 
 @pytest.fixture(scope="module")
@@ -31,7 +32,7 @@ def test_it_runs(recipe, tiny, data, tmp_path, monkeypatch, capsys):
     monkeypatch.setenv("GYMVERSE_CACHE", str(data))
     sizes = f"""--model {tiny} --output_dir {tmp_path} --use_vllm false --num_rollouts 1 --episodes_per_rollout 2
         --num_generations 2 --max_turns 1 --max_completion_length 2 --eval_episodes 1 --json""".split()
-    sizes += ["--warm_start_episodes=2"] if recipe.stem in ("quickstart", "smollm2") else []
+    sizes += ["--warm_start_episodes=2"] if recipe.stem in WARM_STARTED else []
     monkeypatch.setattr("envrl_trl.runs.summary.Summary.save", lambda *_: None)  # drawing takes longer than the run
     assert main(["train", "--config", str(recipe), *sizes]) == 0
     assert json.loads(capsys.readouterr().out)["evaluations"][-1]["rollouts"] == 1
@@ -50,7 +51,7 @@ def test_a_recipe_takes_what_it_extends_and_has_the_last_word(tmp_path):
 
 
 def test_the_papers_recipes_keep_the_papers_rules():
-    for recipe in (path for path in RECIPES if path.stem not in ("quickstart", "smollm2", "lora_24gb")):
+    for recipe in (path for path in RECIPES if path.stem not in (*WARM_STARTED, "lora_24gb")):
         args = read_options(["--config", str(recipe)])[2]
         assert (args.prompt_layout, args.require_signal, args.dynamics_limit) == ("window", False, 0)
         assert (args.sp_coef > 0 < args.id_coef) == (recipe.stem.startswith("envrl_") or recipe.stem == "searchqa")

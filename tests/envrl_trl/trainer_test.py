@@ -66,7 +66,7 @@ def test_no_inherited_option_is_silently_ignored():
         ({"envs": {"id": "GymVerse/Logic-v0", "kwargs": {"complexity": 5}}, "max_complexity": 4}, "starts at"),
         ({"eval_envs": ["GymVerse/OD-v0"]}, "Did you mean GymVerse/OOD-v0"),
         ({"processing_class": make_tokenizer(None)}, "no chat template"),
-        ({"model": "./no/such/folder"}, "No tokenizer can be loaded"),
+        ({"model": "./no/such/folder"}, "No model can be loaded"),
         ({"prompt": Prompt(history_length=1), "history_length": 2}, "in one place"),
         ({"prompt": Prompt(layout="chat"), "prompt_layout": "window"}, "in one place"),
         ({"prompt_layout": "chat", "history_length": 2}, "history_length is for the window layout"),

@@ -63,6 +63,17 @@ def test_a_broken_download_leaves_nothing_and_resumes(mirror, games, tmp_path, c
     assert not list(tmp_path.glob("cache/.*.part"))
 
 
+def test_data_that_you_have_is_not_fetched_and_a_failure_says_where_to_put_it(
+    mirror, games, tmp_path, monkeypatch, capsys
+):
+    mirror.body, mirror.cut = games, 1000
+    assert mirror.fetch("alfworld", "--if-missing") == 2
+    assert f"put it in {tmp_path}/cache/alfworld, or set $ALFWORLD_DATA" in capsys.readouterr().err
+    write_kitchen(tmp_path / "mine")
+    monkeypatch.setenv("ALFWORLD_DATA", str(tmp_path / "mine"))
+    assert (mirror.fetch("alfworld", "--if-missing"), len(mirror.requests)) == (0, 1)
+
+
 def test_a_file_that_has_changed_is_fetched_from_its_start(mirror, games):
     mirror.body, mirror.cut = b"x" * 2000, 1000
     mirror.fetch("alfworld")

@@ -92,3 +92,16 @@ def test_lenient_alfworld_takes_articles_and_a_receptacle_at_the_same_spot(tmp_p
     steps = [env.step(command) for command in commands]
     assert [step[4]["valid"] for step in steps] == [True] * 4 + [False, True, True]
     assert (steps[-2][0], steps[-1][4]["success"]) == ("On the shelf 1, you see nothing.", True)
+
+
+def test_a_remixed_game_is_new_repeats_by_its_seed_and_can_be_won():
+    arguments = real_arguments(ALFWORLD) | {"strict": True}
+    remixed, openings = gym.make(ALFWORLD, remix=True, **arguments), []
+    for seed in range(40):
+        start = {"seed": seed, "options": {"task": seed % 4}}
+        opening, info = remixed.reset(**start)
+        assert (opening, info) == remixed.reset(**start)
+        openings.append(opening)
+        assert solve(remixed, gymverse_envs.solver(ALFWORLD, **arguments), **start)[0]
+    assert len(set(openings)) > 30
+    assert len({opening.partition("Your task")[2] for opening in openings}) > 10
