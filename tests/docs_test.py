@@ -47,7 +47,8 @@ def shrink(tmp_path, monkeypatch):
     model = save_model(tmp_path / "tiny")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("GYMVERSE_CACHE", str(tmp_path))
-    write_kitchen(tmp_path / "alfworld", split="valid_unseen")
+    for split in ("train", "valid_seen", "valid_unseen"):
+        write_kitchen(tmp_path / "alfworld", split=split)
     write_shop(tmp_path / "webshop")
     write_quiz(tmp_path)
     monkeypatch.setattr(envrl_trl, "EnvRLConfig", lambda **options: EnvRLConfig(**options | SMALL), raising=False)

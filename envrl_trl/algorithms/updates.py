@@ -13,7 +13,7 @@ from envrl_trl.algorithms.objective import ENTROPY, ROUTER, EntropyControl
 from envrl_trl.algorithms.planning import plan_updates
 from envrl_trl.algorithms.reference import Reference
 from envrl_trl.batching.learner import Learner
-from envrl_trl.batching.rows import PolicyRow, rollout_rows
+from envrl_trl.batching.rows import PolicyRow, rollout_rows, shuffle_targets
 from envrl_trl.config import EnvRLConfig
 from envrl_trl.inference.encoding import Encoder
 from gymverse_envs.rollout.trajectory import Trajectory
@@ -62,6 +62,8 @@ def learn(
         seed=str(rng("heads", rollout).getrandbits(64)),
         ranks=learner.ranks,
     )
+    if args.dynamics_placebo:
+        shuffle_targets(rows, encoder.context, rng("placebo", rollout))
     episodes, order = [one.episode for one in trajectories], rng("updates", rollout)
     updates = [
         (len(steps), update)

@@ -83,6 +83,15 @@ def rollout_rows(
     return rows
 
 
+def shuffle_targets(rows: RolloutRows, context: int, rng: Random) -> None:
+    """Deal each head's targets out anew among its rows. It then learns what they look like, but not which is right."""
+    own = [row for step in rows.by_step.values() for row in step if isinstance(row, SupervisedRow)]
+    for name in sorted({row.loss for row in own}):
+        alike = [row for row in own if row.loss == name]
+        for row, target in zip(alike, rng.sample([row.target for row in alike], len(alike)), strict=True):
+            row.target = target[: context - len(row.prompt)]
+
+
 def head_rows(
     head: DynamicsHead,
     trajectory: Trajectory,

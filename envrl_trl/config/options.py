@@ -54,6 +54,7 @@ class EnvRLConfig(GRPOConfig):
     dynamics_limit: float = _option(0.05, "A head's weight is held to this over its loss; 0 lifts the limit.")
     dynamics_schedule: str = _option("cosine", "How the heads' weights decay: cosine, linear or constant.")
     dynamics_fraction: float = _option(1.0, "Share of transitions that feed the heads.")
+    dynamics_placebo: bool = _option(False, "Shuffle the heads' targets, as a control that teaches no dynamics.")
 
     prompt_layout: str | None = _option(None, "chat or window. By default chat, unless history_length is given.")
     use_tools: bool = _option(False, "Offer the environment's commands as tools; a call is the action.")

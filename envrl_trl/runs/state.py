@@ -25,7 +25,7 @@ _WINLESS_ROLLOUTS = 5
 _NEW_IN_FORMAT_3 = {
     **{"top_p": 1.0, "top_k": 0, "top_entropy_quantile": 1.0, "entropy_coef": 0.0, "use_adaptive_entropy": False},
     **{"entropy_coef_min": 0.0, "entropy_coef_max": 1.0, "entropy_coef_delta": 0.005, "entropy_target": 0.2},
-    **{"penalize": "refused", "router_aux_loss_coef": 0.0},
+    **{"penalize": "refused", "router_aux_loss_coef": 0.0, "dynamics_placebo": False},
 }
 """What earlier runs did, for the options that they lacked."""
 

@@ -13,6 +13,7 @@ from transformers import TrainerCallback
 from trl import GRPOConfig, GRPOTrainer
 
 from envrl_trl import EnvRLConfig, EnvRLTrainer
+from envrl_trl.algorithms import updates
 from envrl_trl.config.checks import HONOURED, unsupported_options
 from gymverse_envs import Prompt, UsageError, read_episodes
 from gymverse_envs.core import errors
@@ -135,6 +136,29 @@ def test_heads_cost_tokens_in_proportion_and_nothing_when_off(build):
 
     assert tokens(sp_coef=0, id_coef=0) == 0
     assert tokens(dynamics_fraction=0.25) / tokens() == pytest.approx(0.25, abs=0.05)
+
+
+def test_the_placebo_gives_each_head_its_own_targets_after_other_prompts(build, monkeypatch):
+    made, original = [], updates.rollout_rows
+    monkeypatch.setattr(
+        updates, "rollout_rows", lambda *given, **more: made.append(original(*given, **more)) or made[-1]
+    )
+    for placebo in (False, True):
+        build(
+            num_rollouts=1, episodes_per_rollout=32, overwrite_output_dir=True, dynamics_placebo=placebo, **HEADS
+        ).train()
+    for name in ("sp", "id", None):
+        true, dealt = (
+            [
+                (row.prompt, row.target)
+                for step in rows.by_step.values()
+                for row in step
+                if getattr(row, "loss", None) == name
+            ]
+            for rows in made
+        )
+        assert [sorted(part) for part in zip(*true, strict=True)] == [sorted(part) for part in zip(*dealt, strict=True)]
+        assert (true == dealt) == (name is None)
 
 
 class Crash(TrainerCallback):

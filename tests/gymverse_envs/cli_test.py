@@ -65,7 +65,7 @@ def test_play(capsys, monkeypatch):
         (f"eval {LOGIC} --env-arg terse", "KEY=VALUE"),
         (f"eval {LOGIC} --env-arg colour=red", "colour"),
         (f"eval {LOGIC} --out README.md", "is a file"),
-        ("eval", "ENV"),
+        ("eval", "Name at least one environment"),
     ],
 )
 def test_a_mistake_gives_one_line_and_status_2(capsys, argv, message):

@@ -11,7 +11,7 @@ APPLIANCES = {"clean": "sinkbasin", "heat": "microwave", "cool": "fridge"}
 _NAME = re.compile(r"\b[a-z]+ \d+\b")
 _PLACING_TASK = re.compile(
     r"(?:(clean|heat|cool) some|put a (clean|hot|cool)|(?:put|find) (two)|put (?:a|some)) (\w+)"
-    r"(?: and put (?:it|them))? (?:in|on) (\w+)"
+    r"(?: and put (?:it|them))? (?:in|on) (?:an? |the )?(\w+)"
 )
 _LOOKING_TASK = re.compile(r"(?:look at|examine the) (\w+) (?:under|with) the (\w+)")
 _CONTENTS = re.compile(r"(?:On the (\w+ \d+)|The (\w+ \d+) is open\. In it), you see ([^.]*)\.")

@@ -4,7 +4,6 @@ import json
 
 import pytest
 
-from generated_envs.synthesis.run_folder import RunFolder
 from gymverse_verifiers.isolation import sandbox
 from tests.generated_envs.synthesis.scripted import code, concept, reply_line, verdict
 from tests.pages import ROOT
@@ -149,7 +148,7 @@ def test_a_mistake_is_refused_before_anything_is_written(run, argv, message):
 
 
 def test_a_folder_with_other_files_or_another_run_in_it_is_left_alone(run):
-    with RunFolder(run.out).held():
+    with held(run.out, is_folder=True):
         run(*START, status=2)
     assert "Another run" in run.said
     run.out = run.out.parent

@@ -33,7 +33,7 @@ def in_newer_wording(path, folder):
 
 def test_a_kitchen_reads_as_worked_out_by_hand(tmp_path):
     write_kitchen(tmp_path)
-    env = make(tmp_path)
+    env = make(tmp_path, strict=True)
     opening, info = env.reset()
     assert "you see a fridge 1, a microwave 1, a shelf 2, and a shelf 1.\n\nYour task is to: put a egg" in opening
     assert (info["instructions"], info["task_type"]) == ("Your task is to: put a egg on a shelf.", "pick")

@@ -212,6 +212,12 @@ def test_the_splits_are_apart_under_any_seed(original):
 
 @pytest.mark.parametrize(("scoring", "wins"), [("original", 480), ("fixed", 500)])
 def test_the_oracle_wins_what_can_be_won(scoring, wins):
-    report = evaluate(WEBSHOP, env_args={"data_dir": str(real("webshop/data")), "split": "test", "scoring": scoring})
-    assert (report.overall.successes, report.overall.episodes) == (wins, 500)
-    assert re.search(rf"score +success\n +{100 * report.overall.mean_reward:.1f} +{wins / 500:.1%}", str(report))
+    env = gym.make(WEBSHOP, data_dir=str(real("webshop/data")), split="test", scoring=scoring)
+    ends = [env.reset(options={"task": task}) and play(env, env.unwrapped.oracle()) for task in range(500)]
+    assert sum(info["success"] for *_, info in ends) == wins
+
+
+def test_the_report_has_the_papers_columns():
+    report = evaluate(WEBSHOP, env_args={"data_dir": str(real("webshop/data"))})
+    assert (report.overall.successes, report.overall.episodes) == (427, 500)
+    assert re.search(rf"score +success\n +{100 * report.overall.mean_reward:.1f} +85.4%", str(report))
