@@ -64,7 +64,7 @@ def test_an_installed_copy_plays_and_trains(tmp_path, way):
         assert modules(packages / package) == modules(ROOT / package)
     refused = subprocess.run([gymverse, "train"], text=True, capture_output=True)
     assert (refused.returncode, refused.stderr.count("\n")) == (2, 1)
-    assert ".[train]" in refused.stderr
+    assert "gymverse[train]" in refused.stderr
 
     envs = ["GymVerse/Logic-v0"]
     if way == "wheel":
@@ -85,4 +85,6 @@ def test_an_installed_copy_plays_and_trains(tmp_path, way):
     assert Path(run(python, "-c", "import envrl_trl; print(envrl_trl.__file__)")).is_relative_to(packages)
     sizes = [f"--{name}={value}" for name, value in SMALL.items()]
     model = save_model(tmp_path / "tiny")
-    assert "after RL" in run(gymverse, "train", "--model", model, "--envs", *envs, *sizes)
+    recipe = ["--config=quickstart", "--warm_start_episodes=2"]
+    assert "after RL" in run(gymverse, "train", *recipe, "--model", model, "--envs", *envs, *sizes)
+    assert len(list(packages.glob("envrl_trl/recipes/**/*.yaml"))) == len(list(ROOT.glob("recipes/**/*.yaml")))

@@ -11,7 +11,7 @@ from trl import ModelConfig, TrlParser
 
 from envrl_trl.config import EnvRLConfig
 from envrl_trl.config.checks import CHOICES, unsupported_options
-from envrl_trl.config.files import read_config, read_yaml
+from envrl_trl.config.files import find_recipe, read_config, read_yaml
 from gymverse_envs import UsageError
 from gymverse_envs.cli.options import read_levels, refuse_unknown_options
 from gymverse_envs.core.references import load_reference
@@ -55,7 +55,7 @@ def make_parser() -> tuple[Any, dict[str, argparse.Action]]:
         allow_abbrev=False,
     )
     parser.add_argument("--model", dest="model_name_or_path", help="A model's folder, or its id on the Hub.")
-    parser.add_argument("--config", default=argparse.SUPPRESS, help="A YAML file of options.")
+    parser.add_argument("--config", default=argparse.SUPPRESS, help="A YAML file of options, or a recipe's name.")
     actions = {option: action for action in parser._actions for option in action.option_strings}
     _adapt(actions)
     return parser, actions
@@ -69,7 +69,7 @@ def read_options(argv: Sequence[str]) -> tuple[ScriptOptions, Any, EnvRLConfig]:
     finder.add_argument("--config", nargs="?", const="")
     found, flags = finder.parse_known_args(argv)
     if found.config is not None:
-        options, variables = read_config(read_yaml(found.config), actions)
+        options, variables = read_config(read_yaml(find_recipe(found.config)), actions)
         os.environ.update(variables)
         parser.set_defaults_with_config(**options)
     given = parser.parse_args(flags)

@@ -14,6 +14,8 @@ from gymverse_envs import UsageError
 from gymverse_envs.core.errors import suggestion
 from gymverse_envs.core.redaction import hidden
 
+_RECIPES = Path(__file__).parents[1] / "recipes"
+
 
 class _Loader(yaml.SafeLoader):
     """YAML's older rules take 1e-6 for text."""
@@ -64,6 +66,19 @@ class Section(NamedTuple):
     def files(self) -> list[str]:
         """The value as one path or several, from this file's folder."""
         return [str(Path(self.path).resolve().parent / str(item.value).replace("\\", "/")) for item in self.items()]
+
+
+def find_recipe(given: str) -> str:
+    """A file of the user's, or else one of our recipes, named as in quickstart or alfworld/grpo_1.5b."""
+    if Path(given).is_file():
+        return given
+    files = (file for file in sorted(_RECIPES.glob("**/*.yaml")) if file.parent.name not in ("common", "launch"))
+    ours = {file.relative_to(_RECIPES).as_posix().removesuffix(".yaml"): file for file in files}
+    if (name := given.lower()) in ours:
+        return str(ours[name])
+    if given and not (name.endswith((".yaml", ".yml")) or Path(given).exists()):
+        raise UsageError(f"There is no file or recipe {given!r}.{suggestion(name, ours)} Ours are: {', '.join(ours)}.")
+    return given
 
 
 def read_yaml(path: str, extended_by: tuple[Path, ...] = ()) -> Section:

@@ -103,6 +103,6 @@ def _agent(encoder: "Encoder", sampler: "Sampler", options: AgentOptions, concur
 
     def seed_of(trajectory: Trajectory) -> str:
         episode = trajectory.episode
-        return f"{options.seed}/{episode.name}/{episode.complexity}/{episode.seed}"
+        return f"{options.seed}/{episode.name}/{episode.complexity}/{episode.attempt}"
 
     return ModelAgent(encoder, sampler, seed_of, concurrency)

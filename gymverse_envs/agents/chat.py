@@ -1,24 +1,21 @@
-"""The agents that are sent chat messages: a model behind an endpoint, and the user's own function."""
+"""Agents that are sent chat messages, and of those the model behind an endpoint."""
 
-import inspect
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from gymverse_envs.agents.endpoint import ContextExceededError, Endpoint
-from gymverse_envs.core.calls import ToolCall
 from gymverse_envs.core.errors import UsageError
-from gymverse_envs.core.replies import read_reply
-from gymverse_envs.rollout.conversation import Messages, Tools, drop_more, dropped_so_far, in_openai_form, messages_at
+from gymverse_envs.rollout.conversation import Messages, drop_more, dropped_so_far, in_openai_form, messages_at
 from gymverse_envs.rollout.loop import Agent
 from gymverse_envs.rollout.prompt import Prompt
-from gymverse_envs.rollout.replies import Call, Reply, parts_of
+from gymverse_envs.rollout.replies import Reply, parts_of
 from gymverse_envs.rollout.trajectory import Trajectory
 
 _CUTS = {"length": "length", "max_tokens": "length", "content_filter": "filter"}
 
-AgentFunction = Callable[..., str | Mapping[str, Any]]
+AgentFunction = Callable[..., Any]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,16 +25,17 @@ class AgentOptions:
     max_tokens: int | None
     base_url: str | None
     seed: int
+    extra_body: Mapping[str, Any] | None = None
 
 
-class _ChatAgent(Agent):
+class ChatAgent(Agent):
     waits_on_io = True
 
     def __init__(self, prompt: Prompt) -> None:
         self._prompt = prompt
 
     @abstractmethod
-    def _ask(self, messages: Messages, tools: Tools) -> Reply:
+    def _ask(self, messages: Messages, trajectory: Trajectory) -> Reply:
         """A `UsageError` stops the run; any other error ends one episode."""
 
     def replies(self, trajectories: Sequence[Trajectory]) -> list[Reply | Exception]:
@@ -53,12 +51,12 @@ class _ChatAgent(Agent):
         while True:
             messages = in_openai_form(messages_at(self._prompt, trajectory, turn, dropped))
             try:
-                return replace(self._ask(messages, trajectory.tools), dropped_turns=dropped)
+                return replace(self._ask(messages, trajectory), dropped_turns=dropped)
             except ContextExceededError:
                 dropped = drop_more(self._prompt, trajectory, turn, dropped)
 
 
-class EndpointAgent(_ChatAgent):
+class EndpointAgent(ChatAgent):
     """`openai:MODEL`."""
 
     concurrency = 16
@@ -70,11 +68,12 @@ class EndpointAgent(_ChatAgent):
         self._max_tokens = options.max_tokens
         if options.temperature is not None:
             self._request["temperature"] = options.temperature
-        if options.prompt.chat_template_kwargs:
-            self._request["extra_body"] = {"chat_template_kwargs": options.prompt.chat_template_kwargs}
+        template = options.prompt.chat_template_kwargs
+        if extra := {**({"chat_template_kwargs": template} if template else {}), **(options.extra_body or {})}:
+            self._request["extra_body"] = extra
 
-    def _ask(self, messages: Messages, tools: Tools) -> Reply:
-        optional = {"tools": tools, self._endpoint.token_limit: self._max_tokens}
+    def _ask(self, messages: Messages, trajectory: Trajectory) -> Reply:
+        optional = {"tools": trajectory.tools, self._endpoint.token_limit: self._max_tokens}
         request = {**self._request, "messages": messages} | {name: value for name, value in optional.items() if value}
         answer = self._endpoint.complete(request)
         if not getattr(answer, "choices", None):
@@ -89,25 +88,3 @@ class EndpointAgent(_ChatAgent):
 
     def close(self) -> None:
         self._endpoint.close()
-
-
-class FunctionAgent(_ChatAgent):
-    """The user's own function from chat messages to a reply, which is text or an assistant message."""
-
-    def __init__(self, function: AgentFunction, prompt: Prompt) -> None:
-        super().__init__(prompt)
-        self._function = function
-        self._takes_tools = prompt.tools and "tools" in inspect.signature(function).parameters
-
-    def _ask(self, messages: Messages, tools: Tools) -> Reply:
-        answer = self._function(messages, tools=tools) if self._takes_tools else self._function(messages)
-        answer = answer.model_dump() if hasattr(answer, "model_dump") else answer
-        if isinstance(answer, Mapping):
-            return Reply(**parts_of(answer))
-        if not isinstance(answer, str):
-            raise UsageError(
-                f"An agent function must return its reply as a str or a message's dict, not as {type(answer).__name__}."
-            )
-        if tools and isinstance(call := read_reply(answer, lambda text: False), ToolCall):
-            return Reply("", (Call(call.name, call.arguments),))
-        return Reply(answer)

@@ -51,8 +51,9 @@ class SolverAgent(_ScriptedAgent):
 class RandomAgent(_ScriptedAgent):
     def _command(self, trajectory: Trajectory) -> str:
         if hasattr(trajectory.unwrapped, "sample_action"):
-            return trajectory.unwrapped.sample_action()
-        rng = Random(f"{trajectory.episode.seed}/{len(trajectory.replies)}")
+            # The environment's draws follow from its seed, so each repeat takes other ones.
+            return [trajectory.unwrapped.sample_action() for _ in range(1 + (trajectory.episode.repeat or 0))][-1]
+        rng = Random(f"{trajectory.episode.attempt}/{len(trajectory.replies)}")
         if trajectory.admissible_actions[-1]:
             return rng.choice(trajectory.admissible_actions[-1])
         if hasattr(trajectory.unwrapped, "sample_random_action"):

@@ -1,5 +1,6 @@
 """`gymverse eval`."""
 
+import argparse
 import json
 import sys
 from collections.abc import Mapping, Sequence
@@ -34,8 +35,9 @@ def add_options(parser: Parser, agent: str, levels: str | None = None) -> None:
     add = parser.add_argument
     add("envs", metavar="ENV", nargs="*", help="an id, module:callable or path/to/file.py:callable")
     add("--config", metavar="RECIPE", help="evaluate as this training recipe does; other options beat it")
-    add("--agent", help=f"solver, random, hf:MODEL, vllm:MODEL or openai:MODEL (default: {agent})")
-    add("--episodes", type=int, help="for each ENV and level (default: 20, or all of a benchmark's tasks)")
+    add("--agent", help=f"solver, random, hf:MODEL, vllm:MODEL, openai:MODEL or FILE.py:NAME (default: {agent})")
+    add("--episodes", type=int, help="for each ENV and level (default: about 20, or all of a benchmark's tasks)")
+    add("--repeats", metavar="K", type=int, default=1, help="play each instance K times, and report pass@K and pass^K")
     usual = levels or "the environment's own"
     add("--complexity", metavar="LEVELS", default=levels, help=f"such as 3, 1,5,10 or 1-4 (default: {usual})")
     add("--out", metavar="DIR", help="where to write episodes.jsonl, and to resume from")
@@ -44,6 +46,8 @@ def add_options(parser: Parser, agent: str, levels: str | None = None) -> None:
     add("--max-turns", type=int, help="end every episode after this many turns at the latest")
     add("--raw-replies", action="store_true", help="hand the environment the whole reply, tags and all")
     add("--base-url", metavar="URL", help="the endpoint of openai:MODEL")
+    add("--extra-body", metavar="JSON", type=_json, help='more fields for its requests, such as {"top_k": 20}')
+    add("--system", metavar="TEXT", help="a system message")
     add("--temperature", type=float, help="default: 0.6 for hf: and vllm:, the endpoint's own for openai:")
     add("--max-tokens", type=int, help="in one reply (default: none for openai:; else 512, or 8192 if it thinks)")
     add("--max-prompt-tokens", type=int, help="of a local model's prompt (default: as trained, else its context)")
@@ -67,3 +71,10 @@ def evaluate_with(options: Mapping[str, Any], usual_agent: str) -> Report:
             args |= {name: value for name, value in read_protocol.load()(recipe).items() if name not in given}
         args["agent"] = args["agent"] or usual_agent
         return evaluate(**args, progress=True)
+
+
+def _json(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(f"it is not JSON: {error}") from None

@@ -1,9 +1,10 @@
 """`gymverse mcp`."""
 
+import os
 import secrets
 import sys
-from collections.abc import Sequence
-from contextlib import redirect_stdout
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
 from itertools import count
 
 from gymverse_envs.cli.options import Parser
@@ -26,8 +27,21 @@ def run(argv: Sequence[str]) -> int:
     require_extra("mcp", "The MCP server", "mcp")
     from gymverse_envs.serving.mcp_server import START, serve_mcp
 
-    with redirect_stdout(sys.stderr):
+    with _output_diverted():
         (pools,) = load_entries(args.env, dict(args.env_arg))
         play = ToolPlay(pools, [START])
     serve_mcp(play, count(seed), level)
     return 0
+
+
+@contextmanager
+def _output_diverted() -> Iterator[None]:
+    """Standard output is the host's alone, so not even a child process of the environment may write to it."""
+    kept = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        os.dup2(kept, 1)
+        os.close(kept)

@@ -1,6 +1,8 @@
 """Errors that are the user's to fix, and the wording that they share."""
 
 import difflib
+import shlex
+import sys
 from collections.abc import Collection, Iterable
 from importlib.util import find_spec
 
@@ -19,9 +21,9 @@ def require_extra(extra: str, purpose: str, *modules: str) -> None:
     """Raise with the install command unless all of `modules` are installed."""
     for module in modules:
         if find_spec(module) is None:
-            raise MissingExtraError(
-                f'{purpose} needs {module}, which is not installed. In the GymVerse folder: pip install ".[{extra}]"'
-            )
+            # This very Python has GymVerse, so pip fetches only what the extra adds.
+            command = shlex.join([sys.executable, "-m", "pip", "install", f"gymverse[{extra}]"])
+            raise MissingExtraError(f"{purpose} needs {module}, which is not installed. Run: {command}")
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:

@@ -10,13 +10,17 @@ from gymverse_envs.core.calls import whole_call
 from gymverse_envs.rollout.episodes import Episode
 from gymverse_envs.rollout.loop import Agent
 from gymverse_envs.rollout.replies import Call, Reply
-from gymverse_envs.rollout.trajectory import Trajectory
+from gymverse_envs.rollout.trajectory import EpisodeSpec, Trajectory
 
-Key = tuple[str, int, int]
+Key = tuple[str, int, int, int | None]
 
 
 def key_of(episode: Episode) -> Key:
-    return episode.name, episode.seed, episode.complexity
+    return episode.name, episode.seed, episode.complexity, episode.repeat
+
+
+def key_for(spec: EpisodeSpec) -> Key:
+    return spec.pool.name, spec.seed, spec.complexity, spec.repeat
 
 
 class ContinuingAgent(Agent):
@@ -33,6 +37,9 @@ class ContinuingAgent(Agent):
         (trajectory,) = trajectories
         stored = self._stored_reply(trajectory)
         return self._agent.replies(trajectories) if stored is None else [stored]
+
+    def forget(self, trajectory: Trajectory) -> None:
+        self._agent.forget(trajectory)
 
     def _stored_reply(self, trajectory: Trajectory) -> Reply | None:
         now, turn = trajectory.episode, len(trajectory.replies)

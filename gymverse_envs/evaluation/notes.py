@@ -24,7 +24,7 @@ def describe_setup(agent: str, prompt: Prompt, pools: Sequence[EnvPool], **sampl
 def setup_lines(setup: Mapping[str, Any]) -> list[str]:
     if not setup:
         return []
-    named = ("seed", "temperature", "max_tokens", "max_turns")
+    named = ("seed", "temperature", "max_tokens", "max_turns", "extra_body")
     given = [f"{name} {setup[name]}" for name in named if setup.get(name) is not None]
     prompt, usual = setup["prompt"], describe_prompt(Prompt())
     changes = [

@@ -1,5 +1,6 @@
 """Which episodes an evaluation plays."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from random import Random
 
@@ -40,7 +41,7 @@ def plan_evaluation(
                 for index, task in enumerate(_some_tasks(pools[0], chosen, episodes, seed)):
                     specs.append(EpisodeSpec(pools[0], EVALUATION_SEEDS[first + index], chosen, task))
                 continue
-            for index in range(episodes or USUAL_EPISODES):
+            for index in range(episodes or math.ceil(USUAL_EPISODES / len(pools)) * len(pools)):
                 pool = pools[index % len(pools)]
                 chosen = (level or usual_level(pool)) if pool.complexity else 0
                 specs.append(EpisodeSpec(pool, EVALUATION_SEEDS[first + index], chosen))

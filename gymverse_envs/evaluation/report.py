@@ -5,14 +5,28 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from statistics import NormalDist, fmean
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from gymverse_envs.core.outcome import is_off_scale
+from gymverse_envs.core.packs import installed
 from gymverse_envs.evaluation.notes import setup_lines
 from gymverse_envs.rollout.episodes import Episode
 
 _PAPERS_ORDER = ("pick", "look", "clean", "heat", "cool", "pick2")
-_Z = NormalDist().inv_cdf(0.975)
+Z_95 = NormalDist().inv_cdf(0.975)
+
+
+class Instance(NamedTuple):
+    name: str
+    complexity: int
+    seed: int
+
+
+def by_instance(episodes: Iterable[Episode]) -> dict[Instance, list[Episode]]:
+    groups = defaultdict(list)
+    for episode in episodes:
+        groups[Instance(episode.name, episode.complexity, episode.seed)].append(episode)
+    return dict(groups)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,7 +53,10 @@ class Score:
         played = [episode for episode in episodes if episode.error is None]
         successes, errors = sum(episode.success for episode in played), len(episodes) - len(played)
         whole, can_be_told = [] if errors else played, _wins_can_be_told(played)
-        bounds = wilson(successes, len(episodes))[0], wilson(successes + errors, len(episodes))[1]
+        # The repeats of an instance are not independent, so together they count as one trial.
+        repeats = 1 + max((episode.repeat or 0 for episode in episodes), default=0)
+        trials = len(episodes) / repeats
+        bounds = wilson(successes / repeats, trials)[0], wilson((successes + errors) / repeats, trials)[1]
         return cls(
             episodes=len(played),
             errors=errors,
@@ -69,10 +86,23 @@ class Report:
     @property
     def scores(self) -> dict[tuple[str, int], Score]:
         """By environment and level."""
-        groups = defaultdict(list)
-        for episode in self.episodes:
-            groups[episode.name, episode.complexity].append(episode)
-        return {key: Score.of(groups[key]) for key in sorted(groups)}
+        return {key: Score.of(group) for key, group in self._groups().items()}
+
+    @property
+    def subtotals(self) -> dict[str, dict[str, Score]]:
+        """Of installed environments, by "domain" and by "split", where there are several of either."""
+        return {kind: {name: Score.of(part) for name, part in parts.items()} for kind, parts in self._parts().items()}
+
+    @property
+    def tokens(self) -> dict[str, int]:
+        """As far as the agent counts them."""
+        steps = [step for episode in self.episodes for step in episode.steps]
+        return {name: sum(getattr(step, name) for step in steps) for name in ("prompt_tokens", "completion_tokens")}
+
+    @property
+    def passes(self) -> dict[str, float | None]:
+        """With K repeats: pass@K is the share of instances won at least once, and pass^K of those won every time."""
+        return _passes(self.episodes)
 
     @property
     def scores_by_type(self) -> dict[tuple[str, int], dict[str, Score]]:
@@ -88,16 +118,22 @@ class Report:
 
     def to_dict(self) -> dict[str, Any]:
         results, by_type = [], self.scores_by_type
-        for (name, level), score in self.scores.items():
-            results.append({"env": name, "complexity": level, **asdict(score)})
+        for (name, level), group in self._groups().items():
+            results.append({"env": name, "complexity": level, **_figures(group)})
             if kinds := by_type.get((name, level)):
                 results[-1]["by_type"] = {kind: asdict(part) for kind, part in kinds.items()}
                 results[-1]["mean_over_types"] = _mean_rate(kinds.values())
-        return {"setup": self.setup, "results": results, "overall": asdict(self.overall), "notes": self.notes}
+        parts = {
+            f"by_{kind}": {name: _figures(part) for name, part in own.items()} for kind, own in self._parts().items()
+        }
+        overall = _figures(self.episodes) | self.tokens
+        return {"setup": self.setup, "results": results, **parts, "overall": overall, "notes": self.notes}
 
     def __str__(self) -> str:
-        labelled = [(name, str(level or "-"), score) for (name, level), score in self.scores.items()]
-        labelled += [("all", "", self.overall)] if len(labelled) > 1 else []
+        groups = [(name, str(level or "-"), group) for (name, level), group in self._groups().items()]
+        if len(groups) > 1:
+            groups += [(f"{kind} {name}", "", own[name]) for kind, own in self._parts().items() for name in own]
+            groups.append(("all", "", self.episodes))
         rows = [
             (
                 name,
@@ -109,12 +145,29 @@ class Report:
                 "-" if score.mean_turns is None else f"{score.mean_turns:.1f}",
                 str(score.errors),
                 "-" if score.mean_reward is None else f"{score.mean_reward:.3g}",
+                *map(percent, _passes(group).values()),
             )
-            for name, level, score in labelled
+            for name, level, group in groups
+            for score in [Score.of(group)]
         ]
         header = ("environment", "level", "episodes", "success", "95% interval", "valid", "turns", "errors", "reward")
-        remarks = "\n".join([*setup_lines(self.setup), *self.notes])
-        return "\n\n".join(filter(None, [table([header, *rows]), *self._papers_tables(), remarks]))
+        read, written = self.tokens.values()
+        spent = [f"Tokens: {read:,} in prompts and {written:,} in replies."] if read or written else []
+        remarks = "\n".join([*setup_lines(self.setup), *spent, *self.notes])
+        return "\n\n".join(filter(None, [table([(*header, *self.passes), *rows]), *self._papers_tables(), remarks]))
+
+    def _groups(self) -> dict[tuple[str, int], list[Episode]]:
+        groups = defaultdict(list)
+        for episode in self.episodes:
+            groups[episode.name, episode.complexity].append(episode)
+        return dict(sorted(groups.items()))
+
+    def _parts(self) -> dict[str, dict[str, list[Episode]]]:
+        parts: dict[str, dict[str, list[Episode]]] = {"domain": defaultdict(list), "split": defaultdict(list)}
+        for episode in self.episodes:
+            for kind in parts if episode.env_id in installed() else ():
+                parts[kind][getattr(installed()[episode.env_id], kind)].append(episode)
+        return {kind: dict(sorted(own.items())) for kind, own in parts.items() if len(own) > 1}
 
     def _papers_tables(self) -> Iterator[str]:
         by_type = self.scores_by_type
@@ -133,6 +186,18 @@ class Report:
                 )
 
 
+def _figures(episodes: Sequence[Episode]) -> dict[str, Any]:
+    return asdict(Score.of(episodes)) | _passes(episodes)
+
+
+def _passes(episodes: Sequence[Episode]) -> dict[str, float | None]:
+    if not (last := max((episode.repeat or 0 for episode in episodes), default=0)):
+        return {}
+    groups = by_instance(episodes).values() if Score.of(episodes).success_rate is not None else ()
+    wins = [[episode.success for episode in group] for group in groups]
+    return {f"pass@{last + 1}": _mean(map(any, wins)), f"pass^{last + 1}": _mean(map(all, wins))}
+
+
 def _wins_can_be_told(episodes: Sequence[Episode]) -> bool:
     """Without info["success"], a reward of 1 must have been seen, and nothing that suggests another scale."""
     by_env = defaultdict(list)
@@ -146,11 +211,11 @@ def _wins_can_be_told(episodes: Sequence[Episode]) -> bool:
     return True
 
 
-def wilson(successes: int, trials: int) -> tuple[float, float]:
+def wilson(successes: float, trials: float) -> tuple[float, float]:
     if not trials:
         return 0.0, 1.0
-    centre = (successes + _Z**2 / 2) / (trials + _Z**2)
-    reach = _Z * math.sqrt(successes * (trials - successes) / trials + _Z**2 / 4) / (trials + _Z**2)
+    centre = (successes + Z_95**2 / 2) / (trials + Z_95**2)
+    reach = Z_95 * math.sqrt(successes * (trials - successes) / trials + Z_95**2 / 4) / (trials + Z_95**2)
     return centre - reach if successes else 0.0, centre + reach if successes < trials else 1.0
 
 

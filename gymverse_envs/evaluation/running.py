@@ -10,11 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from gymverse_envs.agents.chat import AgentFunction, AgentOptions
-from gymverse_envs.agents.lookup import describe_agent, make_agent, model_files
+from gymverse_envs.agents.lookup import describe_agent, make_agent, model_files, resolve_agent
 from gymverse_envs.core.deadlines import DEFAULT_STEP_TIMEOUT, check_timeout
 from gymverse_envs.core.errors import UsageError, check_count
+from gymverse_envs.core.redaction import hidden
 from gymverse_envs.core.storage import held
-from gymverse_envs.evaluation.continuing import ContinuingAgent, Key, key_of
+from gymverse_envs.evaluation.continuing import ContinuingAgent, Key, key_for, key_of
 from gymverse_envs.evaluation.folder import EvaluationFolder
 from gymverse_envs.evaluation.identity import fingerprints, stored_parts
 from gymverse_envs.evaluation.notes import describe_setup, notes_on
@@ -27,6 +28,7 @@ from gymverse_envs.rollout.prompt import PROMPT_FILE, Prompt, changed, describe_
 from gymverse_envs.rollout.trajectory import Trajectory
 
 _WAITING_AT_ONCE = 64
+_MOST_REPEATS = 1000
 
 
 def evaluate(
@@ -34,6 +36,7 @@ def evaluate(
     agent: str | AgentFunction = "solver",
     *,
     episodes: int | None = None,
+    repeats: int = 1,
     complexity: int | Iterable[int] | None = None,
     seed: int | None = None,
     out: str | PathLike[str] | None = None,
@@ -41,6 +44,7 @@ def evaluate(
     max_turns: int | None = None,
     raw_replies: bool = False,
     prompt: Prompt | type[Prompt] | None = None,
+    system: str | None = None,
     history: int | None = None,
     layout: str | None = None,
     tools: bool | None = None,
@@ -51,16 +55,20 @@ def evaluate(
     max_tokens: int | None = None,
     max_prompt_tokens: int | None = None,
     base_url: str | None = None,
+    extra_body: Mapping[str, Any] | None = None,
     concurrency: int | None = None,
     reuse: bool = False,
     progress: bool = False,
 ) -> Report:
     """Play `episodes` episodes for each entry of `envs` at each level; a mixture's members take turns.
 
-    By default that is 20, or for a benchmark, every task. No task of a benchmark is played twice.
+    By default that is 20, rounded up to a whole number for each member, or for a benchmark, every task. Each of
+    those instances is played `repeats` times.
 
-    `agent` is "solver", "random", "hf:MODEL", "vllm:MODEL", "openai:MODEL", or a function from chat messages to a
-    reply. With `out`, episodes are stored as they end, and a second call plays only those that are missing. It
+    `agent` is "solver", "random", "hf:MODEL", "vllm:MODEL", "openai:MODEL", a function from chat messages to a
+    reply, a factory of such functions, or "FILE.py:NAME" for either.
+
+    With `out`, episodes are stored as they end, and a second call plays only those that are missing. It
     refuses if the agent or an environment has changed, unless `reuse` is set.
     """
     from tqdm import tqdm
@@ -71,11 +79,14 @@ def evaluate(
         check_count(name, 1 if value is None else value)
     if temperature is not None and not 0 <= temperature < math.inf:
         raise UsageError(f"temperature must be 0 or more, not {temperature}.")
-    levels = check_levels(complexity)
+    if not isinstance(extra_body, Mapping | None):
+        raise UsageError('The extra body must be a JSON object, such as {"top_k": 20}.')
+    levels, repeats = check_levels(complexity), check_count("repeats", repeats, most=_MOST_REPEATS)
     prompt = choose_prompt(prompt, agent, history, layout, tools=tools, reasoning=reasoning, list_actions=list_actions)
-    prompt = changed(prompt, max_prompt_tokens=max_prompt_tokens)
+    prompt = changed(prompt, max_prompt_tokens=max_prompt_tokens, system=system)
     step_timeout = check_timeout(step_timeout)
     agent_name = agent if isinstance(agent, str) else getattr(agent, "__name__", type(agent).__name__)
+    agent = resolve_agent(agent)
 
     with ExitStack() as cleanup:
         folder = None if out is None else _open_folder(Path(out), cleanup)
@@ -92,12 +103,17 @@ def evaluate(
         if seed is None:
             seed = stored.get("seed", secrets.randbits(63)) if is_sealed else 0
         specs = plan_evaluation(entries, episodes, levels, seed)
-        sampling = {"seed": seed, "max_turns": max_turns, "temperature": temperature, "max_tokens": max_tokens}
+        if repeats > 1:
+            check_count("episodes times repeats", len(specs) * repeats, most=MAX_EPISODES)
+            specs = [spec._replace(repeat=repeat) for spec in specs for repeat in range(repeats)]
+        sampling: dict[str, Any] = {"seed": seed, "max_turns": max_turns, "temperature": temperature}
+        sampling |= {"max_tokens": max_tokens, "extra_body": hidden(extra_body)}
         settings = {
             "agent": agent_name,
             "envs": {pool.name: {"env_args": pool.env_args, "raw_replies": pool.raw_replies} for pool in pools},
             "order": [[pool.name for pool in entry] for entry in entries],
             "episodes": episodes,
+            "repeats": repeats if repeats > 1 else None,
             "complexity": levels,
             **sampling,
             "prompt": describe_prompt(prompt),
@@ -107,11 +123,16 @@ def evaluate(
         if folder and not reuse and any(episode.steps for episode in results.values()):
             folder.require_unchanged(marks(), model_files(agent))
         finished = {key for key, episode in results.items() if episode.error is None}
-        missing = [spec for spec in specs if (spec.pool.name, spec.seed, spec.complexity) not in finished]
+        missing = [spec for spec in specs if key_for(spec) not in finished]
         reused, notes = len(specs) - len(missing), []
         if missing:
             options = AgentOptions(
-                prompt=prompt, temperature=temperature, max_tokens=max_tokens, base_url=base_url, seed=seed
+                prompt=prompt,
+                temperature=temperature,
+                max_tokens=max_tokens,
+                base_url=base_url,
+                seed=seed,
+                extra_body=extra_body,
             )
             made = cleanup.enter_context(closing(make_agent(agent, pools, options)))
             made.concurrency = concurrency or made.concurrency
@@ -130,7 +151,9 @@ def evaluate(
             if diverged := getattr(made, "diverged", 0):
                 notes.append(f"Broken-off episodes whose environment did not repeat itself, played anew: {diverged}.")
         setup = describe_setup(describe_agent(agent_name, pools), prompt, pools, **sampling, reused=reused)
-    played = [results[spec.pool.name, spec.seed, spec.complexity] for spec in specs]
+    played = [results[key_for(spec)] for spec in specs]
+    if unplayed := len(set(pools) - {spec.pool for spec in specs}):
+        notes.append(f"Environments left out, since there are more of them than episodes: {unplayed} of {len(pools)}.")
     notes += [f"Episodes reused from {out}: {reused} of {len(specs)}."] if reused else []
     return Report(played, notes_on(played) + notes, setup)
 

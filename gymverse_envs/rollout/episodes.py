@@ -66,11 +66,18 @@ class Episode:
     prompt_too_long: bool | None = None
     success_is_inferred: bool | None = None
     """The environment gives no info["success"], so `success` goes by the rewards."""
+    repeat: int | None = None
+    """Counted from 0, where an evaluation plays each instance several times."""
     rollout: int | None = None
     group: int | None = None
 
     def __post_init__(self) -> None:
         self.name = self.name or self.env_id
+
+    @property
+    def attempt(self) -> str:
+        """What an agent's random draws are seeded with."""
+        return f"{self.seed}+{self.repeat}" if self.repeat else str(self.seed)
 
     @property
     def total_reward(self) -> float:

@@ -29,6 +29,7 @@ class EpisodeSpec(NamedTuple):
     seed: int
     complexity: int = 0
     task: int | None = None
+    repeat: int | None = None
 
 
 class PromptTooLongError(Exception):
@@ -54,6 +55,7 @@ class Trajectory:
             seed=spec.seed,
             complexity=spec.complexity,
             task_index=spec.task,
+            repeat=spec.repeat,
             env_args=pool.env_args,
             agent=agent,
         )

@@ -7,7 +7,9 @@ from importlib.metadata import version
 from typing import Any
 
 import anyio
-from mcp import types
+from jsonschema import Draft202012Validator
+from jsonschema.exceptions import best_match
+from mcp import MCPError, types
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
@@ -30,11 +32,14 @@ def serve_mcp(play: ToolPlay, seeds: Iterator[int], complexity: int | None) -> N
         return types.ListToolsResult(tools=list(tools.values()))
 
     async def call_tool(context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
+        if params.name not in tools:
+            raise MCPError(types.INVALID_PARAMS, f"There is no such tool. Use: {', '.join(tools)}.")
+        schema = tools[params.name].input_schema | {"additionalProperties": False}
+        if fault := best_match(Draft202012Validator(schema).iter_errors(params.arguments or {})):
+            return _refusal(f"The arguments do not fit {params.name}: {fault.message:.300}. No turn was spent.")
         async with one_at_a_time:
             if params.name == START:
                 return _result(play, await anyio.to_thread.run_sync(play.start, next(seeds), complexity))
-            if params.name not in tools:
-                return _refusal(f"There is no such tool. Use: {', '.join(tools)}.")
             if not play.is_playing:
                 return _refusal(f"No episode is going on. Call {START}.")
             return _result(play, await anyio.to_thread.run_sync(play.call, params.name, params.arguments or {}))
@@ -60,7 +65,7 @@ def _result(play: ToolPlay, text: str) -> types.CallToolResult:
     assert episode is not None
     if episode.error:
         return _refusal(text)
-    texts = [text]
+    texts = [text := _sendable(text)]
     if not play.is_playing:
         texts.append(
             f"The episode is over: {'won' if episode.success else 'out of turns' if episode.truncated else 'lost'}."
@@ -76,4 +81,9 @@ def _result(play: ToolPlay, text: str) -> types.CallToolResult:
 
 
 def _refusal(text: str) -> types.CallToolResult:
-    return types.CallToolResult(content=[types.TextContent(text=text)], is_error=True)
+    return types.CallToolResult(content=[types.TextContent(text=_sendable(text))], is_error=True)
+
+
+def _sendable(text: str) -> str:
+    """A lone surrogate has no form in UTF-8."""
+    return text.encode(errors="replace").decode()

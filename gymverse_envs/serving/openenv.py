@@ -61,6 +61,7 @@ class _Session:
     def __init__(self, arena: Arena, usual_id: str) -> None:
         self._arena, self._usual_id = arena, usual_id
         self._key: str | None = None
+        self._name: str | None = None
         self._turn = 0
 
     def answer(self, text: str | bytes) -> dict[str, Any] | None:
@@ -68,14 +69,15 @@ class _Session:
         try:
             message = parse(text)
             kind, data = (message.get("type"), message.get("data") or {}) if isinstance(message, dict) else (None, {})
+            own_name = data.get("episode_id") if isinstance(data, dict) else None
             if isinstance(data, dict):
                 data = {name: value for name, value in data.items() if name not in _THEIR_FIELDS}
             if kind == "reset":
-                return self._reset(data)
+                return self._reset(data, own_name)
             if kind == "step":
                 return self._step(data)
             if kind == "state":
-                return {"type": "state", "data": {"episode_id": self._key, "step_count": self._turn}}
+                return {"type": "state", "data": {"episode_id": self._name, "step_count": self._turn}}
             if kind != "close":
                 raise Refusal(400, "unknown_type", "A message's type must be reset, step, state or close.")
         except Refusal as refusal:
@@ -85,14 +87,14 @@ class _Session:
     def end(self) -> None:
         with suppress(Refusal):
             self._arena.delete(self._key or "")
-        self._key, self._turn = None, 0
+        self._key, self._name, self._turn = None, None, 0
 
-    def _reset(self, data: object) -> dict[str, Any]:
+    def _reset(self, data: object, own_name: object) -> dict[str, Any]:
         request = checked({"env_id": self._usual_id, **data} if isinstance(data, dict) else data, START)
         self._arena.offer(request["env_id"])
         self.end()
         started = self._arena.start(request)
-        self._key = started["id"]
+        self._key, self._name = started["id"], own_name if isinstance(own_name, str) else started["id"]
         return _observation(started)
 
     def _step(self, data: object) -> dict[str, Any]:

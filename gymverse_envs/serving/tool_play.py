@@ -35,9 +35,10 @@ class ToolPlay:
     def start(self, seed: int, complexity: int | None = None) -> str:
         pool = draw_member(self._pools, seed)
         level = pool.complexity if complexity is None else check_level(complexity)
+        has_levels = pool.complexity or pool.num_tasks
         if self._trajectory is not None and not self._trajectory.over:
             self._trajectory.pool.give_back(self._trajectory.env)
-        self._trajectory = trajectory = Trajectory(EpisodeSpec(pool, seed, pool.complexity and level)).start()
+        self._trajectory = trajectory = Trajectory(EpisodeSpec(pool, seed, level if has_levels else 0)).start()
         is_told = trajectory.episode.task in trajectory.episode.final_observation
         return (
             self._text(trajectory)

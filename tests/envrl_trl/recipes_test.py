@@ -83,3 +83,12 @@ def test_bfloat16_can_be_asked_for_on_any_machine():
 def test_accelerate_reads_the_launch_files():
     paths = (ROOT / f"recipes/launch/{name}.yaml" for name in ("one_gpu", "eight_gpus", "two_machines"))
     assert [load_config_from_file(str(path)).num_processes for path in paths] == [1, 8, 16]
+
+
+def test_a_recipe_is_found_by_its_name_unless_a_file_has_that_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert read_options(["--config", "WebShop/grpo_7b"])[1].model_name_or_path == "Qwen/Qwen2.5-7B-Instruct"
+    with pytest.raises(UsageError, match="Did you mean quickstart"):
+        read_options(["--config", "quikstart"])
+    (tmp_path / "quickstart").write_text("model: mine\nenvs: [GymVerse/Logic-v0]")
+    assert read_options(["--config", "quickstart"])[1].model_name_or_path == "mine"

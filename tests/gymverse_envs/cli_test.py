@@ -88,7 +88,7 @@ def test_a_mistake_gives_one_line_and_status_2(capsys, argv, message):
 def test_a_missing_extra_gives_the_install_command(capsys, monkeypatch, argv, extra):
     monkeypatch.setattr(errors, "find_spec", lambda name: None)
     assert main(argv.split()) == 2
-    assert f'pip install ".[{extra}]"' in capsys.readouterr().err
+    assert f"-m pip install 'gymverse[{extra}]'" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("name", sorted(entry_points(group="gymverse.commands").names))

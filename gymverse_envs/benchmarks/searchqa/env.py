@@ -7,7 +7,7 @@ from random import Random
 from typing import Any
 
 from gymverse_envs.benchmarks.base import BenchmarkEnv, BenchmarkPlay, check_flag, command_in
-from gymverse_envs.benchmarks.files import Location, Stamp, data_folder, files_in, missing_data
+from gymverse_envs.benchmarks.files import Location, Stamp, as_path, data_folder, files_in, missing_data
 from gymverse_envs.benchmarks.searchqa.questions import SPLITS, Question, Questions, matches
 from gymverse_envs.benchmarks.searchqa.retrievers import Corpus, Server
 from gymverse_envs.core.errors import UsageError, check_choice, check_count
@@ -107,6 +107,9 @@ class SearchQAEnv(BenchmarkEnv):
         differences += ["BM25 finds the passages"] * (retriever_url is None)
         named = "your own questions" if questions else split or "train"
         self.protocol = {"split": named, "scoring": f"{match}; but {', and '.join(differences)}"}
+        if data_dir is not None and corpus is None and (as_path(data_dir) / CORPUS_FILE).is_file():
+            corpus = as_path(data_dir) / CORPUS_FILE
+            data_dir = data_dir if (as_path(data_dir) / SPLITS["test"][0]).is_file() else None
         if questions is None:
             questions = _downloaded_questions(data_dir, split or "train")
         elif (data_dir, split) != (None, None):

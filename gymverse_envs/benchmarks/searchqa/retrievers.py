@@ -51,7 +51,8 @@ class Server:
         try:
             with urlopen(request_for(url, {"Content-Type": "application/json"}, body), timeout=self.timeout) as answer:
                 hits = json.loads(answer.read(_MOST_ANSWER_BYTES))["result"][0]
-            return [_contents(hit["document"]) for hit in hits[:most]]
+            documents = (hit["document"] for hit in hits[:most])
+            return [one if isinstance(one, str) else _contents(one) for one in documents]  # text, after reranking
         except (OSError, HTTPException) as error:
             raise ConnectionError(f"The retriever at {redacted(url)} did not answer. {describe(error):.200}") from None
         except (ValueError, LookupError, TypeError) as error:

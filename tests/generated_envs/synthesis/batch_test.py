@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from gymverse_envs.core.storage import held
 from gymverse_verifiers.isolation import sandbox
 from tests.generated_envs.synthesis.scripted import code, concept, reply_line, verdict
 from tests.pages import ROOT

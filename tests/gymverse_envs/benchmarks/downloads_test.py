@@ -135,3 +135,7 @@ def test_search_qa_plays_once_downloaded(mirror, tmp_path):
     assert (env.unwrapped.num_tasks, env.reset(options={"task": 13})[1]["task_type"]) == (14, "bamboogle")
     assert "River Ash" in env.step("search river")[0]
     assert not list(tmp_path.rglob("escaped"))
+    (tmp_path / "cache/searchqa-corpus").rename(tmp_path / "elsewhere")
+    env = gym.make(SEARCHQA, data_dir=tmp_path / "elsewhere")
+    env.reset(seed=0)
+    assert "River Ash" in env.step("search river")[0]

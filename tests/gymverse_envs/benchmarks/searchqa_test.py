@@ -130,6 +130,12 @@ def test_a_server_is_asked_in_search_r1s_way(tmp_path, retriever, path):
     assert retriever.requests == [("/retrieve", {"queries": ['the "mill"'], "topk": 3, "return_scores": True})]
 
 
+def test_a_reranking_server_gives_its_documents_as_text(tmp_path, retriever):
+    retriever.answer = {"result": [[{"document": "Mill\nIt grinds.", "score": 1}]]}
+    env = started(questions=write_quiz(tmp_path)["questions"], retriever_url=retriever.url)
+    assert env.step("search mill")[0] == "<information>Doc 1(Title: Mill) It grinds.</information>"
+
+
 @pytest.mark.parametrize("trouble", ["down", "slow", "failing", "strange"])
 def test_a_retriever_in_trouble_gives_errors_and_no_defeats(tmp_path, retriever, trouble):
     if trouble == "down":

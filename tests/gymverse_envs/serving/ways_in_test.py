@@ -11,12 +11,14 @@ import gymnasium as gym
 import jsonschema
 import pytest
 import simple_websocket
-from mcp import Client, StdioServerParameters
+from mcp import Client, MCPError, StdioServerParameters
 
 from gymverse_envs import RemoteEnv, UsageError, list_envs, solver, tool_schemas
 from gymverse_envs.core.arguments import split_words
 from gymverse_envs.core.registry import BENCHMARKS
-from tests.benchmark_data import own_arguments
+from gymverse_envs.rollout.pools import load_entries
+from gymverse_envs.serving.tool_play import ToolPlay
+from tests.benchmark_data import ALFWORLD, own_arguments, real_arguments
 from tests.pages import ROOT
 
 SEED, LEVEL = 11, 3
@@ -84,12 +86,48 @@ def test_through_mcp(env_id):
             results = [await client.call_tool("new_episode"), *[await client.call_tool(**call) for call in calls]]
             assert (await client.call_tool(**calls[0])).is_error
             await client.call_tool("new_episode")
-            assert "Use:" in (await client.call_tool(calls[0]["name"], {"odd": [{}]})).content[0].text
+            assert "No turn was spent" in (await client.call_tool(calls[0]["name"], {"odd": [{}]})).content[0].text
             return results
 
     results = anyio.run(converse)
     assert [result.content[0].text for result in results] == [one[0] for one in seen]
     assert [results[-1].structured_content[key] for key in ("reward", "terminated", "success")] == [1, True, True]
+
+
+def test_mcp_survives_a_noisy_environment_and_refuses_what_does_not_fit(tmp_path):
+    (tmp_path / "noisy.py").write_text(
+        "import os\nos.system('printf noise')\nclass Noisy:\n"
+        "    def reset(self, seed): return 'a\\ud800', {}\n"
+        "    def step(self, action): return action, 0, False, False, {}\n"
+    )
+    argv = ["-m", "gymverse_envs", "mcp", f"{tmp_path}/noisy.py:Noisy"]
+
+    async def converse():
+        async with Client(StdioServerParameters(command=sys.executable, args=argv)) as client:
+            assert (await client.call_tool("new_episode")).content[0].text == "a?"
+            for name, arguments in [("act", {}), ("act", {"cmd": "x"}), ("new_episode", {"complexity": 9})]:
+                assert (await client.call_tool(name, arguments)).is_error
+            with pytest.raises(MCPError) as refusal:
+                await client.call_tool("other")
+            return refusal.value.code, (await client.call_tool("act", {"command": "x"})).content[0].text
+
+    assert anyio.run(converse) == (-32602, "x")
+
+
+def test_a_benchmark_played_through_tools_has_the_level_that_was_asked_for():
+    play = ToolPlay(load_entries(ALFWORLD, real_arguments(ALFWORLD))[0], ())
+    for level in (1, 10):
+        play.start(0, level)
+        assert play.episode.task_index in play._trajectory.unwrapped.tasks_at(level)
+
+
+def test_a_websocket_keeps_the_clients_name_for_its_episode(served):
+    socket = simple_websocket.Client.connect(served.replace("http", "ws") + "/ws")
+    for message in ({"type": "reset", "data": {"episode_id": "mine"}}, {"type": "state"}):
+        socket.send(json.dumps(message))
+        answer = json.loads(socket.receive(timeout=20))
+    socket.close()
+    assert answer["data"] == {"episode_id": "mine", "step_count": 0}
 
 
 def test_through_openenvs_client(served):
