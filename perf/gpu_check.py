@@ -81,7 +81,9 @@ def learning(folder: Path, **options: Any) -> None:
     options |= {"num_rollouts": 40, "episodes_per_rollout": 128, "updates_per_rollout": 2, "max_completion_length": 1}
     options |= {"learning_rate": 5e-4, "lr_scheduler_type": "constant", "save_steps": 20, "advantage": "grpo"}
     args = EnvRLConfig(str(folder / "run"), entropy_coef=0.1, **QUIET | options)
-    trainer = EnvRLTrainer(str(folder / "small"), Recall, args, prompt=BARE, callbacks=[_StopHalfWay()])
+    tokenizer = make_tokenizer(SMALL.vocabulary)  # loaded from the folder, it would be taken for Qwen's
+    trainer = EnvRLTrainer(str(folder / "small"), Recall, args, prompt=BARE, processing_class=tokenizer)
+    trainer.add_callback(_StopHalfWay())
     trainer.remove_callback(PrinterCallback)
     trainer.train()
     with torch.no_grad():  # what it goes on with must come from the checkpoint

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 from contextlib import contextmanager
+from functools import partial
 
 import pytest
 
@@ -127,7 +128,8 @@ def test_a_full_disk_in_training_gives_one_line(tiny, tmp_path, capsys, size, wh
 )
 def test_one_ctrl_c_ends_a_command_that_is_stuck(tiny, tmp_path, command):  # noqa: F811
     argv = [sys.executable, "-m", "gymverse_envs", *command.format(model=tiny, out=tmp_path).split()]
-    with subprocess.Popen(argv, stderr=subprocess.PIPE, text=True, cwd=ROOT) as process:
+    hearing = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a shell's background job ignores it
+    with subprocess.Popen(argv, stderr=subprocess.PIPE, text=True, cwd=ROOT, preexec_fn=hearing) as process:
         try:
             assert any("stuck" in line for line in process.stderr)
             process.send_signal(signal.SIGINT)
