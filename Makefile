@@ -19,13 +19,13 @@ install: .venv/installed .venv/engines
 	$(BIN)/python $(PIP_INSTALL) --constraint constraints.txt --editable ".[dev]"
 	touch $@
 
-# TextWorld and ALFWorld's reference engine are compiled, which takes some minutes. Without a compiler, their tests
-# skip, and the others need only the data files of the alfworld package.
+# TextWorld, ALFWorld's reference engine and a part of reasoning-gym are compiled, which takes some minutes. Without a
+# compiler, the tests of those and of the adapters skip, and the others need only the data files of the alfworld package.
 .venv/engines: .venv/installed
 	$(BIN)/python $(PIP_INSTALL) --constraint constraints.txt --no-deps alfworld cmake
 	if command -v g++ > /dev/null; then \
 		PATH="$$($(BIN)/python -c 'import cmake; print(cmake.CMAKE_BIN_DIR)'):$$PATH" \
-		$(BIN)/python $(PIP_INSTALL) --constraint constraints.txt --editable ".[alfworld]" && touch $@; \
+		$(BIN)/python $(PIP_INSTALL) --constraint constraints.txt --editable ".[alfworld,gem,textarena,reasoning-gym]" && touch $@; \
 	fi || echo "The engines could not be compiled, so their tests will skip."
 
 # Options go in ARGS, as in: make train ARGS="--output_dir runs/second"

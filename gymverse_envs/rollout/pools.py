@@ -13,6 +13,7 @@ from typing import Any, Literal, cast
 import gymnasium as gym
 from gymnasium.envs.registration import load_env_creator
 
+from gymverse_envs.adapters.lookup import foreign_factory, make_adapted
 from gymverse_envs.core.deadlines import DEFAULT_STEP_TIMEOUT, HangError, Watchdog, untimed
 from gymverse_envs.core.env import TaskEnv
 from gymverse_envs.core.errors import UsageError, describe, suggestion
@@ -62,7 +63,7 @@ class EnvPool:
             env = self._idle.pop()
         if env is None:
             with untimed():  # making one may build an index
-                env = self.factory(**self.kwargs)
+                env = make_adapted(self.factory, self.kwargs)
         if self.seal:
             getattr(env, "unwrapped", env).seal = self.seal
         return env
@@ -171,6 +172,8 @@ def resolve(target: Any) -> str | Callable[..., Any]:
             return target
         if remote := _REMOTE.fullmatch(target):
             return partial(load_reference("gymverse_envs:RemoteEnv"), *remote.groups())
+        if foreign := foreign_factory(target):
+            return foreign
         location, _, name = target.rpartition(":")
         if not location:
             if alike := [known for known in gym.registry if known.lower() == target.lower()]:

@@ -1,0 +1,1 @@
+"""Other people's environments, as the text environments that evaluation and training play."""
