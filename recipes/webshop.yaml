@@ -5,10 +5,10 @@ eval_envs: [{id: GymVerse/WebShop-v0, kwargs: {split: test}}]
 output_dir: runs/webshop
 model: scratch:96x3
 
-warm_start_episodes: 9000
+warm_start_episodes: 8000
 warm_start_batch_size: 4
 warm_start_mistakes: 0.03
-num_rollouts: 12
+num_rollouts: 10
 episodes_per_rollout: 64
 
 max_completion_length: 64
