@@ -16,6 +16,7 @@ from unittest.mock import patch
 
 import torch
 from datasets import Dataset
+from safetensors import safe_open
 from torch.utils.data import DataLoader
 from trl import GRPOTrainer
 from trl.trainer import grpo_trainer
@@ -263,11 +264,24 @@ class RolloutTrainer(GRPOTrainer):
 
     def _load_from_checkpoint(self, resume_from_checkpoint: str, model: Any = None) -> None:
         with sharding.taking_whole_weights(self.model):
-            super()._load_from_checkpoint(resume_from_checkpoint, model)
+            if not self._load_renamed(resume_from_checkpoint):
+                super()._load_from_checkpoint(resume_from_checkpoint, model)
 
     def _load_best_model(self) -> None:
         with sharding.taking_whole_weights(self.model):
-            super()._load_best_model()
+            if not self._load_renamed(self.state.best_model_checkpoint):
+                super()._load_best_model()
+
+    def _load_renamed(self, checkpoint: str) -> bool:
+        """Gemma 3 and most mixtures of experts are saved in an older layout, whose weights `Trainer` would skip."""
+        stored = set()
+        for file in Path(checkpoint).glob("model*.safetensors"):
+            with safe_open(file, "pt") as opened:
+                stored.update(opened.keys())
+        if self.is_fsdp_enabled or stored <= self.model.state_dict().keys():
+            return False
+        self.model.load_state_dict(type(self.model).from_pretrained(checkpoint, dtype=self.model.dtype).state_dict())
+        return True
 
     def _load_optimizer_and_scheduler(self, checkpoint: str | None) -> None:
         if not (self._saves_shards and checkpoint):

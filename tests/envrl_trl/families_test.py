@@ -11,7 +11,7 @@ from envrl_trl.batching.exactness import obstacle_to_packing
 from envrl_trl.batching.logits import Scoring, has_plain_head
 from envrl_trl.batching.passes import Row, plan_passes
 from tests.envrl_trl.families import FAMILIES
-from tests.envrl_trl.tiny import make_model, row_log_probs
+from tests.envrl_trl.tiny import make_model, make_tokenizer, row_log_probs
 from tests.pages import ROOT
 
 
@@ -69,3 +69,18 @@ def test_a_model_that_mixes_neighbours_outside_attention_is_not_packed():
     model = make_model()
     model.model.layers[0].mlp.register_forward_hook(lambda _, __, out: out + out.cumsum(1))
     assert "parts of its own" in obstacle_to_packing(model)
+
+
+@pytest.mark.parametrize("kind", ["mixtral", "qwen3_moe"])
+def test_a_model_that_is_saved_in_another_layout_resumes_with_its_weights(build, kind, tmp_path):
+    def trainer_in(name):
+        model = make_model(kind, num_local_experts=4, num_experts_per_tok=2, moe_intermediate_size=16, head_dim=16)
+        options = {"output_dir": str(tmp_path / name), "save_strategy": "steps", "save_steps": 1, "learning_rate": 0.01}
+        return build(model=model, processing_class=make_tokenizer(), **options)
+
+    whole, resumed, untrained = map(trainer_in, ("whole", "resumed", "untrained"))
+    whole.train()
+    resumed.train(tmp_path / "whole/checkpoint-1")
+    torch.testing.assert_close(resumed.model.state_dict(), whole.model.state_dict(), rtol=0, atol=0)
+    experts = "model.layers.0.mlp.experts.down_proj"
+    assert not torch.equal(whole.model.state_dict()[experts], untrained.model.state_dict()[experts])

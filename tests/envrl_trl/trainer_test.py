@@ -13,7 +13,6 @@ from transformers import TrainerCallback
 from trl import GRPOConfig, GRPOTrainer
 
 from envrl_trl import EnvRLConfig, EnvRLTrainer
-from envrl_trl.algorithms import updates
 from envrl_trl.config.checks import HONOURED, unsupported_options
 from gymverse_envs import Prompt, UsageError, read_episodes
 from gymverse_envs.core import errors
@@ -138,11 +137,8 @@ def test_heads_cost_tokens_in_proportion_and_nothing_when_off(build):
     assert tokens(dynamics_fraction=0.25) / tokens() == pytest.approx(0.25, abs=0.05)
 
 
-def test_the_placebo_gives_each_head_its_own_targets_after_other_prompts(build, monkeypatch):
-    made, original = [], updates.rollout_rows
-    monkeypatch.setattr(
-        updates, "rollout_rows", lambda *given, **more: made.append(original(*given, **more)) or made[-1]
-    )
+def test_the_placebo_gives_each_head_its_own_targets_after_other_prompts(build, spy):
+    made = spy("rollout_rows")
     for placebo in (False, True):
         build(
             num_rollouts=1, episodes_per_rollout=32, overwrite_output_dir=True, dynamics_placebo=placebo, **HEADS

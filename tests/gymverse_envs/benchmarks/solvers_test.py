@@ -1,5 +1,7 @@
 """The solvers of ALFWorld and WebShop, which read only the observations, and the mistakes that they recover from."""
 
+import re
+
 import gymnasium as gym
 import pytest
 
@@ -35,7 +37,7 @@ def test_it_searches_in_the_listed_order_until_training_games_show_where_things_
         ],
     )
     game = write_kitchen(tmp_path / "new", split="train")
-    game.write_text(game.read_text().replace("Fridge_bar_1)\\n  (objectAt", "Shelf_bar_1)\\n  (objectAt"))
+    game.write_text(re.sub(r"(inReceptacle Egg_bar_\d) Fridge", r"\1 Shelf", game.read_text()))
     arguments["data_dir"] = (tmp_path / "new").rename(tmp_path / "known")
     _, actions = solve(gym.make(ALFWORLD, **arguments), gymverse_envs.solver(ALFWORLD, **arguments))
     assert actions[:4] == ["go to shelf 2", "go to shelf 1", "examine shelf 1", "go to fridge 1"]
