@@ -21,7 +21,9 @@ def data(tmp_path_factory):
     folder, values = tmp_path_factory.mktemp("data"), list(map(str, range(23)))
     for split in ("train", "valid_seen", "valid_unseen"):
         write_kitchen(folder / "alfworld", split=split)
-    write_shop(folder / "webshop", [item("B000000001", "Mug", Color=values, Size=values), *ITEMS[1:]])
+    write_shop(
+        folder / "webshop", [item("B000000001", "Mug", Color=values, Size=[f"{one} ml" for one in values]), *ITEMS[1:]]
+    )
     for name in (*SPLITS["train"], *SPLITS["test"]):
         write_lines(folder / "searchqa" / name, QUESTIONS)
     return folder

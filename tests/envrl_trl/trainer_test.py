@@ -75,7 +75,7 @@ def test_no_inherited_option_is_silently_ignored():
         ({"step_timeout": 0}, "step_timeout must be"),
         ({"model": "scratch:big"}, "such as scratch:64x2"),
         ({"model": "scratch:60x2"}, "multiple of 16"),
-        ({"use_vllm": True}, r'pip install ".\[vllm\]"'),
+        ({"use_vllm": True}, r"pip install 'gymverse\[vllm\]'"),
     ],
 )
 def test_a_mistake_is_named_before_the_model_loads(build, monkeypatch, options, message):

@@ -1,6 +1,7 @@
 """Synthesis through Batch files."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -149,8 +150,8 @@ def test_a_mistake_is_refused_before_anything_is_written(run, argv, message):
 
 
 def test_a_folder_with_other_files_or_another_run_in_it_is_left_alone(run):
-    with held(run.out, is_folder=True):
-        run(*START, status=2)
+    with held(run.out, is_folder=True), ThreadPoolExecutor() as other:
+        other.submit(run, *START, status=2).result()
     assert "Another run" in run.said
     run.out = run.out.parent
     run(*START, status=2)
