@@ -56,7 +56,10 @@ class RolloutTrainer(GRPOTrainer):
             torch.cuda.empty_cache()
             return start_engine(**settings)
 
-        with patch.object(grpo_trainer, "VLLMGeneration", start_engine_last):
+        # Our samplers and our loss apply the filters. If it saw them, it would ask vLLM for the tokens that they kept,
+        # which not every engine can send.
+        unfiltered = patch.multiple(args, top_p=1.0, top_k=0, min_p=None)
+        with unfiltered, patch.object(grpo_trainer, "VLLMGeneration", start_engine_last):
             super().__init__(model, _environment_reward, args, train_dataset=unused, eval_dataset=unused, **options)
         if not args.use_vllm:
             self._lay_out_weights()
