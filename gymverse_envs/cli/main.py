@@ -16,7 +16,7 @@ from importlib.metadata import entry_points, version
 from gymverse_envs.core.errors import UsageError, suggestion
 from gymverse_envs.core.redaction import redacted
 
-_SECONDS_TO_END = 1.5
+_SECONDS_TO_END = 1.0
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
