@@ -8,7 +8,7 @@ from gymverse_envs.adapters.gem import GemEnv, is_gems, make_gem
 from gymverse_envs.adapters.reasoning_gym import ReasoningGymEnv
 from gymverse_envs.adapters.textarena import TextArenaEnv
 
-_MAKERS: dict[str, Callable[..., Any]] = {"gem": make_gem, "textarena": TextArenaEnv, "reasoning-gym": ReasoningGymEnv}
+_MAKERS: dict[str, Any] = {"gem": make_gem, "textarena": TextArenaEnv, "reasoning-gym": ReasoningGymEnv}
 
 
 def foreign_factory(name: str) -> Callable[..., Any] | None:
