@@ -113,6 +113,7 @@ def main(data: str, model: str = "scratch:128x6", episodes: str = "16") -> None:
         return
     sizes = {"num_rollouts": 0, "warm_start_episodes": WARM_EPISODES, "warm_start_batch_size": BATCH}
     warm, seconds = timed(data, model, list_actions=False, **sizes)
+    warm._run.warm_start.batches = 0  # so that the same episodes are played again
     batches = demonstrations(warm._run, warm._encoder, warm._rng("warm"), warm.args)
     shown = [list(demonstration_rows(one, (), warm._encoder, Random())) for batch in batches for one in batch]
     beside_bare_loop("warm start, with the solver's play", seconds, *bare_loop(warm.model, shown, BATCH))
