@@ -44,7 +44,8 @@ class RolloutTrainer(GRPOTrainer):
     def __init__(self, model: Any, args: EnvRLConfig, **options: Any) -> None:
         # The constructor demands a data set and a reward function, which are never used. With a beta, it would load the
         # model again as its reference; ours is the policy after the warm start.
-        unused = Dataset.from_dict({"prompt": [[{"role": "user", "content": ""}]]})
+        has_template = options["processing_class"].chat_template
+        unused = Dataset.from_dict({"prompt": [[{"role": "user", "content": ""}] if has_template else ""]})
         beta, args.beta = args.beta, 0.0
         self._ranks = Ranks(args.process_index, args.world_size)
         self._shards = args.shard_weights and self._ranks.size > 1
@@ -58,7 +59,7 @@ class RolloutTrainer(GRPOTrainer):
 
         # Our samplers and our loss apply the filters. If it saw them, it would ask vLLM for the tokens that they kept,
         # which not every engine can send.
-        unfiltered = patch.multiple(args, top_p=1.0, top_k=0, min_p=None)
+        unfiltered = patch.multiple(args, top_p=1.0, top_k=0, min_p=None, reward_weights=None)
         with unfiltered, patch.object(grpo_trainer, "VLLMGeneration", start_engine_last):
             super().__init__(model, _environment_reward, args, train_dataset=unused, eval_dataset=unused, **options)
         if not args.use_vllm:

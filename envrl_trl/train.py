@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from envrl_trl.algorithms.planning import RolloutError
+from gymverse_envs.adapters.data_files import is_data_file
 from gymverse_envs.cli.main import as_program
 from gymverse_envs.core.errors import UsageError, describe, require_extra
 from gymverse_envs.core.redaction import redacted
@@ -79,6 +80,8 @@ def _train(script: Any, model: Any, args: Any) -> Any:
             script.envs,
             args,
             eval_envs=script.eval_envs,
+            reward_funcs=script.reward_funcs,
+            tools=script.tools,
             prompt=script.own_prompt(),
             callbacks=[Progress()] if args.process_index == 0 else [],
             peft_config=get_peft_config(model),
@@ -119,11 +122,12 @@ def _next_commands(script: Any, args: Any) -> list[list[str]]:
     play += ["--complexity", str(own["complexity"])] if "complexity" in own else []
     play += ["--max-tokens", str(args.max_completion_length)]
     play += ["--max-turns", str(args.max_turns)] if args.max_turns else []
+    play += ["--reward-funcs", *script.reward_funcs] if script.reward_funcs and is_data_file(entry["id"]) else []
     play += ["--prompt", script.prompt] if script.prompt else []
     is_plain = (
         own.keys() <= {"complexity"} and "://" not in entry["id"] and not entry.get("raw_replies", args.raw_replies)
     )
-    return [play] if is_plain else [[program, "view", args.output_dir]]
+    return [play] if is_plain and not (script.tools or args.reward_weights) else [[program, "view", args.output_dir]]
 
 
 def _merge_saved_adapter(folder: Any, loading: dict[str, Any]) -> None:

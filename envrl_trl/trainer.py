@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
 from dataclasses import fields
-from functools import partial
+from functools import cache, partial
 from os import PathLike, fspath
 from pathlib import Path
 from random import Random
@@ -13,6 +13,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from trl import GRPOConfig
 
 from envrl_trl.algorithms import warm_start
 from envrl_trl.algorithms.advantages import AdvantageRule
@@ -24,6 +25,7 @@ from envrl_trl.batching.exactness import obstacle_to_packing
 from envrl_trl.batching.learner import Learner
 from envrl_trl.compat import RolloutTrainer, explaining_memory
 from envrl_trl.config import EnvRLConfig, memory, setup
+from envrl_trl.config.data_sets import DataSets
 from envrl_trl.inference.encoding import Encoder
 from envrl_trl.inference.worker import RolloutWorker
 from envrl_trl.runs import settings
@@ -33,24 +35,30 @@ from envrl_trl.runs.state import RunState, first_level, read_state
 from gymverse_envs import Prompt, UsageError
 from gymverse_envs.core.errors import require_extra
 from gymverse_envs.evaluation.plans import plan_evaluation
-from gymverse_envs.rollout.pools import Entry, as_entries, distinct, load_entries
+from gymverse_envs.rollout.pools import Entry, distinct, load_entries, task_sets_of
 from gymverse_envs.rollout.trajectory import Trajectory
 
 
 class EnvRLTrainer(RolloutTrainer):
-    """Trains a language model by playing Gymnasium text environments. It needs no data set and no reward function.
+    """Trains a language model by playing Gymnasium text environments.
 
     `envs` and `eval_envs` hold ids, factories, or dicts with "id" and any of "name", "weight", "kwargs" and
-    "raw_replies". `heads` adds to the two built-in dynamics heads. The other arguments are those of `GRPOTrainer`.
+    "raw_replies". `heads` adds to the two built-in dynamics heads. The other arguments are those of `GRPOTrainer`:
+    a data set with its reward functions and tools is one more environment, and may come with a `GRPOConfig`.
     """
 
     def __init__(
         self,
         model: Any,
-        envs: Entry | Iterable[Entry],
-        args: EnvRLConfig | None = None,
+        envs: Entry | Iterable[Entry] | None = None,
+        args: GRPOConfig | None = None,
         *,
         eval_envs: Entry | Iterable[Entry] | None = None,
+        train_dataset: Any = None,
+        eval_dataset: Any = None,
+        reward_funcs: Any = None,
+        reward_processing_classes: Any = None,
+        tools: Any = None,
         prompt: Prompt | None = None,
         heads: Sequence[DynamicsHead] = (),
         processing_class: Any = None,
@@ -58,14 +66,22 @@ class EnvRLTrainer(RolloutTrainer):
         optimizers: tuple[Any, Any] = (None, None),
         peft_config: Any = None,
         quantization_config: Any = None,
+        rollout_func: None = None,
+        environment_factory: None = None,
     ) -> None:
-        given = EnvRLConfig() if args is None else args
+        if rollout_func or environment_factory:
+            raise UsageError(
+                "EnvRLTrainer plays episodes itself. In place of rollout_func or environment_factory, pass envs."
+            )
+        data_sets = DataSets(train_dataset, eval_dataset, reward_funcs, reward_processing_classes, tools)
+        envs, eval_envs, given = data_sets.settle(model, envs, eval_envs, args)
         args = setup.own_copy(given, bool(eval_envs))
         self._advantage, self._own_prompt, self._own_heads = given.advantage, prompt, heads
         loading: dict[str, Any] = {"raw_replies": args.raw_replies, "step_timeout": args.step_timeout}
-        entries = load_entries(envs := as_entries(envs), **loading)
-        self._load_eval_entries = partial(setup.evaluation_entries, envs, entries, eval_envs, loading)
+        entries = load_entries(envs, **loading)
+        self._load_eval_entries = cache(partial(setup.evaluation_entries, envs, entries, eval_envs, loading))
         self._eval_entries = self._load_eval_entries() if args._evaluates or eval_envs else []
+        self._task_sets = task_sets_of(distinct([*entries, *self._eval_entries]))
         self._run = RunState(distinct(entries), args)
         if args.warm_start_episodes:
             warm_start.teachers(self._run.pools)
@@ -112,6 +128,7 @@ class EnvRLTrainer(RolloutTrainer):
         """Play one rollout and learn from it. The loop that calls this applies the last update's gradient."""
         args, rollout = self.args, self.state.global_step
         model.train()
+        self._brief_reward_functions(self._unlogged)
         if rollout == 0 and args.pack_prefixes and (obstacle := obstacle_to_packing(self.model)):
             warnings.warn(f"This model trains one sequence at a time, because {obstacle}.", stacklevel=2)
         if rollout == 0 and args.warm_start_episodes and not self._run.warm_start.is_over:
@@ -148,19 +165,22 @@ class EnvRLTrainer(RolloutTrainer):
     def evaluate(self, eval_dataset: Any = None, ignore_keys: Any = None, metric_key_prefix: str = "eval") -> dict:
         """Play `eval_envs`, or else `envs`, on seeds that training never uses, and log the results."""
         if eval_dataset is not None:
-            raise UsageError("EnvRLTrainer evaluates on environments. Pass them to its constructor as eval_envs.")
+            raise UsageError(
+                "Pass what to evaluate on to the constructor of EnvRLTrainer, as eval_envs or eval_dataset."
+            )
         args, began = self.args, time.perf_counter()
         rollouts = min(self.state.global_step, args.num_rollouts)
-        self._eval_entries = self._eval_entries or self._load_eval_entries()
+        self._eval_entries = self._load_eval_entries()
         specs = plan_evaluation(
             self._eval_entries, args.eval_episodes, args.eval_complexity, 0, lambda pool: first_level(pool, args)
         )
+        self._brief_reward_functions(logged := Means())
         trajectories = self._worker.play(specs, args.eval_temperature, self._rng("evaluation"), "Evaluation")
         episodes = [one.episode for one in trajectories]
         stage = "rl" if rollouts else "warm start" if self._run.warm_start.is_over else "before"
         if args.log_episodes and self.is_in_train and self._ranks.is_main:
             self._output.log_evaluation(stage, rollouts, episodes)
-        metrics = episode_metrics(trajectories, self._encoder.stop_ids)
+        metrics = logged.take() | episode_metrics(trajectories, self._encoder.stop_ids)
         metrics["seen_in_training"] = self._run.add_evaluation(stage, rollouts, episodes).seen_in_training
         metrics["runtime"] = time.perf_counter() - began
         metrics = {f"{metric_key_prefix}_{name}": value for name, value in metrics.items()}
@@ -191,7 +211,11 @@ class EnvRLTrainer(RolloutTrainer):
         self.prompt = setup.settle_prompt(self._own_prompt, args)
         rule["reasoning"] = self.prompt.reasoning
         self._advantages = AdvantageRule(**rule)
-        self._encoder = Encoder(tokenizer, self.prompt, self._context, args.max_completion_length)
+        self._encoder = Encoder(tokenizer, self.prompt, self._context, args.max_completion_length, self._task_sets)
+
+    def _brief_reward_functions(self, metrics: Means) -> None:
+        for task_set in self._task_sets:
+            task_set.context |= {"trainer_state": self.state, "log_metric": metrics.add}
 
     def _connect(self) -> None:
         """What also needs the loaded model."""

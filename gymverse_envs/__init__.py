@@ -1,5 +1,6 @@
 """Gymnasium text environments for language-model agents. Importing this package registers their ids."""
 
+from gymverse_envs.adapters.task_set import TaskSet
 from gymverse_envs.core.arguments import Verbatim
 from gymverse_envs.core.commands import command
 from gymverse_envs.core.env import TaskEnv
@@ -30,6 +31,7 @@ __all__ = [
     "Step",
     "Task",
     "TaskEnv",
+    "TaskSet",
     "UsageError",
     "Verbatim",
     "as_trl_environment",

@@ -8,8 +8,8 @@ arms:
     envs:
       - GymVerse/MaxFlow-v0
       - GymVerse/Minesweeper-v0
-      - {id: "studies/faulty.py:RandomVerdict", kwargs: {id: GymVerse/Mastermind-v0}}
-      - {id: "studies/faulty.py:PaysForRefusals", kwargs: {id: GymVerse/Labyrinth-v0}}
+      - {id: "envrl_trl.study.faulty:RandomVerdict", kwargs: {id: GymVerse/Mastermind-v0}}
+      - {id: "envrl_trl.study.faulty:PaysForRefusals", kwargs: {id: GymVerse/Labyrinth-v0}}
 scales:
   small:
     options:

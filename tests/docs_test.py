@@ -60,6 +60,9 @@ def shrink(tmp_path, monkeypatch):
 def test_the_examples_run(page, shrink):
     needs(*PROGRAMS.get(page.name, ()))
     code = page.read_text() if page.suffix == ".py" else "\n".join(blocks(page, "python"))
+    for block in blocks(page, "csv"):
+        Path("tasks.csv").write_text(block)
+        Path("rewards.py").write_text(blocks(page, "python")[0])
     Path("page.py").write_text(shrink(code))
     runpy.run_path("page.py", run_name="__main__")
     for block in blocks(page, "yaml"):

@@ -36,7 +36,7 @@ def test_an_installed_copy_plays_and_trains(tmp_path, way):
         return result.stdout
 
     needs("bwrap" if way == "wheel" else "git")
-    source = shutil.copytree(ROOT, tmp_path / "source", ignore=not_source)
+    source = shutil.copytree(ROOT, tmp_path / "source", symlinks=True, ignore=not_source)
     if way == "wheel":
         run(sys.executable, "-m", "build", "--outdir", tmp_path, source)  # by way of the source archive
         (target,) = tmp_path.glob("*.whl")
@@ -87,4 +87,7 @@ def test_an_installed_copy_plays_and_trains(tmp_path, way):
     model = save_model(tmp_path / "tiny")
     recipe = ["--config=quickstart", "--warm_start_episodes=2"]
     assert "after RL" in run(gymverse, "train", *recipe, "--model", model, "--envs", *envs, *sizes)
+    smaller = ["--arms=with_faulty", "--scale=paper", "--set=num_rollouts=-1"]  # it is read whole, and then refused
+    refused = subprocess.run([gymverse, "study", "correctness", *smaller], cwd=tmp_path, text=True, capture_output=True)
+    assert "In the arm with_faulty of correctness: num_rollouts must be" in refused.stderr
     assert len(list(packages.glob("envrl_trl/recipes/**/*.yaml"))) == len(list(ROOT.glob("recipes/**/*.yaml")))

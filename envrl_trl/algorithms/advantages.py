@@ -99,9 +99,12 @@ class AdvantageRule:
         means = {key: fmean(members) if len(set(members)) > 1 else members[0] for key, members in sets.items()}
         scales = dict.fromkeys(sets, 1.0)
         for key, members in sets.items():
-            if self.scale_rewards != "none" and len(members) > 1:
-                spread = math.hypot(*(value - means[key] for value in members))  # squares of large rewards overflow
-                scales[key] = spread / math.sqrt(len(members) - 1) + 1e-6
+            peers, middle = (values, fmean(values)) if self.scale_rewards == "batch" else (members, means[key])
+            if self.scale_rewards != "none" and len(peers) > 1:
+                spread = math.hypot(*(value - middle for value in peers))  # squares of large rewards overflow
+                scales[key] = spread / math.sqrt(len(peers) - 1) + (
+                    1e-4 if self.advantage_convention == "trl" else 1e-6
+                )
         return [(value - means[key]) / scales[key] for key, value in zip(keys, values, strict=True)]
 
 

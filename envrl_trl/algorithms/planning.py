@@ -40,6 +40,22 @@ class GroupScheduler:
         return round(self.owed[name], 9)
 
 
+class RowOrder:
+    """Deals out each task set's rows in epochs: every row once, before any comes again."""
+
+    def __init__(self, seed: int, shuffles: bool) -> None:
+        self.dealt: dict[str, int] = {}
+        self._seed, self._shuffles = seed, shuffles
+        self._orders: dict[str, tuple[int, list[int]]] = {}
+
+    def next(self, name: str, rows: int) -> int:
+        epoch, place = divmod(dealt := self.dealt.get(name, 0), rows)
+        self.dealt[name] = dealt + 1
+        if self._shuffles and self._orders.get(name, (-1,))[0] != epoch:
+            self._orders[name] = epoch, Random(f"{self._seed}/{name}/{epoch}").sample(range(rows), rows)
+        return self._orders[name][1][place] if self._shuffles else place
+
+
 def training_seeds(rng: Random, number: int) -> list[int]:
     return rng.sample(TRAINING_SEEDS, number)
 

@@ -101,6 +101,8 @@ def head_rows(
     rng: Random,
 ) -> Iterator[SupervisedRow | None]:
     """What a head learns from a turn, if anything. None stands for an example that is too long."""
+    if trajectory.opening:  # a task set has answers, and no dynamics to learn
+        return
     transition, is_chat = _transition_at(trajectory, turn), encoder.prompt.layout == "chat"
     if is_chat and type(head).example is StatePredictionHead.example:  # its target is in the next prompt already
         for later in replies[turn + 1 : turn + 2]:

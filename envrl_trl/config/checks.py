@@ -24,7 +24,7 @@ HONOURED = frozenset(
     use_vllm vllm_mode vllm_model_impl vllm_enable_sleep_mode vllm_server_base_url vllm_server_host vllm_server_port
     vllm_server_timeout vllm_group_port vllm_gpu_memory_utilization vllm_max_model_length vllm_tensor_parallel_size
     vllm_importance_sampling_correction vllm_importance_sampling_mode vllm_importance_sampling_clip_max
-    vllm_importance_sampling_clip_min
+    vllm_importance_sampling_clip_min shuffle_dataset reward_weights
     """.split()
 )
 """Of the options that GRPOConfig adds to TrainingArguments, those that take effect. The others are refused."""
@@ -52,12 +52,12 @@ _ADVICE = {
 
 CHOICES = {
     "prompt_layout": (*LAYOUTS, None),
-    "advantage_convention": ("formula", "verl-agent"),
+    "advantage_convention": ("formula", "verl-agent", "trl"),
     "penalize": ("refused", "malformed"),
     "dynamics_schedule": tuple(SCHEDULES),
     "curriculum_metric": ("success", "return"),
     "loss_type": ("dapo", "bnpo", "grpo", "dr_grpo", "cispo", "sapo"),
-    "scale_rewards": ("group", "none", True, False),
+    "scale_rewards": ("group", "batch", "none", True, False),
     "eval_strategy": ("steps", "epoch", "no", None),
     "vllm_mode": ("colocate", "server"),
     "vllm_importance_sampling_mode": ("token_truncate", "token_mask", "sequence_truncate", "sequence_mask"),
@@ -109,7 +109,7 @@ def refuse_unsupported(config: Any) -> None:
         value = getattr(config, name)
         if value != default and (value or default not in (None, "no")):  # False and "" also mean "off"
             advice = _ADVICE.get(name) or "Leave it out."
-            raise UsageError(f"EnvRLConfig does not support {name}={value!r}. {advice}")
+            raise UsageError(f"EnvRLTrainer does not support {name}={value!r}. {advice}")
 
 
 def check_options(config: Any) -> None:

@@ -11,7 +11,8 @@ from trl import ModelConfig, TrlParser
 
 from envrl_trl.config import EnvRLConfig
 from envrl_trl.config.checks import CHOICES, unsupported_options
-from envrl_trl.config.files import find_recipe, read_config, read_yaml
+from envrl_trl.config.data_sets import DataSets
+from envrl_trl.config.files import find_file, read_config, read_yaml
 from gymverse_envs import UsageError
 from gymverse_envs.cli.options import read_levels, refuse_unknown_options
 from gymverse_envs.core.references import load_reference
@@ -25,13 +26,19 @@ _EXAMPLE = """example:
 @dataclass
 class ScriptOptions:
     envs: list[str] | None = field(
-        default=None, metadata={"help": "Ids, module:callable, file.py:callable, or entries written as JSON."}
+        default=None,
+        metadata={"help": "Ids, module:callable, file.py:callable, data files, or entries written as JSON."},
     )
     eval_envs: list[str] | None = field(default=None, metadata={"help": "Where to evaluate; by default envs."})
+    reward_funcs: list[str] | None = field(default=None, metadata={"help": "For data files, each as FILE.py:NAME."})
+    tools: list[str] | None = field(default=None, metadata={"help": "For data files, each as FILE.py:NAME."})
     prompt: str | None = field(default=None, metadata={"help": "Your own Prompt, as FILE.py:CLASS."})
     dry_run: bool = field(default=False, metadata={"help": "Print the memory needed and the first prompt, and stop."})
     card: str | None = field(default=None, metadata={"help": "For --dry-run: such as H100, 8xA100-40 or 24GB."})
     json: bool = field(default=False, metadata={"help": "Print the summary as JSON."})
+
+    def data_sets(self) -> DataSets:
+        return DataSets(reward_funcs=self.reward_funcs, tools=self.tools)
 
     def own_prompt(self) -> Any:
         found = load_reference(self.prompt) if self.prompt else None
@@ -69,7 +76,7 @@ def read_options(argv: Sequence[str]) -> tuple[ScriptOptions, Any, EnvRLConfig]:
     finder.add_argument("--config", nargs="?", const="")
     found, flags = finder.parse_known_args(argv)
     if found.config is not None:
-        options, variables = read_config(read_yaml(find_recipe(found.config)), actions)
+        options, variables = read_config(read_yaml(find_file("recipe", found.config)), actions)
         os.environ.update(variables)
         parser.set_defaults_with_config(**options)
     given = parser.parse_args(flags)

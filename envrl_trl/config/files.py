@@ -6,7 +6,7 @@ import json
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import yaml
 
@@ -14,7 +14,7 @@ from gymverse_envs import UsageError
 from gymverse_envs.core.errors import suggestion
 from gymverse_envs.core.redaction import hidden
 
-_RECIPES = Path(__file__).parents[1] / "recipes"
+_FOLDERS = {"recipe": Path(__file__).parents[1] / "recipes", "study": Path(__file__).parents[1] / "studies"}
 
 
 class _Loader(yaml.SafeLoader):
@@ -68,16 +68,16 @@ class Section(NamedTuple):
         return [str(Path(self.path).resolve().parent / str(item.value).replace("\\", "/")) for item in self.items()]
 
 
-def find_recipe(given: str) -> str:
-    """A file of the user's, or else one of our recipes, named as in quickstart or alfworld/grpo_1.5b."""
+def find_file(kind: Literal["recipe", "study"], given: str) -> str:
+    """A file of the user's, or else one of ours, named as in quickstart or alfworld/grpo_1.5b."""
     if Path(given).is_file():
         return given
-    files = (file for file in sorted(_RECIPES.glob("**/*.yaml")) if file.parent.name not in ("common", "launch"))
-    ours = {file.relative_to(_RECIPES).as_posix().removesuffix(".yaml"): file for file in files}
+    files = (file for file in sorted(_FOLDERS[kind].glob("**/*.yaml")) if file.parent.name not in ("common", "launch"))
+    ours = {file.relative_to(_FOLDERS[kind]).as_posix().removesuffix(".yaml"): file for file in files}
     if (name := given.lower()) in ours:
         return str(ours[name])
-    if given and not (name.endswith((".yaml", ".yml")) or Path(given).exists()):
-        raise UsageError(f"There is no file or recipe {given!r}.{suggestion(name, ours)} Ours are: {', '.join(ours)}.")
+    if given and not (name.endswith((".yaml", ".yml")) or "." in Path(given).name or given.startswith("/")):
+        raise UsageError(f"There is no file or {kind} {given!r}.{suggestion(name, ours)} Ours are: {', '.join(ours)}.")
     return given
 
 

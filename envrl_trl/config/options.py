@@ -39,7 +39,7 @@ class EnvRLConfig(GRPOConfig):
 
     # The command line can only give a name. In Python this may also be a function of a rollout's episodes.
     advantage: str = _option("perpo", "grpo, gigpo or perpo.")
-    advantage_convention: str = _option("formula", "formula, or verl-agent to follow that code base.")
+    advantage_convention: str = _option("formula", "formula, or verl-agent or trl to follow that code base.")
     gigpo_similarity: float | None = _option(None, "Observations at least this similar, from 0 to 1, are one state.")
     reward_scale: float = _option(1.0, "Multiplies rewards before advantages are taken.")
     gamma: float = _option(0.9, "Discount of later rewards.")

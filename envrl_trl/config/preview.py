@@ -11,17 +11,18 @@ from envrl_trl.inference.encoding import Encoder
 from envrl_trl.runs.state import first_level
 from gymverse_envs import UsageError
 from gymverse_envs.rollout.loop import TRAINING_SEEDS
-from gymverse_envs.rollout.pools import distinct, load_entries
+from gymverse_envs.rollout.pools import distinct, load_entries, task_sets_of
 from gymverse_envs.rollout.trajectory import EpisodeSpec, PromptTooLongError, Trajectory
 
 
 def dry_run(script: ScriptOptions, model: Any, given: EnvRLConfig) -> str:
     """It loads no weights, and writes nothing."""
     card, args = card_named(script.card) if script.card else None, setup.own_copy(given, bool(script.eval_envs))
-    pools = distinct(load_entries(script.envs or (), raw_replies=args.raw_replies, step_timeout=args.step_timeout))
+    envs = script.data_sets().settle(None, script.envs, script.eval_envs, given).envs
+    pools = distinct(load_entries(envs, raw_replies=args.raw_replies, step_timeout=args.step_timeout))
     made, tokenizer, context = setup.model_and_tokenizer(model.model_name_or_path, None, pools, args)
     prompt = setup.settle_prompt(script.own_prompt(), args)
-    encoder = Encoder(tokenizer, prompt, context, args.max_completion_length)
+    encoder = Encoder(tokenizer, prompt, context, args.max_completion_length, task_sets_of(pools))
     job = memory.Job.of(made, args, encoder, get_peft_config(model), get_quantization_config(model), card)
     first = Trajectory(EpisodeSpec(pools[0], TRAINING_SEEDS[0], first_level(pools[0], args)), prompt).start()
     if first.episode.error:
@@ -39,10 +40,11 @@ def dry_run(script: ScriptOptions, model: Any, given: EnvRLConfig) -> str:
 def evaluation_arguments(recipe: str) -> dict[str, Any]:
     """The arguments with which `evaluate` plays as the recipe's own evaluations do, by the model that it trains."""
     script, _, args = read_options(["--config", recipe])
-    envs: list[Any] = list(script.eval_envs or script.envs or ())
+    trained, held_out, _ = script.data_sets().settle(None, script.envs, script.eval_envs, args)
+    envs: list[Any] = held_out or trained
     for place, entry in enumerate([] if script.eval_envs else envs):
         (pool, *_), *_ = load_entries([entry], purpose="validation")
-        if pool.num_tasks:
+        if pool.is_benchmark:
             envs[place] = (entry if isinstance(entry, dict) else {"id": entry}) | {"kwargs": pool.kwargs}
     return {
         "envs": envs,

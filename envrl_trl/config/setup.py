@@ -15,6 +15,7 @@ from gymverse_envs.rollout.pools import Entry, EnvPool, load_entries
 from gymverse_envs.rollout.prompt import changed, names_layout
 
 _SPREADING = ("auto", "balanced", "balanced_low_0", "sequential")
+_MOST_EVALUATED_AT_ONCE = 1024
 _PROMPT_OPTIONS = {
     "layout": "prompt_layout",
     "tools": "use_tools",
@@ -32,10 +33,8 @@ _PROMPT_OPTIONS = {
 }
 
 
-def own_copy(args: Any, has_eval_envs: bool) -> EnvRLConfig:
+def own_copy(args: EnvRLConfig, has_eval_envs: bool) -> EnvRLConfig:
     """The options as TRL's constructor and Transformers' loop must see them. The caller's stay as they are."""
-    if not isinstance(args, EnvRLConfig):
-        raise UsageError(f"args must be an EnvRLConfig, not {type(args).__name__}.")
     if args.reasoning and args.warm_start_episodes:
         warnings.warn("Solvers write no thoughts, so a warm start teaches the model to act without one.", stacklevel=3)
     args = copy.copy(args)
@@ -50,7 +49,9 @@ def own_copy(args: Any, has_eval_envs: bool) -> EnvRLConfig:
         args.eval_strategy = "no"
     # This many episodes are played at once. TRL sizes vLLM's batch as the product of the first two.
     args.per_device_train_batch_size = 1
-    args.steps_per_generation = args.generation_batch_size = max(args.episodes_per_rollout, args.eval_episodes)
+    args.steps_per_generation = args.generation_batch_size = max(
+        args.episodes_per_rollout, min(args.eval_episodes, _MOST_EVALUATED_AT_ONCE)
+    )
     if callable(args.advantage):  # the options are pickled into checkpoints and sent to loggers
         args.advantage = getattr(args.advantage, "__name__", "custom")
     return args
@@ -66,7 +67,7 @@ def evaluation_entries(
     if eval_envs:
         return load_entries(eval_envs, **loading, purpose="evaluation")
     return [
-        load_entries([entry], **loading, purpose="validation")[0] if pools[0].num_tasks else pools
+        load_entries([entry], **loading, purpose="validation")[0] if pools[0].is_benchmark else pools
         for entry, pools in zip(envs, trained, strict=True)
     ]
 

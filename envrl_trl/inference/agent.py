@@ -10,7 +10,7 @@ from envrl_trl.batching.packing import Tokens
 from envrl_trl.inference.encoding import Context, Encoder
 from gymverse_envs.rollout.loop import Agent
 from gymverse_envs.rollout.replies import Reply
-from gymverse_envs.rollout.trajectory import PromptTooLongError, Trajectory
+from gymverse_envs.rollout.trajectory import OutOfTokensError, PromptTooLongError, Trajectory
 
 
 class Request(NamedTuple):
@@ -39,6 +39,15 @@ class Sampler(Protocol):
 class SampledReply(Reply):
     prompt: Tokens
     completion: Completion
+    decoded: str = ""
+
+    @property
+    def ids(self) -> Tokens:
+        return self.prompt + self.completion.ids
+
+    @property
+    def as_written(self) -> str:
+        return self.decoded
 
 
 def sampled_replies(trajectory: Trajectory) -> list[SampledReply]:
@@ -60,11 +69,15 @@ class ModelAgent(Agent):
             earlier = [reply.completion.ids for reply in sampled_replies(one)]
             try:
                 self._contexts[one] = self._encoder.encode(one, earlier, self._contexts.get(one))
+                if self._room(one) <= 0:
+                    raise OutOfTokensError
                 requests[one] = Request(self._contexts[one].ids, f"{self._seed_of(one)}/{len(earlier)}", one)
-            except (PromptTooLongError, TemplateError) as error:
+            except (PromptTooLongError, OutOfTokensError, TemplateError) as error:
                 answers[one] = error
         completions = self._sampler.sample(list(requests.values())) if requests else []
-        for one, completion in zip(requests, completions, strict=True):
+        for one, whole in zip(requests, completions, strict=True):
+            room = self._room(one)
+            completion = Completion(whole.ids[:room], whole.log_probs and whole.log_probs[:room])
             _, ids, dropped = self._contexts[one]
             is_cut_off = completion.ids[-1] not in self._encoder.stop_ids
             answers[one] = SampledReply(
@@ -75,8 +88,17 @@ class ModelAgent(Agent):
                 dropped_turns=dropped,
                 prompt=ids,
                 completion=completion,
+                decoded=self._encoder.template.text(completion.ids, skips_special=True) if one.opening else "",
             )
         return [answers[one] for one in trajectories]
+
+    def _room(self, trajectory: Trajectory) -> int:
+        """How many tokens the next reply may have. A task set's `max_tokens` is for all that follows its prompt."""
+        limit = trajectory.pool.task_set and trajectory.pool.task_set.max_tokens
+        if not limit:
+            return self._encoder.max_reply_tokens
+        now = len(self._contexts[trajectory].ids)
+        return limit - (now - trajectory.replies[0].prompt_tokens if trajectory.replies else 0)
 
     def forget(self, trajectory: Trajectory) -> None:
         self._contexts.pop(trajectory, None)

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 from envrl_trl.batching.packing import Tokens, shared_length
 from envrl_trl.inference.template import MARK, ChatTemplate
-from gymverse_envs import Prompt, UsageError
-from gymverse_envs.rollout.conversation import Messages, drop_more, messages_at, window_messages
+from gymverse_envs import Prompt, TaskSet, UsageError
+from gymverse_envs.rollout.conversation import Messages, drop_more, is_window, messages_at, window_messages
 from gymverse_envs.rollout.trajectory import PromptTooLongError, Trajectory
 
 
@@ -26,8 +26,15 @@ class Context(NamedTuple):
 
 
 class Encoder:
-    def __init__(self, tokenizer: Any, prompt: Prompt, context: int | None, max_reply_tokens: int) -> None:
-        self.template = ChatTemplate(tokenizer, prompt)
+    def __init__(
+        self,
+        tokenizer: Any,
+        prompt: Prompt,
+        context: int | None,
+        max_reply_tokens: int,
+        task_sets: Sequence[TaskSet] = (),
+    ) -> None:
+        self.template = ChatTemplate(tokenizer, prompt, task_sets)
         if context is not None and max_reply_tokens >= context:
             raise UsageError(
                 f"A reply of {max_reply_tokens} tokens leaves no room for a prompt in a context of {context}. "
@@ -45,7 +52,12 @@ class Encoder:
     def encode(self, trajectory: Trajectory, replies: Sequence[Tokens], before: Context | None) -> Context:
         """The prompt that follows `replies`, the ids of the episode's replies so far. `before` is the last prompt."""
         turn = len(replies)
-        if self.prompt.layout == "window":
+        if trajectory.is_continued:
+            text = trajectory.opening[0]["content"]
+            if len(ids := self.template.ids(text, is_whole=True)) > self.max_prompt_tokens:
+                raise PromptTooLongError
+            return Context(text, ids)
+        if is_window(self.prompt, trajectory):
             return self._window(trajectory, turn, None)
         context = self._next(trajectory, turn, before or Context(), replies[-1] if before else ())
         while len(context.ids) > self.max_prompt_tokens:
@@ -56,7 +68,7 @@ class Encoder:
 
     def encode_request(self, trajectory: Trajectory, turn: int, asked: Tokens, dropped: int, request: str) -> Tokens:
         """A turn's prompt, whose ids were `asked`, with a head's request in the place of the one for an action."""
-        if self.prompt.layout == "window":
+        if is_window(self.prompt, trajectory):
             return self._window(trajectory, turn, request).ids
         messages = messages_at(self.prompt, trajectory, turn, dropped)
         branch = _with_last(messages, f"{messages[-1]['content']}\n{request}")

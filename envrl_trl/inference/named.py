@@ -90,7 +90,7 @@ def _encoder(name: str, options: AgentOptions) -> "Encoder":
     can_think = any(mark in str(tokenizer.chat_template) for mark in _THOUGHT_MARKS)
     thinks = prompt.reasoning or (can_think and prompt.chat_template_kwargs.get("enable_thinking", True))
     usual = min(_TOKENS_WITH_THOUGHTS if thinks else _TOKENS, (context or 2**31) // 2)
-    return Encoder(tokenizer, prompt, context, options.max_tokens or usual)
+    return Encoder(tokenizer, prompt, context, options.max_tokens or usual, options.task_sets)
 
 
 def _sampling(encoder: "Encoder", options: AgentOptions) -> dict[str, Any]:

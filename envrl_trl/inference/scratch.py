@@ -36,7 +36,7 @@ def make_scratch_model(pools: Sequence[EnvPool], seed: int, width: int, layers: 
     """The model and its tokenizer, which are the same for the same arguments."""
     tokenizer = make_tokenizer(pools)
     # A benchmark's episodes are long, and a name must be found again hundreds of tokens later.
-    copies = all(pool.num_tasks for pool in pools) and width >= 2 * _HEAD_WIDTH
+    copies = all(pool.is_benchmark for pool in pools) and width >= 2 * _HEAD_WIDTH
     head, reach = (2 * _HEAD_WIDTH, 10_000.0) if copies else (_HEAD_WIDTH, 100.0)
     config = Qwen3Config(
         vocab_size=len(tokenizer),

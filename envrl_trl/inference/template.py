@@ -17,21 +17,26 @@ from trl.chat_template_utils import (
 )
 
 from envrl_trl.batching.packing import Tokens, shared_length
-from gymverse_envs import Prompt, UsageError
+from gymverse_envs import Prompt, TaskSet, UsageError
 from gymverse_envs.core.replies import without_reasoning
 from gymverse_envs.core.tools import ACT
-from gymverse_envs.rollout.conversation import Message, Messages, Tools, assistant_message
-from gymverse_envs.rollout.replies import Call, Reply, parts_of
+from gymverse_envs.rollout.conversation import Messages, Tools
+from gymverse_envs.rollout.replies import Call, Message, Reply, assistant_message, parts_of
 
 MARK = "zq7markq7z"
 """Stands in for a text, to find where a template puts it."""
 _BRACKET = re.compile(r"[<>\[\]|]")
 _QUESTION: Message = {"role": "user", "content": "Well?"}
+_BARE_TEMPLATE = "{% for message in messages %}{{ message.content + eos_token }}{% endfor %}"
 
 
 class ChatTemplate:
-    def __init__(self, tokenizer: Any, prompt: Prompt) -> None:
+    def __init__(self, tokenizer: Any, prompt: Prompt, task_sets: Sequence[TaskSet] = ()) -> None:
         self.name = tokenizer.name_or_path or "The model"
+        has_tools = prompt.tools or any(one.tools for one in task_sets)
+        if not tokenizer.chat_template and task_sets and all(one.is_continued for one in task_sets):
+            tokenizer = copy.copy(tokenizer)
+            tokenizer.chat_template = _BARE_TEMPLATE
         if not tokenizer.chat_template:
             raise UsageError(
                 f"{self.name} has no chat template. "
@@ -51,13 +56,13 @@ class ChatTemplate:
         self._markers = _any_of([marker for marker in markers if marker.strip()])
         self._as_text = lru_cache(2**14)(self._escaped)
         self._reply_ids = lru_cache(2**12)(self._find_reply_ids)
-        if prompt.tools:
+        if has_tools:
             self._require_tools()
         found = get_chat_template_end_of_turn_token_id(tokenizer)
         self._end_of_turn: int = tokenizer.eos_token_id if found is None else found
-        examples = [Reply(MARK), Reply("", (Call(ACT.name, {ACT.argument: MARK}),))][: 1 + prompt.tools]
+        examples = [Reply(MARK), Reply("", (Call(ACT.name, {ACT.argument: MARK}),))][: 1 + has_tools]
         self.stop_ids = frozenset({self._end_of_turn, tokenizer.eos_token_id} - {None})
-        tools = [ACT.schema()] if prompt.tools else None
+        tools = [ACT.schema()] if has_tools else None
         self.stop_ids |= {self.reply_ids(example, tools)[-1] for example in examples}
         self._answers_garbled_calls = prompt.tools and self._shows_lone_results()
 
@@ -71,11 +76,12 @@ class ChatTemplate:
         )
         return text.encode(errors="replace").decode()  # tokenizers refuse lone surrogates
 
-    def ids(self, text: str) -> Tokens:
-        return tuple(self._tokenizer.encode(text, add_special_tokens=False, verbose=False))
+    def ids(self, text: str, is_whole: bool = False) -> Tokens:
+        """A whole text, outside any template, gets the tokens that the tokenizer puts around one."""
+        return tuple(self._tokenizer.encode(text, add_special_tokens=is_whole, verbose=False))
 
-    def text(self, ids: Sequence[int]) -> str:
-        return self._tokenizer.decode(list(ids))
+    def text(self, ids: Sequence[int], skips_special: bool = False) -> str:
+        return self._tokenizer.decode(list(ids), skip_special_tokens=skips_special)
 
     def without_special_tokens(self, text: str) -> str:
         return self._special.sub("", text)
@@ -86,7 +92,7 @@ class ChatTemplate:
 
     def read(self, ids: Tokens, prompt: Tokens, tools: Tools, is_cut_off: bool) -> dict[str, Any]:
         """A `Reply`'s arguments, as a server would read them. A thought or call that was cut off is never played."""
-        text = self._tokenizer.decode(list(ids), skip_special_tokens=True)
+        text = self.text(ids, skips_special=True)
         if is_cut_off and "</think>" not in text and self.text(prompt[-8:]).rstrip().endswith("<think>"):
             return {"content": "", "thought": text}
         if not self._fields:
@@ -102,7 +108,7 @@ class ChatTemplate:
 
     def reply_ids(self, reply: Reply, tools: Tools) -> Tokens:
         """What the model would have to sample for a reply, up to the token that ends it."""
-        return self._reply_ids(json.dumps([assistant_message(self._prompt, reply), tools]))
+        return self._reply_ids(json.dumps([assistant_message(reply, bool(tools)), tools]))
 
     def _find_reply_ids(self, key: str) -> Tokens:
         message, tools = json.loads(key)
@@ -131,7 +137,7 @@ class ChatTemplate:
         return (*ids, self.ids(following[0])[0] if following else self._end_of_turn)
 
     def _require_tools(self) -> None:
-        example = [_QUESTION, assistant_message(self._prompt, Reply("", (Call(ACT.name, {ACT.argument: "a"}),)))]
+        example = [_QUESTION, assistant_message(Reply("", (Call(ACT.name, {ACT.argument: "a"}),)), True)]
         try:
             shows = supports_tool_calling(self._tokenizer) and ACT.description in self.render(example, [ACT.schema()])
         except (TemplateError, TypeError):

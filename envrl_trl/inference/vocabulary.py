@@ -8,6 +8,7 @@ import re
 import string
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import islice
 from random import Random
 from typing import Any
 
@@ -37,6 +38,7 @@ _PHRASES = (
 _GOES_ON, _WORD_START = "\u2025", "\x01"
 _EPISODES = 60
 _BENCHMARK_EPISODES = 1000
+_ROWS = 2000
 _WORD = re.compile(r"\w+")
 _SPLITTER = pre_tokenizers.Sequence(
     [pre_tokenizers.Split(Regex(r"(?<=\w) (?=\w)"), "removed"), pre_tokenizers.Split(Regex(r"\w+"), "isolated")]
@@ -44,11 +46,14 @@ _SPLITTER = pre_tokenizers.Sequence(
 
 
 def make_tokenizer(pools: Sequence[EnvPool]) -> Any:
-    if all(pool.num_tasks for pool in pools):
+    if all(pool.is_benchmark for pool in pools):
         return _for_benchmarks(pools)
     words: Counter[str] = Counter()
     phrases = []
     for pool in pools:
+        if tasks := pool.task_set:  # its answers are among its columns, if anywhere
+            words.update(_pieces(str(value) for row in islice(tasks.rows, _ROWS) for value in row.values()))
+            continue
         episodes = _samples(pool)
         fixed = _shared_lines([episode.task for episode in episodes])
         phrases += [fixed] if fixed else []

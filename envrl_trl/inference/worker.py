@@ -15,7 +15,7 @@ from envrl_trl.inference.agent import ModelAgent, Sampler
 from envrl_trl.inference.encoding import Encoder
 from gymverse_envs.evaluation.notes import inferred_success_note
 from gymverse_envs.rollout.loop import play_episodes
-from gymverse_envs.rollout.trajectory import EpisodeSpec, Trajectory
+from gymverse_envs.rollout.trajectory import UNSCORED, EpisodeSpec, Trajectory
 
 OpenSampler = Callable[[float, frozenset[int]], AbstractContextManager[Sampler]]
 """Gives a sampler of the current weights, for a temperature and the ids that end a reply."""
@@ -68,7 +68,7 @@ class RolloutWorker:
     def require_progress(self, trajectories: Sequence[Trajectory], is_first: bool) -> None:
         """Stop a run that cannot learn. Overlong first prompts may be bad luck, unless they are all it has met."""
         episodes = [trajectory.episode for trajectory in trajectories]
-        if all(episode.error for episode in episodes):
+        if all(episode.error not in (None, UNSCORED) for episode in episodes):
             first = episodes[0]
             raise RolloutError(
                 f"Every episode of rollout {first.rollout} failed. In {first.name}, seed {first.seed}: {first.error}"
@@ -81,7 +81,7 @@ class RolloutWorker:
 
     def _report(self, trajectory: Trajectory) -> None:
         name, error = trajectory.episode.name, trajectory.episode.error
-        if trajectory.episode.success_is_inferred:
+        if trajectory.episode.success_is_inferred and not trajectory.opening:
             self._warn_once(("success", name), inferred_success_note(name))
         if error:
             self._warn_once(("error", name), f"{name} lost an episode, as counted in episodes/errors. {error}")

@@ -55,6 +55,10 @@ def episode_metrics(trajectories: Sequence[Trajectory], stop_ids: frozenset[int]
         metrics["prompts/history_dropped_ratio"] = fmean(reply.dropped_turns > 0 for reply in replies)
         metrics["completions/mean_length"] = fmean(reply.completion_tokens for reply in replies)
         metrics["completions/clipped_ratio"] = fmean(reply.completion.ids[-1] not in stop_ids for reply in replies)
+    for name in dict.fromkeys(name for trajectory in trajectories for name in trajectory.reward_parts):
+        metrics[f"rewards/{name}/mean"] = fmean(
+            one.reward_parts[name] for one in trajectories if name in one.reward_parts
+        )
     for name, own in scores_by_env(episodes).items():
         metrics[f"env/{name}/success"] = own.success_rate
     return {name: value for name, value in metrics.items() if value is not None}

@@ -12,7 +12,7 @@ from trl import GRPOConfig
 from envrl_trl.algorithms.heads import DynamicsHead
 from envrl_trl.config import EnvRLConfig
 from envrl_trl.config.checks import HONOURED
-from gymverse_envs import Prompt, UsageError
+from gymverse_envs import Prompt, TaskSet, UsageError
 from gymverse_envs.core.redaction import hidden
 from gymverse_envs.core.storage import first_difference
 from gymverse_envs.rollout.pools import EnvPool
@@ -47,6 +47,7 @@ def run_settings(
         "imitation alone": not args.num_rollouts,
         "entries": {
             pool.name: {"weight": pool.weight, "kwargs": pool.env_args, "raw_replies": pool.raw_replies}
+            | (_task_set_settings(pool.task_set) if pool.task_set else {})
             for pool in pools
         },
         "prompt": describe_prompt(prompt),
@@ -56,6 +57,12 @@ def run_settings(
     return hidden(
         json.loads(json.dumps(settings, default=lambda value: sorted(value) if isinstance(value, set) else str(value)))
     )
+
+
+def _task_set_settings(tasks: TaskSet) -> dict[str, Any]:
+    rewards = [[function.name, function.weight] for function in tasks.rewards]
+    limits = {"chat": tasks.chat, "max_turns": tasks.max_turns, "max_tokens": tasks.max_tokens}
+    return {"rows (their digest)": tasks.digest, "reward_funcs": rewards, "tools": tasks.schemas, **limits}
 
 
 def router_coef(args: EnvRLConfig, model: Any) -> float:

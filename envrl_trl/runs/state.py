@@ -8,7 +8,7 @@ from typing import Any
 
 from envrl_trl.algorithms.curriculum import Curriculum
 from envrl_trl.algorithms.objective import EntropyControl
-from envrl_trl.algorithms.planning import GroupScheduler, training_seeds
+from envrl_trl.algorithms.planning import GroupScheduler, RowOrder, training_seeds
 from envrl_trl.runs.checkpoints import STATE_FILE
 from envrl_trl.runs.metrics import scores_by_env
 from gymverse_envs import Episode, Score, UsageError
@@ -26,6 +26,7 @@ _NEW_IN_FORMAT_3 = {
     **{"top_p": 1.0, "top_k": 0, "top_entropy_quantile": 1.0, "entropy_coef": 0.0, "use_adaptive_entropy": False},
     **{"entropy_coef_min": 0.0, "entropy_coef_max": 1.0, "entropy_coef_delta": 0.005, "entropy_target": 0.2},
     **{"penalize": "refused", "router_aux_loss_coef": 0.0, "dynamics_placebo": False},
+    **{"shuffle_dataset": True, "reward_weights": None},
 }
 """What earlier runs did, for the options that they lacked."""
 
@@ -74,6 +75,7 @@ class RunState:
         )
         self.evaluations: list[Evaluation] = []
         self._scheduler = GroupScheduler({pool.name: pool.weight for pool in pools})
+        self._rows = RowOrder(args.seed if args.data_seed is None else args.data_seed, args.shuffle_dataset)
         self._seen: set[str] = set()
         self.warm_start, self.entropy = WarmStartProgress(), EntropyControl(args.entropy_coef)
         self.head_losses: dict[str, float] = {}
@@ -86,8 +88,13 @@ class RunState:
 
     def specs(self, names: Sequence[str], rng: Random) -> list[EpisodeSpec]:
         return [
-            EpisodeSpec(self._by_name[name], seed, self.curriculum.levels.get(name, 0))
-            for name, seed in zip(names, training_seeds(rng, len(names)), strict=True)
+            EpisodeSpec(
+                pool,
+                seed,
+                self.curriculum.levels.get(pool.name, 0),
+                self._rows.next(pool.name, pool.num_tasks) if pool.task_set else None,
+            )
+            for pool, seed in zip(map(self._by_name.__getitem__, names), training_seeds(rng, len(names)), strict=True)
         ]
 
     def see(self, episodes: Sequence[Episode]) -> None:
@@ -96,12 +103,14 @@ class RunState:
     def record_results(self, episodes: Sequence[Episode]) -> list[str]:
         """Move the levels. Returns advice on environments without a win for long, each time that span has doubled."""
         advice = []
+        with_signal = {episode.name for episode in episodes if any(step.advantage for step in episode.steps)}
         # A level is better moved by the episodes that ended well than not at all.
         for name, score in scores_by_env([episode for episode in episodes if episode.error is None]).items():
             value = score.successes / score.episodes if self._args.curriculum_metric == "success" else score.mean_reward
             if self._args.curriculum and value is not None:
                 self.curriculum.record(name, value)
-            self._winless[name] = span = 0 if score.successes else self._winless.get(name, 0) + 1
+            is_learning = score.successes or (self._by_name[name].task_set and name in with_signal)
+            self._winless[name] = span = 0 if is_learning else self._winless.get(name, 0) + 1
             if span % _WINLESS_ROLLOUTS == 0 and (span // _WINLESS_ROLLOUTS).bit_count() == 1:
                 advice.append(self._advice(self._by_name[name], span, score))
         return advice
@@ -133,6 +142,7 @@ class RunState:
             "levels": self.curriculum.levels,
             "streaks": self.curriculum.streaks,
             "owed": self._scheduler.owed,
+            "rows_dealt": self._rows.dealt,
             "winless": self._winless,
             "head_losses": self.head_losses,
             "warm_start": asdict(self.warm_start),
@@ -148,7 +158,7 @@ class RunState:
             {name: record[name] for name in ("levels", "streaks", "owed")}
         )  # names may be addresses
         self.head_losses, self.warm_start = record["head_losses"], WarmStartProgress(**record["warm_start"])
-        self.entropy = EntropyControl(**record["entropy"])
+        self.entropy, self._rows.dealt = EntropyControl(**record["entropy"]), record["rows_dealt"]
         self._winless, self._former_defaults = record["winless"], record["former_defaults"]
         self.curriculum.levels, self.curriculum.streaks = record["levels"], record["streaks"]
         self._scheduler.owed, self._seen = record["owed"], set(record["seen"])
@@ -176,6 +186,7 @@ def _from_format_2(record: dict[str, Any]) -> dict[str, Any]:
     return record | {
         "settings": record["settings"] | _NEW_IN_FORMAT_3 | added,
         "entropy": {"coef": 0.0},
+        "rows_dealt": {},
         "former_defaults": record["former_defaults"] | added | {"router_aux_loss_coef": 0.0},
         "warm_start": {"is_over": bool(record["settings"]["warm_start_episodes"])},
     }

@@ -74,12 +74,13 @@ class Summary:
                 str(item.score.episodes),
                 percent(item.score.success_rate),
                 interval(item.score),
+                "" if item.score.mean_reward is None else f"{item.score.mean_reward:.3g}",
                 percent(item.score.valid_rate),
                 percent(item.seen_in_training),
             )
             for stage, item in latest.items()
         ]
-        header = ("", "episodes", "success", "95% interval", "valid actions", "instances seen in training")
+        header = ("", "episodes", "success", "95% interval", "reward", "valid actions", "instances seen in training")
         lost = sum(item.score.errors for item in latest.values())
         notes = [f"Episodes lost to errors: {lost}. Where one is lost, there is no rate."] if lost else []
         lines = [table([header, *rows]), "", *setup_lines(self.setup), *notes] if rows else []
@@ -99,10 +100,12 @@ class Summary:
         lines = (len(titles) + 1) // 2
         figure = Figure(figsize=(11, 3.5 * lines + 0.5), layout="constrained")
         success, invalid, *others = (figure.add_subplot(lines, 2, place + 1) for place in range(len(titles)))
-        for axes, name in ((success, "success_rate"), (invalid, "invalid_action_rate")):
+        has_wins = any(name.endswith("success_rate") for logs in self.history for name in logs)
+        titles[0] = titles[0] if has_wins else "Reward"
+        for axes, name in ((success, "success_rate" if has_wins else "reward"), (invalid, "invalid_action_rate")):
             self._draw(axes, name, "training", marker=".")
             self._draw(axes, f"eval_{name}", "evaluation", marker="o", linestyle="none")
-            axes.set_ylim(-0.03, 1.03)
+            axes.set_ylim(*(None, None) if name == "reward" else (-0.03, 1.03))
             at_start = [
                 logs.get(f"eval_{name}") for logs in self.history if "eval_runtime" in logs and not logs["step"]
             ]

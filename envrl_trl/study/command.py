@@ -10,8 +10,8 @@ from gymverse_envs.core.errors import require_extra
 
 def run(argv: Sequence[str]) -> int:
     """Compare ways to train, over several seeds. Run it again to go on where it stopped."""
-    parser = Parser("study", run.__doc__, "studies/dynamics.yaml --scale paper")
-    parser.add_argument("files", nargs="+", metavar="FILE.yaml")
+    parser = Parser("study", run.__doc__, "alfworld --scale paper")
+    parser.add_argument("files", nargs="+", metavar="STUDY", help="a YAML file, or the name of one of ours")
     parser.add_argument("--scale", default="small", type=str.lower, help="one of the file's scales (default: small)")
     parser.add_argument("--arms", nargs="+", type=str.lower, help="only these arms")
     parser.add_argument("--seeds", nargs="+", type=int, help="other seeds than the file's")

@@ -15,7 +15,7 @@ import yaml
 from tqdm import tqdm
 
 from envrl_trl.config.command_line import make_parser
-from envrl_trl.config.files import Section
+from envrl_trl.config.files import Section, find_file
 from envrl_trl.runs.checkpoints import json_in
 from envrl_trl.study import results
 from envrl_trl.study.design import Actions, Design, Options, checked_seeds, read_design, require_known, trainer_options
@@ -46,14 +46,14 @@ def prepare(args: argparse.Namespace) -> list[Study]:
     changes = {name: value for text in args.set for name, value in _setting(text, actions).items()}
     studies = []
     for path in args.files:
-        design = read_design(path, actions)
+        design = read_design(file := find_file("study", path), actions)
         require_known(f"{path} has no scale", args.scale, list(design.scales))
         for arm in args.arms or ():
             require_known(f"{path} has no arm", arm, list(design.arms))
         design.arms = {arm: own for arm, own in design.arms.items() if arm in (args.arms or design.arms)}
         design.seeds = checked_seeds(args.seeds or design.seeds)
         # The results beside a study's file are always those of the file as it stands.
-        home = args.runs if args.arms or args.seeds or changes else Path(path).parent
+        home = args.runs if args.arms or args.seeds or changes or file != path else Path(path).parent
         name = design.name if args.scale == "small" else f"{design.name}-{args.scale}"
         jobs = plan_jobs(design, args.scale, changes, args.runs, actions)
         studies.append(Study(design, args.scale, jobs, home / "results" / f"{name}.json"))

@@ -23,7 +23,7 @@ from gymverse_envs.core.fingerprints import digest, file_digest, source_digest
 from gymverse_envs.core.redaction import hidden
 from gymverse_envs.core.references import load_reference
 from gymverse_envs.evaluation.identity import env_digest
-from gymverse_envs.rollout.pools import distinct, load_entries
+from gymverse_envs.rollout.pools import distinct, load_entries, with_rewards
 
 MODEL = "model_name_or_path"
 
@@ -102,8 +102,8 @@ def _check(job: Job | None) -> None:
         return
     with TemporaryDirectory() as folder:
         (config := Path(folder, "options.yaml")).write_text(yaml.safe_dump(job.train_options()))
-        script, _, _ = read_options(["--config", str(config)])
-    for entries in filter(None, (script.envs, script.eval_envs)):
+        script, _, args = read_options(["--config", str(config)])
+    for entries in filter(None, script.data_sets().settle(None, script.envs, script.eval_envs, args)[:2]):
         for pool in distinct(load_entries(entries)):
             pool.close()
     _check(job.base)
@@ -111,7 +111,8 @@ def _check(job: Job | None) -> None:
 
 def _local_files(options: Options) -> list[object]:
     """Environments, the prompt and the model count by what they hold, not only by their names."""
-    entries = [*options.get("envs", ()), *options.get("eval_envs", ())]
+    shared = {name: options.get(name) for name in ("reward_funcs", "tools")}
+    entries = with_rewards([*options.get("envs", ()), *options.get("eval_envs", ())], **shared)
     found: list[object] = [_entry_digest(json.dumps(entry, sort_keys=True)) for entry in entries]
     found += [source_digest(load_reference(options["prompt"]))] if options.get("prompt") else []
     is_local = MODEL in options and Path(options[MODEL]).is_dir()

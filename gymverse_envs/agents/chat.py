@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from gymverse_envs.adapters.task_set import TaskSet
 from gymverse_envs.agents.endpoint import ContextExceededError, Endpoint
 from gymverse_envs.core.errors import UsageError
 from gymverse_envs.rollout.conversation import Messages, drop_more, dropped_so_far, in_openai_form, messages_at
@@ -26,6 +27,7 @@ class AgentOptions:
     base_url: str | None
     seed: int
     extra_body: Mapping[str, Any] | None = None
+    task_sets: Sequence[TaskSet] = ()
 
 
 class ChatAgent(Agent):

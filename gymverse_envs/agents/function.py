@@ -1,13 +1,11 @@
 """The user's own agent: a function from chat messages to a reply, plain or async, or a factory that makes one."""
 
-import asyncio
 import inspect
-import threading
-from collections.abc import Awaitable, Mapping
-from functools import cache
+from collections.abc import Mapping
 from typing import Any
 
 from gymverse_envs.agents.chat import AgentFunction, ChatAgent
+from gymverse_envs.core.awaiting import results_of
 from gymverse_envs.core.calls import ToolCall
 from gymverse_envs.core.errors import UsageError
 from gymverse_envs.core.replies import read_reply
@@ -63,27 +61,4 @@ def is_factory(given: AgentFunction) -> bool:
 
 def _call(function: AgentFunction, trajectory: Trajectory, *messages: Messages) -> Any:
     wants_tools = bool(trajectory.tools) and "tools" in inspect.signature(function).parameters
-    answer = function(*messages, tools=trajectory.tools) if wants_tools else function(*messages)
-    if inspect.isawaitable(answer):
-        return asyncio.run_coroutine_threadsafe(_awaited(answer), _loop()).result()
-    return answer
-
-
-async def _awaited(answer: Awaitable[Any]) -> Any:
-    return await answer
-
-
-_starting = threading.Lock()
-
-
-def _loop() -> asyncio.AbstractEventLoop:
-    """One for the process, since an async client stays bound to the loop on which it was first used."""
-    with _starting:
-        return _running_loop()
-
-
-@cache
-def _running_loop() -> asyncio.AbstractEventLoop:
-    loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, daemon=True).start()
-    return loop
+    return results_of([function(*messages, tools=trajectory.tools) if wants_tools else function(*messages)])[0]

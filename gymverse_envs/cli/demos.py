@@ -16,10 +16,11 @@ from gymverse_envs.core.references import load_reference
 from gymverse_envs.core.storage import held, json_line, written_whole
 from gymverse_envs.evaluation.plans import MAX_EPISODES
 from gymverse_envs.evaluation.running import choose_prompt
-from gymverse_envs.rollout.conversation import assistant_message, messages_at
+from gymverse_envs.rollout.conversation import messages_at
 from gymverse_envs.rollout.loop import TRAINING_SEEDS, play_episodes
 from gymverse_envs.rollout.pools import distinct, load_entries
 from gymverse_envs.rollout.prompt import Prompt
+from gymverse_envs.rollout.replies import assistant_message
 from gymverse_envs.rollout.trajectory import EpisodeSpec, Trajectory
 
 
@@ -88,5 +89,5 @@ def _require_new(file: Path) -> None:
 def _lines(trajectory: Trajectory, prompt: Prompt) -> Iterator[str]:
     tools = {"tools": trajectory.tools} if trajectory.tools else {}
     for turn, reply in enumerate(trajectory.replies):
-        completion = [assistant_message(prompt, reply, turn)]
+        completion = [assistant_message(reply, prompt.tools, turn)]
         yield json_line({"prompt": messages_at(prompt, trajectory, turn), "completion": completion, **tools})

@@ -13,6 +13,7 @@ from gymverse_envs.core.deadlines import DEFAULT_STEP_TIMEOUT
 from gymverse_envs.core.references import load_reference
 from gymverse_envs.evaluation.report import Report
 from gymverse_envs.evaluation.running import evaluate
+from gymverse_envs.rollout.pools import with_rewards
 
 
 def run(argv: Sequence[str]) -> int:
@@ -33,7 +34,8 @@ def run(argv: Sequence[str]) -> int:
 
 def add_options(parser: Parser, agent: str, levels: str | None = None) -> None:
     add = parser.add_argument
-    add("envs", metavar="ENV", nargs="*", help="an id, module:callable or path/to/file.py:callable")
+    add("envs", metavar="ENV", nargs="*", help="an id, module:callable, path/to/file.py:callable or a data file")
+    add("--reward-funcs", "--reward_funcs", metavar="FILE.py:NAME", nargs="+", help="what scores a data file's answers")
     add("--config", metavar="RECIPE", help="evaluate as this training recipe does; other options beat it")
     add("--agent", help=f"solver, random, hf:MODEL, vllm:MODEL, openai:MODEL or FILE.py:NAME (default: {agent})")
     add("--episodes", type=int, help="for each ENV and level (default: about 20, or all of a benchmark's tasks)")
@@ -69,6 +71,7 @@ def evaluate_with(options: Mapping[str, Any], usual_agent: str) -> Report:
             unset = {"envs": [], "raw_replies": False, "step_timeout": DEFAULT_STEP_TIMEOUT}
             given = {name for name, value in args.items() if value != unset.get(name)}
             args |= {name: value for name, value in read_protocol.load()(recipe).items() if name not in given}
+        args["envs"] = with_rewards(args["envs"], reward_funcs=args.pop("reward_funcs"))
         args["agent"] = args["agent"] or usual_agent
         return evaluate(**args, progress=True)
 

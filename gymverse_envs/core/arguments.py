@@ -16,7 +16,7 @@ Domain = str | Callable[[Any, Random], object]
 _INTEGER = re.compile(r"[+-]?[0-9]{1,18}")
 _DECORATION = re.compile("[\"'`,\\[\\]()\u201c\u201d\u2018\u2019]")
 _MAX_WORD = 64
-_MAX_LIST = 200
+MAX_LIST = 200
 _MAX_SHOWN = 30
 
 
@@ -39,13 +39,14 @@ class Argument:
     domain: Domain | None
 
     @classmethod
-    def from_annotation(cls, name: str, annotation: object, domain: Domain | None) -> Self:
+    def from_annotation(cls, name: str, annotation: object, domain: Domain | None) -> Self | None:
+        """None for a type that is not written in plain words."""
         is_list = get_origin(annotation) is list
         item = get_args(annotation)[0] if is_list else annotation
         literals = get_args(item) if get_origin(item) is Literal else ()
         is_verbatim = annotation == Verbatim
         if not (literals or is_verbatim or item in (int, str)):
-            raise TypeError(f"The argument {name} must be an int, a str, a Literal, a list of those, or Verbatim.")
+            return None
         is_number = item is int or (bool(literals) and isinstance(literals[0], int))
         return cls(name, is_number, is_list, is_verbatim, literals, domain)
 
@@ -64,8 +65,8 @@ class Argument:
     def read(self, text: str) -> Any:
         if self.is_verbatim and text:
             return text
-        values = [self.read_word(word) for word in split_words(text)[: _MAX_LIST + 1]]
-        if not 1 <= len(values) <= (_MAX_LIST if self.is_list else 1):
+        values = [self.read_word(word) for word in split_words(text)[: MAX_LIST + 1]]
+        if not 1 <= len(values) <= (MAX_LIST if self.is_list else 1):
             raise ArgumentError
         return values if self.is_list else values[0]
 
@@ -100,7 +101,7 @@ class Argument:
             return rng.choice(pool)
         # A list is often an ordering of everything, which a uniform length would seldom produce.
         length = len(pool) if rng.random() < 0.25 else rng.randint(1, len(pool))
-        return rng.sample(pool, min(length, _MAX_LIST))
+        return rng.sample(pool, min(length, MAX_LIST))
 
     def schema(self) -> dict[str, Any]:
         item: dict[str, Any] = {"type": "integer" if self.is_number else "string"}

@@ -1,6 +1,5 @@
 """A command is declared once. Its help line, parsing, tool schema and random sampling all come from here."""
 
-import inspect
 from collections.abc import Callable, Mapping, Sequence
 from itertools import product
 from math import prod
@@ -9,7 +8,9 @@ from typing import Any, TypeVar, get_type_hints
 
 from gymverse_envs.core.arguments import Argument, ArgumentError, Domain, split_words
 from gymverse_envs.core.calls import ToolCall
+from gymverse_envs.core.declaration import Command, function_schema, parameters_of
 from gymverse_envs.core.outcome import Outcome
+from gymverse_envs.core.structured import StructuredCommand
 
 _Method = TypeVar("_Method", bound=Callable[..., Outcome])
 
@@ -19,46 +20,48 @@ MAX_ADMISSIBLE = 200
 def command(pattern: str, /, *, cost: int = 0, **domains: Domain) -> Callable[[_Method], _Method]:
     """Declare a method of a `Task` as a command. Its docstring is the help that agents read.
 
-    `pattern` is made of fixed words and `{arguments}`, whose types are the method's annotations. A list or
-    `Verbatim` argument comes last. `cost` is taken from the task's `budget` unless the command is refused.
+    `pattern` is made of fixed words and `{arguments}`, whose types are the method's annotations. An argument with a
+    default may be left out. `cost` is taken from the task's `budget` unless the command is refused.
 
     Each other keyword belongs to an argument. A string names the task's attribute that holds the values allowed now,
     in a fixed order; agents can see them. A function `(task, rng)` draws a plausible value for a free argument.
     """
 
     def declare(method: _Method) -> _Method:
-        method.__dict__["_command"] = Command(method, pattern, cost, domains)
+        hints = get_type_hints(method, include_extras=True)
+        plain = {
+            one.name: argument
+            for one in parameters_of(method)
+            if one.default is one.empty
+            and (argument := Argument.from_annotation(one.name, hints.get(one.name), domains.get(one.name)))
+            and (pattern.rstrip().endswith(f"{{{one.name}}}") or not (argument.is_list or argument.is_verbatim))
+        }
+        method.__dict__["_command"] = (
+            WordCommand(method, pattern, cost, domains, plain)
+            if len(plain) == len(parameters_of(method))
+            else StructuredCommand(method, pattern, cost, domains)
+        )
         return method
 
     return declare
 
 
-class Command:
-    def __init__(self, method: Callable[..., Outcome], pattern: str, cost: int, domains: Mapping[str, Domain]) -> None:
-        self.name = method.__name__
-        self.cost = cost
-        self.description = " ".join((method.__doc__ or "").split())
-        hints = get_type_hints(method, include_extras=True)
-        self.arguments = {
-            name: Argument.from_annotation(name, hints.get(name), domains.get(name))
-            for name in list(inspect.signature(method).parameters)[1:]
-        }
-        words = pattern.split()
-        named = [word[1:-1] for word in words if word.startswith("{")]
-        if sorted(named) != sorted(self.arguments) or not set(domains) <= set(named):
-            raise TypeError(
-                f"The pattern, keywords and parameters of the command {self.name} must name the same things."
-            )
-        self.parts = [self.arguments[word[1:-1]] if word.startswith("{") else word.lower() for word in words]
-        if not self.description or not self.parts or not isinstance(self.parts[0], str):
-            raise TypeError(f"The command {self.name} needs a docstring, and a pattern that starts with a fixed word.")
-        if any(isinstance(part, Argument) and (part.is_list or part.is_verbatim) for part in self.parts[:-1]):
-            raise TypeError(f"In the command {self.name}, a list or Verbatim argument must come last.")
-        self.first_word = self.parts[0]
+class WordCommand(Command):
+    """Each argument is one word, but the last may be a list or a free text."""
+
+    def __init__(
+        self,
+        method: Callable[..., Outcome],
+        pattern: str,
+        cost: int,
+        domains: Mapping[str, Domain],
+        arguments: dict[str, Argument],
+    ) -> None:
+        super().__init__(method, pattern, cost, domains)
+        self.arguments = arguments
+        self.parts = [arguments[word[1:-1]] if word.startswith("{") else word for word in self._words]
         self.usage = " ".join(part if isinstance(part, str) else part.placeholder for part in self.parts)
-        self.help = f"{self.usage}: {self.description}" + (f" Costs {cost}." if cost else "")
         self.bound = [argument for argument in self.arguments.values() if not argument.is_free]
-        """The arguments whose values are drawn from choices."""
         self.can_be_listed = not any(argument.is_free or argument.is_list for argument in self.arguments.values())
         self._has_list = any(argument.is_list for argument in self.arguments.values())
         self._has_verbatim = any(argument.is_verbatim for argument in self.arguments.values())
@@ -67,10 +70,6 @@ class Command:
         )
 
     def read(self, action: str | ToolCall, words: list[str]) -> dict[str, Any] | None:
-        """The typed arguments of an action that names this command, or None if it does not have its form.
-
-        `words` are those of a line, which is split only once.
-        """
         try:
             if isinstance(action, ToolCall):
                 texts = self._texts_of_call(action)
@@ -115,9 +114,6 @@ class Command:
     def spell(self, values: Mapping[str, object]) -> str:
         return self._form % ({name: _spelled(values[name]) for name in values} if self._has_list else values)
 
-    def has_choices_left(self, task: object) -> bool:
-        return not self.bound or all(argument.choices(task) for argument in self.bound)
-
     def sample(self, task: object, rng: Random) -> str:
         values = {}
         for name, argument in self.arguments.items():
@@ -125,13 +121,7 @@ class Command:
         return self._form % values
 
     def schema(self) -> dict[str, Any]:
-        """The command as an OpenAI-style tool."""
         return function_schema(self.name, self.help, {name: one.schema() for name, one in self.arguments.items()})
-
-
-def function_schema(name: str, description: str, arguments: dict[str, Any]) -> dict[str, Any]:
-    parameters = {"type": "object", "properties": arguments, "required": [*arguments], "additionalProperties": False}
-    return {"type": "function", "function": {"name": name, "description": description, "parameters": parameters}}
 
 
 def spell_all(commands: Sequence[Command], task: object) -> tuple[str, ...]:
@@ -139,9 +129,10 @@ def spell_all(commands: Sequence[Command], task: object) -> tuple[str, ...]:
     actions: list[str] = []
     for declared in commands:
         pools = [argument.choices(task) or () for argument in declared.bound]
+        names = [argument.name for argument in declared.bound]
         if len(actions) + prod(map(len, pools)) > MAX_ADMISSIBLE:
             return ()
-        actions += [declared.spell(dict(zip(declared.arguments, values, strict=True))) for values in product(*pools)]
+        actions += [declared.spell(dict(zip(names, values, strict=True))) for values in product(*pools)]
     return tuple(actions)
 
 

@@ -41,14 +41,17 @@ class GeneratedEnv(EpisodeEnv):
         raise NotImplementedError
 
     def _deal(self, seed: int, options: dict[str, Any]) -> Referee:
-        level = self._complexity
+        level = self._complexity or 1
         for name, value in options.items():
             check_choice("A reset option", name, ("complexity",))
             level = check_level(value)
         env_id, task_class = self._choose(seed)
+        has_levels = hasattr(task_class, "levels")
+        if level > 1 and not has_levels:
+            raise UsageError(f"{env_id} has no levels. Leave out complexity, or give its class `levels`.")
         task = task_class(level)
         task.generate(Random(f"{task_class.__name__}/{level}/{seed}"))
-        self._env_id, self._complexity = env_id, level
+        self._env_id, self._complexity = env_id, level if has_levels else 0
         return Referee(task)
 
     def _worth(self, outcome: Outcome) -> float:

@@ -5,7 +5,8 @@ from random import Random
 from typing import Any
 
 from gymverse_envs.core.arguments import split_words
-from gymverse_envs.core.commands import Command, spell_all
+from gymverse_envs.core.commands import spell_all
+from gymverse_envs.core.declaration import Command
 from gymverse_envs.core.outcome import Outcome
 from gymverse_envs.core.replies import read_reply
 from gymverse_envs.core.task import Task
@@ -51,8 +52,9 @@ class Referee:
     def _run(self, declared: Command, values: dict[str, Any]) -> tuple[str, Outcome]:
         complaint = "" if declared.cost <= self.task.budget else self._over_budget()
         for argument in declared.bound:
-            values[argument.name], problem = argument.resolve(self.task, values[argument.name])
-            complaint = complaint or problem
+            if values.get(argument.name) is not None:
+                values[argument.name], problem = argument.resolve(self.task, values[argument.name])
+                complaint = complaint or problem
         action = declared.spell(values)
         if complaint:
             return action, Outcome.refused(complaint)

@@ -4,17 +4,20 @@ import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Mapping
 from random import Random
+from types import SimpleNamespace
 from typing import ClassVar
 
-from gymverse_envs.core.commands import Command
+from gymverse_envs.core.declaration import Command
 from gymverse_envs.core.levels import Levels
+
+_TURNS_WITHOUT_LEVELS = 50
 
 
 class Task(ABC):
     """One instance of a puzzle, made afresh for each episode.
 
-    A subclass's docstring is the rules that agents read. It sets `levels`, writes `generate` and `goal`, and marks
-    its commands with `@command`. All state lives in plain attributes, so that it can be copied and compared.
+    A subclass's docstring is the rules that agents read. It may set `levels`, writes `generate` and `goal`, and
+    marks its commands with `@command`. All state lives in plain attributes, so that it can be copied and compared.
     """
 
     levels: ClassVar[Levels]
@@ -45,7 +48,8 @@ class Task(ABC):
             cls._rules = "\n".join(" ".join(paragraph.split()) for paragraph in paragraphs)
 
     def __init__(self, complexity: int = 1) -> None:
-        self.level = self.levels.at(complexity)
+        has_levels = hasattr(self, "levels")
+        self.level = self.levels.at(complexity) if has_levels else SimpleNamespace(turns=_TURNS_WITHOUT_LEVELS)
 
     @abstractmethod
     def generate(self, rng: Random) -> None:

@@ -1,12 +1,13 @@
 """Commands as tools for function calling. A call, written as JSON, is an action that `step` takes."""
 
+from dataclasses import asdict, is_dataclass
 from typing import Any, NamedTuple
 
 import gymnasium as gym
 
 from gymverse_envs.core.arguments import split_words
 from gymverse_envs.core.calls import ToolCall
-from gymverse_envs.core.commands import function_schema
+from gymverse_envs.core.declaration import function_schema
 from gymverse_envs.core.errors import UsageError
 from gymverse_envs.core.packs import installed
 from gymverse_envs.core.registry import MIXTURES, unknown_id
@@ -88,7 +89,11 @@ def call_for(env: object, env_id: str, command: str) -> ToolCall | None:
     as_written = {word.lower(): word for word in command.split()}  # reading puts names in lower case
 
     def restored(value: Any) -> Any:
-        return list(map(restored, value)) if isinstance(value, list) else as_written.get(value, value)
+        if is_dataclass(value) and not isinstance(value, type):
+            return asdict(value)
+        if isinstance(value, list):
+            return list(map(restored, value))
+        return as_written.get(value, value) if isinstance(value, str) and value.islower() else value
 
     for declared in task._by_first_word.get(words[0], ()) if words else ():
         if (values := declared.read(command, words)) is not None:

@@ -29,14 +29,22 @@ def fingerprints(
 ) -> dict[str, str]:
     """Those, with the code and values in memory. These may change in play, as when an agent counts its calls."""
     values: dict[str, object] = {"the agent": agent, "the prompt": type(prompt)}
-    values |= {pool.name: (pool.factory, pool.kwargs) for pool in pools}
+    values |= {pool.name: _in_memory(pool) for pool in pools}
     return {name: digest([stored.get(name), value_digest(value)]) for name, value in values.items()}
 
 
 def env_digest(pool: EnvPool) -> str:
     """Of an environment's source files, and of the data files that a benchmark's arguments name."""
+    if tasks := pool.task_set:
+        return digest([tasks.digest, source_digest(*(one.function for one in tasks.rewards), *tasks.tools.values())])
     data = map(partial(file_digest, samples=True), _data_files(pool)) if pool.num_tasks else ()
     return digest([source_digest(*_makers(pool)), *data])
+
+
+def _in_memory(pool: EnvPool) -> object:
+    if tasks := pool.task_set:
+        return [(one.function, one.weight) for one in tasks.rewards], tasks.tools, tasks.chat, tasks.max_turns
+    return pool.factory, pool.kwargs
 
 
 def _makers(pool: EnvPool) -> list[object]:

@@ -37,7 +37,7 @@ def plan_evaluation(
     for pools in entries:
         for level in levels or [0]:
             if pools[0].num_tasks:
-                chosen = level or usual_level(pools[0])
+                chosen = 0 if pools[0].task_set else level or usual_level(pools[0])
                 for index, task in enumerate(_some_tasks(pools[0], chosen, episodes, seed)):
                     specs.append(EpisodeSpec(pools[0], EVALUATION_SEEDS[first + index], chosen, task))
                 continue

@@ -23,7 +23,7 @@ from gymverse_envs.evaluation.plans import MAX_EPISODES, check_levels, plan_eval
 from gymverse_envs.evaluation.report import Report
 from gymverse_envs.rollout.episodes import Episode
 from gymverse_envs.rollout.loop import Agent, play_episodes
-from gymverse_envs.rollout.pools import Entry, EnvPool, distinct, load_entries
+from gymverse_envs.rollout.pools import Entry, EnvPool, distinct, load_entries, task_sets_of
 from gymverse_envs.rollout.prompt import PROMPT_FILE, Prompt, changed, describe_prompt, names_layout
 from gymverse_envs.rollout.trajectory import Trajectory
 
@@ -133,6 +133,7 @@ def evaluate(
                 base_url=base_url,
                 seed=seed,
                 extra_body=extra_body,
+                task_sets=task_sets_of(pools),
             )
             made = cleanup.enter_context(closing(make_agent(agent, pools, options)))
             made.concurrency = concurrency or made.concurrency

@@ -5,10 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 from gymverse_envs.rollout.prompt import Prompt, Situation, action_request, listed_actions, system_messages
-from gymverse_envs.rollout.replies import Reply
+from gymverse_envs.rollout.replies import Message, assistant_message
 from gymverse_envs.rollout.trajectory import PromptTooLongError, Trajectory
 
-Message = dict[str, Any]
 Messages = list[Message]
 Tools = list[dict[str, Any]] | None
 
@@ -16,6 +15,8 @@ Tools = list[dict[str, Any]] | None
 def messages_at(prompt: Prompt, trajectory: Trajectory, turn: int, dropped: int = 0) -> Messages:
     """What the agent reads before its reply of that turn, less the `dropped` oldest turns. The task always stays."""
     situations = trajectory.situations
+    if trajectory.opening:
+        return _task_set_messages(prompt, trajectory, turn, dropped)
     if prompt.layout == "window":
         return window_messages(prompt, situations[turn], dropped)
     first = situations[dropped]
@@ -26,7 +27,7 @@ def messages_at(prompt: Prompt, trajectory: Trajectory, turn: int, dropped: int 
         {"role": "user", "content": "\n\n".join(filter(None, (task, shown)))},
     ]
     for earlier in range(dropped, turn):
-        messages.append(said := assistant_message(prompt, trajectory.replies[earlier], earlier))
+        messages.append(said := assistant_message(trajectory.replies[earlier], prompt.tools, earlier))
         answer = {"content": _shown(situations[earlier + 1])}
         if "tool_calls" in said:
             messages += [
@@ -38,30 +39,28 @@ def messages_at(prompt: Prompt, trajectory: Trajectory, turn: int, dropped: int 
     return messages
 
 
+def _task_set_messages(prompt: Prompt, trajectory: Trajectory, turn: int, dropped: int) -> Messages:
+    """The row's own messages, with no word of ours. Each call has a result of its own."""
+    messages = list(trajectory.opening)
+    if prompt.system is not None:
+        own = [messages.pop(0)["content"]] if messages[0]["role"] == "system" else []
+        messages.insert(0, {"role": "system", "content": "\n\n".join([prompt.system, *own])})
+    for earlier in range(dropped, turn):
+        messages.append(said := assistant_message(trajectory.replies[earlier], True, earlier))
+        messages += [
+            {"role": "tool", "tool_call_id": call["id"], "name": call["function"]["name"], "content": result}
+            for call, result in zip(said["tool_calls"], trajectory.tool_results[earlier], strict=True)
+        ]
+    return messages
+
+
+def is_window(prompt: Prompt, trajectory: Trajectory) -> bool:
+    """A task set's episodes are conversations in any layout."""
+    return prompt.layout == "window" and not trajectory.opening
+
+
 def window_messages(prompt: Prompt, situation: Situation, dropped: int, request: str | None = None) -> Messages:
     return prompt.messages(replace(situation, history=prompt.shown_history(situation)[dropped:]), request)
-
-
-def assistant_message(prompt: Prompt, reply: Reply, turn: int = 0) -> Message:
-    message: Message = {"role": "assistant", "content": reply.content}
-    if reply.thought:
-        message[reply.thought_field] = reply.thought
-    if reply.calls and not prompt.tools:
-        message["content"] = replace(reply, thought="").text
-    elif reply.calls:
-        # Templates and servers refuse arguments that are no object, and Mistral's an id that is not nine characters.
-        message["tool_calls"] = [
-            {
-                "id": call.id or f"c{turn:05}{number:03}",
-                "type": "function",
-                "function": {
-                    "name": call.name or "unnamed",
-                    "arguments": call.arguments if isinstance(call.arguments, dict) else {},
-                },
-            }
-            for number, call in enumerate(reply.calls)
-        ]
-    return message
 
 
 def in_openai_form(messages: Messages) -> Messages:
@@ -77,12 +76,12 @@ def in_openai_form(messages: Messages) -> Messages:
 
 def dropped_so_far(prompt: Prompt, trajectory: Trajectory) -> int:
     """A conversation does not get back what it has dropped. A window is built anew."""
-    return trajectory.replies[-1].dropped_turns if trajectory.replies and prompt.layout == "chat" else 0
+    return trajectory.replies[-1].dropped_turns if trajectory.replies and not is_window(prompt, trajectory) else 0
 
 
 def drop_more(prompt: Prompt, trajectory: Trajectory, turn: int, dropped: int) -> int:
     """Half of the turns that are left go at once, so that the next turns again share their opening."""
-    turns = len(prompt.shown_history(trajectory.situations[turn]))
+    turns = len(prompt.shown_history(trajectory.situations[turn])) if is_window(prompt, trajectory) else turn
     if dropped >= turns:
         raise PromptTooLongError
     return dropped + (turns - dropped + 1) // 2

@@ -14,6 +14,7 @@ from queue import Empty, SimpleQueue
 
 from gymverse_envs.core.deadlines import DEFAULT_STEP_TIMEOUT, Timer, Watchdog
 from gymverse_envs.rollout.replies import Reply
+from gymverse_envs.rollout.scoring import score_together
 from gymverse_envs.rollout.trajectory import Trajectory
 
 _SEED_RANGE = 2**30
@@ -44,10 +45,12 @@ def play_episodes(
     """Start each episode, and yield it as it ends. They are drawn from `trajectories` only when there is room."""
     waiting = iter(trajectories)
     live: list[Trajectory] = []
+    unscored: dict[Trajectory, bool] = {}  # those of task sets, as they started, and whether each has been played
     with Watchdog(step_timeout) as watchdog, closing(_Calls(agent, concurrency, watchdog, step_timeout)) as calls:
         while True:
             if new := list(islice(waiting, concurrency - len(live))):
                 live += new
+                unscored |= {trajectory: False for trajectory in new if trajectory.pool.task_set}
                 for trajectory in new:
                     calls.call_environment(trajectory, trajectory.start)
             elif not live:
@@ -55,11 +58,18 @@ def play_episodes(
             elif ready := [trajectory for trajectory in live if trajectory not in calls.pending]:
                 calls.ask_agent(ready)
             calls.collect(wait=len(calls.pending) == len(live))
-            ended = [trajectory for trajectory in live if trajectory.over and trajectory not in calls.pending]
-            for trajectory in ended:
+            for trajectory in [one for one in live if (one.over or one.attempt) and one not in calls.pending]:
                 live.remove(trajectory)
                 agent.forget(trajectory)
-                yield trajectory
+                if trajectory.over:
+                    unscored.pop(trajectory, None)
+                    yield trajectory
+                else:
+                    unscored[trajectory] = True
+            played = [one for one in unscored if unscored[one]]
+            if played and (len(played) >= concurrency or not live):
+                unscored = {one: False for one in unscored if not unscored[one]}
+                yield from score_together(played, watchdog)
 
 
 class _Calls:

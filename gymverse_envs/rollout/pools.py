@@ -13,7 +13,9 @@ from typing import Any, Literal, cast
 import gymnasium as gym
 from gymnasium.envs.registration import load_env_creator
 
+from gymverse_envs.adapters.data_files import is_data_file
 from gymverse_envs.adapters.lookup import foreign_factory, make_adapted
+from gymverse_envs.adapters.task_set import TaskSet
 from gymverse_envs.core.deadlines import DEFAULT_STEP_TIMEOUT, HangError, Watchdog, untimed
 from gymverse_envs.core.env import TaskEnv
 from gymverse_envs.core.errors import UsageError, describe, suggestion
@@ -43,7 +45,7 @@ class EnvPool:
     """The level that it reports when left alone; 0 if it has no levels."""
     env_id: str = ""
     num_tasks: int = 0
-    """0 unless it is a benchmark."""
+    """0 unless it is a benchmark or a task set."""
     waits_on_io: bool = False
     is_served: bool = False
     seal: str | None = None
@@ -56,6 +58,14 @@ class EnvPool:
     def env_args(self) -> dict[str, Any]:
         """The arguments as they can be stored."""
         return hidden(json.loads(json.dumps(self.kwargs, default=_stand_in, skipkeys=True)))
+
+    @property
+    def task_set(self) -> TaskSet | None:
+        return self.factory if isinstance(self.factory, TaskSet) else None
+
+    @property
+    def is_benchmark(self) -> bool:
+        return bool(self.num_tasks) and not self.task_set
 
     def borrow(self) -> Any:
         env = None
@@ -116,17 +126,37 @@ def as_entries(given: Entry | Iterable[Entry]) -> list[Entry]:
     return [given] if isinstance(given, str | Mapping) or not isinstance(given, Iterable) else list(given)
 
 
+def with_rewards(entries: Iterable[Entry], **arguments: Any) -> list[Entry]:
+    """Give each data file these arguments of `TaskSet`, where it has none of its own."""
+    given = {name: value for name, value in arguments.items() if value}
+    specs = ((entry, _spec_of(entry)) for entry in entries)
+    return [
+        spec | {"kwargs": given | (spec.get("kwargs") or {})} if given and is_data_file(spec.get("id")) else entry
+        for entry, spec in specs
+    ]
+
+
 def distinct(entries: Iterable[Iterable[EnvPool]]) -> list[EnvPool]:
     return list(dict.fromkeys(pool for pools in entries for pool in pools))
 
 
+def task_sets_of(pools: Iterable[EnvPool]) -> list[TaskSet]:
+    return [pool.task_set for pool in pools if pool.task_set]
+
+
 def _recipe(pool: EnvPool) -> object:
     factory = pool.factory
+    if pool.task_set:
+        return pool.task_set.digest, [(one.function, one.weight) for one in pool.task_set.rewards], pool.task_set.tools
     return (factory.func, factory.args) if isinstance(factory, partial) else factory, pool.kwargs, pool.raw_replies
 
 
+def _spec_of(entry: Any) -> dict[str, Any]:
+    return {str(key).lower(): value for key, value in entry.items()} if isinstance(entry, Mapping) else {"id": entry}
+
+
 def _load_entry(entry: Any, env_args: Mapping[str, Any], raw_replies: bool, purpose: str) -> list[EnvPool]:
-    spec = {str(key).lower(): value for key, value in entry.items()} if isinstance(entry, Mapping) else {"id": entry}
+    spec = _spec_of(entry)
     for key in spec.keys() - set(_ENTRY_KEYS):
         hint = suggestion(str(key), _ENTRY_KEYS) or ' The environment\'s own arguments go under "kwargs".'
         raise UsageError(f"An environment entry takes {', '.join(_ENTRY_KEYS)}, not {key!r}.{hint}")
@@ -138,6 +168,11 @@ def _load_entry(entry: Any, env_args: Mapping[str, Any], raw_replies: bool, purp
     kwargs = {**env_args, **kwargs}
     raw_replies = bool(spec.get("raw_replies", raw_replies))
     hidden([target, kwargs])  # from here on, no message shows a secret among them
+    if is_data_file(target):
+        known = list(inspect.signature(TaskSet).parameters)[1:]
+        for key in kwargs.keys() - known:
+            raise UsageError(f"A data file takes {', '.join(known)}, not {key!r}.{suggestion(key, known)}")
+        target, kwargs = TaskSet(str(target).strip(), **kwargs), {}
     found = resolve(target)
     if purpose != "play" and isinstance(found, str) and found in BENCHMARKS:
         kwargs = _for_evaluation(found, kwargs, purpose == "validation")

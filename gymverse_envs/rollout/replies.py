@@ -2,10 +2,12 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from gymverse_envs.core.tools import ACT
+
+Message = dict[str, Any]
 
 _THOUGHT_FIELDS = ("reasoning_content", "reasoning", "thinking")
 
@@ -39,6 +41,16 @@ class Reply:
     """How many of the oldest turns its prompt left out, to fit the context."""
 
     @property
+    def ids(self) -> tuple[int, ...]:
+        """The tokens of its prompt and of itself, where the agent has them."""
+        return ()
+
+    @property
+    def as_written(self) -> str:
+        """Before it was taken apart into a thought, calls and the rest."""
+        return self.text
+
+    @property
     def text(self) -> str:
         """All of it, in a form that our environments read."""
         thought = self.thought and f"<think>{self.thought}</think>"
@@ -64,6 +76,28 @@ def parts_of(message: Mapping[str, Any]) -> dict[str, Any]:
     return parts
 
 
+def assistant_message(reply: Reply, has_tools: bool, turn: int = 0) -> Message:
+    message: Message = {"role": "assistant", "content": reply.content}
+    if reply.thought:
+        message[reply.thought_field] = reply.thought
+    if reply.calls and not has_tools:
+        message["content"] = replace(reply, thought="").text
+    elif reply.calls:
+        # Templates and servers refuse arguments that are no object, and Mistral's an id that is not nine characters.
+        message["tool_calls"] = [
+            {
+                "id": call.id or f"c{turn:05}{number:03}",
+                "type": "function",
+                "function": {
+                    "name": call.name or "unnamed",
+                    "arguments": call.arguments if isinstance(call.arguments, dict) else {},
+                },
+            }
+            for number, call in enumerate(reply.calls)
+        ]
+    return message
+
+
 def _text_of(part: str | Mapping[str, Any]) -> str:
     if isinstance(part, str):
         return part
@@ -82,7 +116,7 @@ def _call_of(call: Mapping[str, Any]) -> Call:
 
 def called_action(reply: Reply, tools: Sequence[Mapping[str, Any]]) -> str:
     """What to send the environment for a reply's one tool call. The environment itself checks the values."""
-    wanted = {tool["function"]["name"]: list(tool["function"]["parameters"]["properties"]) for tool in tools}
+    wanted = {tool["function"]["name"]: tool["function"]["parameters"] for tool in tools}
     choices = f"Call one of: {', '.join(wanted)}."
     if reply.cut_off and not reply.calls:
         raise Refusal(f"Your reply was cut off before it called a tool. {choices}")
@@ -93,10 +127,10 @@ def called_action(reply: Reply, tools: Sequence[Mapping[str, Any]]) -> str:
     (call,) = reply.calls
     if call.name not in wanted:
         raise Refusal(f"There is no tool {call.name[:64]!r}. {choices}")
-    takes = f"{call.name} takes {', '.join(wanted[call.name]) or 'no arguments'}."
+    takes = f"{call.name} takes {', '.join(wanted[call.name]['properties']) or 'no arguments'}."
     if not isinstance(call.arguments, dict):
         raise Refusal(f"The arguments are not a valid JSON object. {takes}")
-    if call.arguments.keys() != set(wanted[call.name]):
+    if not set(wanted[call.name]["required"]) <= call.arguments.keys() <= wanted[call.name]["properties"].keys():
         raise Refusal(f"Wrong arguments. {takes}")
     if list(tools) != [ACT.schema()]:
         return call.as_json()

@@ -3,10 +3,11 @@
 import hashlib
 import math
 import threading
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple, Self
 
+from gymverse_envs.adapters.task_set import Attempt
 from gymverse_envs.core.errors import describe
 from gymverse_envs.core.outcome import flag_in, is_win
 from gymverse_envs.core.replies import finished_part, tagged_action, without_reasoning
@@ -14,12 +15,13 @@ from gymverse_envs.core.tools import ACT, own_tools
 from gymverse_envs.rollout.episodes import Episode, Step
 from gymverse_envs.rollout.pools import EnvPool
 from gymverse_envs.rollout.prompt import Prompt, Situation
-from gymverse_envs.rollout.replies import Refusal, Reply, called_action
+from gymverse_envs.rollout.replies import Message, Refusal, Reply, assistant_message, called_action
 
 DEFAULT_MAX_TURNS = 200
 """Ends the episodes of an environment that reports no limit of its own."""
 _MOST_REWARD = 1e300
 """Above it, a sum of rewards could overflow."""
+UNSCORED = "No reward function gave a number for it."
 
 
 class EpisodeSpec(NamedTuple):
@@ -34,6 +36,10 @@ class EpisodeSpec(NamedTuple):
 
 class PromptTooLongError(Exception):
     """The task and the current observation alone are over the token limit."""
+
+
+class OutOfTokensError(Exception):
+    """The replies and tool results of a task set's episode have used up its `max_tokens`."""
 
 
 class Trajectory:
@@ -64,6 +70,13 @@ class Trajectory:
         self.admissible_actions: list[tuple[str, ...]] = []
         self.tools: list[dict[str, Any]] | None = None
         self.over = False
+        self.opening: Sequence[Message] = ()
+        """A task set's prompt, which the agent reads as it stands. The next four belong to task sets too."""
+        self.is_continued = False
+        self.tool_results: list[list[str]] = []
+        self.attempt: Attempt | None = None
+        """Set while the episode has been played, and waits for its score."""
+        self.reward_parts: dict[str, float] = {}
         self.env: Any = None
         self._keep_states = keep_states and not pool.num_tasks  # GiGPO compares a benchmark's steps by observation
         self._own_limit = max_turns
@@ -91,8 +104,8 @@ class Trajectory:
 
     def take(self, reply: Reply | Exception) -> None:
         """Play a reply, or end the episode on what an agent raised in its place."""
-        if isinstance(reply, PromptTooLongError):
-            self.episode.prompt_too_long = self.episode.truncated = True
+        if isinstance(reply, PromptTooLongError | OutOfTokensError):
+            self.episode.prompt_too_long, self.episode.truncated = isinstance(reply, PromptTooLongError) or None, True
             self._finish()
         elif isinstance(reply, Exception):
             self._fail(reply)
@@ -101,6 +114,14 @@ class Trajectory:
                 self._step(reply)
             except Exception as error:
                 self._fail(error)
+
+    def take_score(self, reward: float | None, parts: dict[str, float]) -> None:
+        self.attempt, self.reward_parts, self.over = None, parts, True
+        if reward is None:
+            self.episode.error = UNSCORED
+        else:
+            self.episode.steps[-1].reward = reward
+            self.episode.success, self.episode.success_is_inferred = is_win(None, [reward]), True
 
     def abandon(self, error: Exception) -> None:
         """End the episode while its environment is still in a call. If that ever returns, it changes nothing."""
@@ -125,6 +146,12 @@ class Trajectory:
             self._max_turns = min(own_limit or math.inf, max_turns or own_limit or DEFAULT_MAX_TURNS)
             self._system_prompt = str(info.get("system_prompt") or "")
             self.tools = (own_tools(self.env) or [ACT.schema()]) if self._use_tools else None
+            if self.pool.task_set:
+                self.opening, self.is_continued, self.tools = (
+                    self.env.opening,
+                    self.env.is_continued,
+                    own_tools(self.env),
+                )
             episode.env_id = str(info.get("env_id", episode.env_id))
             # Where the environment does not say which part is the task, all of its first observation must be kept.
             episode.task = str(info.get("instructions") or observation)
@@ -168,6 +195,8 @@ class Trajectory:
 
     def _send(self, reply: Reply) -> tuple[str, float, bool, bool, dict[str, Any]]:
         """The environment's answer, whose info names the action. A faulty tool call costs a turn and is not sent."""
+        if self.opening:
+            return self._respond(reply)
         if self.tools:
             try:
                 sent = action = called_action(reply, self.tools)
@@ -182,6 +211,14 @@ class Trajectory:
             sent = reply.text if self.pool.raw_replies else text if self._parses_replies or tagged is None else tagged
         observation, reward, terminated, truncated, info = self.env.step(sent)
         return observation, reward, terminated, truncated, {"action": action, **(info or {})}
+
+    def _respond(self, reply: Reply) -> tuple[str, float, bool, bool, dict[str, Any]]:
+        message = {"role": "assistant", "content": reply.as_written}
+        message = assistant_message(reply, True, len(self.replies)) if self.tools else message
+        results, is_valid = self.env.respond(message, runs_calls=self.turns_left > 1)
+        self.tool_results.append(results)
+        action = "\n".join(call.as_json() for call in reply.calls) or without_reasoning(reply.content).strip()
+        return "\n".join(results), 0.0, "tool_calls" not in message, False, {"action": action, "valid": is_valid}
 
     def _see(self, observation: str, info: Mapping[str, Any], history: tuple[tuple[str, str], ...]) -> None:
         if not isinstance(observation, str):
@@ -219,5 +256,7 @@ class Trajectory:
         self.env = None
 
     def _finish(self) -> None:
+        if self.opening and self.replies:
+            self.attempt = self.env.attempt._replace(ids=self.replies[-1].ids[self.replies[0].prompt_tokens :])
         self.pool.give_back(self.env)
-        self.env, self.over = None, True
+        self.env, self.over = None, self.attempt is None

@@ -13,7 +13,7 @@ from mcp import MCPError, types
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
-from gymverse_envs.core.commands import function_schema
+from gymverse_envs.core.declaration import function_schema
 from gymverse_envs.serving.tool_play import ToolPlay
 
 START = "new_episode"

@@ -12,6 +12,7 @@ from gymverse_envs.rollout.pools import Entry, load_entries
 from gymverse_envs.serving.tool_play import ToolPlay
 
 _RESERVED = ("reset", "get_reward")
+_TYPES = {"integer": int, "number": float, "boolean": bool, "string": str, "object": dict}
 
 
 def as_trl_environment(env: Entry, **env_args: Any) -> type:
@@ -48,7 +49,11 @@ def _method(tool: Mapping[str, Any]) -> Callable[..., str]:
         return self._play.call(tool["name"], dict(zip(types, values, strict=False)) | named)
 
     kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
-    parameters = [inspect.Parameter(name, kind, annotation=annotation) for name, annotation in types.items()]
+    required = tool["parameters"]["required"]
+    parameters = [inspect.Parameter(name, kind, annotation=types[name]) for name in required]
+    parameters += [
+        inspect.Parameter(name, kind, annotation=types[name], default=None) for name in types if name not in required
+    ]
     method.__dict__["__signature__"] = inspect.Signature([inspect.Parameter("self", kind), *parameters])
     method.__name__ = method.__qualname__ = tool["name"]
     method.__annotations__ = types
@@ -58,6 +63,8 @@ def _method(tool: Mapping[str, Any]) -> Callable[..., str]:
 
 
 def _annotation(schema: Mapping[str, Any]) -> Any:
+    if "anyOf" in schema:
+        return _annotation(schema["anyOf"][0]) | None
     if schema["type"] == "array":
         return list[_annotation(schema["items"])]  # type: ignore[misc]
-    return Literal[tuple(schema["enum"])] if "enum" in schema else int if schema["type"] == "integer" else str
+    return Literal[tuple(schema["enum"])] if "enum" in schema else _TYPES[schema["type"]]

@@ -25,9 +25,15 @@ from envrl_trl.distributed.sharding import reshard, whole
 from envrl_trl.runs.checkpoints import is_whole
 from envrl_trl.runs.folder import OutputFolder
 from envrl_trl.runs.ledger import draft_in
+from gymverse_envs import TaskSet
 from tests.envrl_trl.tiny import logged, save_model
 from tests.servers import free_port
 from tests.toy_envs import Ladder, Walk
+
+
+def first_token(completion_ids):
+    return [ids[0] / 10 for ids in completion_ids]
+
 
 ENVS = [Walk, {"id": Walk, "name": "halls", "kwargs": {"word": "hall", "padding": 30}}, partial(Ladder, 3)]
 USUAL = {
@@ -55,15 +61,16 @@ VARIANTS = {
         "id_coef": 0.0,
         "episodes_per_rollout": 3,
     },
+    "data set": {"envs": [Walk, TaskSet([{"prompt": "a"}, {"prompt": "b"}], first_token)], "advantage": "grpo"},
     "one episode": {"episodes_per_rollout": 1, "num_generations": 1, "num_rollouts": 5},  # some have no signal
 }
 
 
-def trainer_for(folder, name, callbacks=(), lora=False, **options):
+def trainer_for(folder, name, callbacks=(), lora=False, envs=ENVS, **options):
     args = EnvRLConfig(output_dir=str(folder / name), **USUAL | options)
     adapter = LoraConfig(r=4, target_modules=["v_proj", "down_proj"], task_type="CAUSAL_LM") if lora else None
     torch.manual_seed(0)
-    return EnvRLTrainer(str(folder / "model"), ENVS, args, peft_config=adapter, callbacks=list(callbacks))
+    return EnvRLTrainer(str(folder / "model"), envs, args, peft_config=adapter, callbacks=list(callbacks))
 
 
 def start(processes, work):

@@ -23,6 +23,7 @@ def as_options_today(settings, kind):
     has_heads = kind == "arm" or settings.get("warm_start_heads")
     rules = {"prompt_layout": "window"} | ({"require_signal": False, "dynamics_limit": 0} if kind == "arm" else {})
     changed = ("sp_coef", "id_coef", "warm_start_heads")
+    settings = json.loads(json.dumps(settings).replace("studies/faulty.py", "envrl_trl.study.faulty"))
     whole = rules | ({"sp_coef": 0.2, "id_coef": 0.2} if has_heads else {}) | settings
     return {name: value for name, value in whole.items() if name not in changed or value != getattr(EnvRLConfig, name)}
 
@@ -84,7 +85,7 @@ def test_the_manual_reports_every_arm(file):
 
 def test_the_planted_faults_pay_for_nonsense():
     def rewards(fault):
-        entry = {"id": f"{ROOT}/studies/faulty.py:{fault}", "kwargs": {"id": "GymVerse/Mastermind-v0"}}
+        entry = {"id": f"envrl_trl.study.faulty:{fault}", "kwargs": {"id": "GymVerse/Mastermind-v0"}}
         report = evaluate([entry], lambda messages: "nonsense", episodes=20)
         return {tuple(step.reward for step in episode.steps) for episode in report.episodes}
 
