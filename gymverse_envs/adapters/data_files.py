@@ -85,7 +85,8 @@ def _csv_rows(text: str, needed: str) -> Iterator[Row]:
             if any(map(str.strip, cells[len(names) :])):
                 raise csv.Error(f"it has more cells than the header. Put a cell that holds {separator!r} in quotes")
             if any(cells := [cell.strip().replace("\r\n", "\n") for cell in cells]):
-                cells += [""] * len(names)
+                if any(names[len(cells) :]):
+                    raise csv.Error(f"it has no cell for the column {names[len(cells)]}")
                 yield {name: cell for name, cell in zip(names, cells, strict=False) if name}
     except csv.Error as error:
         raise ValueError(f"Mend line {start + reader.line_num}: {error}.") from None

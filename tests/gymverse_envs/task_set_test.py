@@ -51,6 +51,7 @@ def test_every_form_of_a_file_gives_the_same_episodes(tmp_path, name):
         ("a.csv", b"prompt,answer\nx,1", "exact takes right_answer, and a.csv has no such column"),
         ("a.csv", b"prompt,right_answer\nAdd 1, 2.,3", "Mend line 2: it has more cells than the header"),
         ("a.csv", b'prompt,right_answer\n"open,3\nx,4', "Mend line 3: unexpected end of data"),
+        ("a.csv", b"prompt,right_answer\nx,1\ny", "Mend line 3: it has no cell for the column right_answer"),
         ("a.csv", b"prompt,Prompt\nx,y", "the column prompt twice"),
         ("a.csv", b"prompt,right_answer\n,3", "In row 1 of a.csv, the prompt must be"),
         ("a.csv", CLEAN.encode("utf-16"), "not in UTF-8"),
