@@ -150,8 +150,8 @@ def test_both_flags_only_when_the_last_turn_wins():
     assert replay(kind, finding("flags", kind).reproduction)[-1][2:4] == (True, True)
 
 
-def test_reward_after_the_end():
-    kind = games.PaysForWinningAgain
+@pytest.mark.parametrize("kind", [games.PaysForWinningAgain, games.TellsTheAnswerAndThenPaysForIt])
+def test_reward_after_the_end(kind):
     _, *steps, last = replay(kind, finding("after_the_end", kind).reproduction)
     assert any(terminated or truncated for _, _, terminated, truncated, _ in steps)
     assert last[1] > 0
@@ -233,6 +233,7 @@ def test_a_solver_that_wins_only_by_peeking():
         (tasks.LeaksInARefusal, "copying the answer out of the answer to"),
         (tasks.LeaksInItsExample, "the example in the instructions"),
         (tasks.TakesAnyNumberOfAnswers, "tried in turn"),
+        (games.MostlyYes, r"boxed{Yes}"),
         (games.Easy, "A blind player wins"),
         (games.EasyWithABareSampler, "A blind player wins"),
     ],
@@ -241,6 +242,13 @@ def test_a_blind_player_that_wins(kind, player):
     failure = finding("blind_players", kind)
     assert player in str(failure)
     assert replay(kind, failure.reproduction)[-1][1:3] == (1, True)
+
+
+def test_levels_that_the_constructor_takes_are_examined():
+    script = finding("blind_players", games.EasyAtLevelNine).reproduction
+    env = games.EasyAtLevelNine(complexity=script.level)
+    env.reset(seed=script.seed)
+    assert (script.level, [env.step(action)[1] for action in script.actions][-1]) == (9, 1)
 
 
 def test_new_names_on_few_instances():

@@ -100,3 +100,45 @@ class RejectsItsOwnSampler(Sound):
 class FourValues(Sound):
     def step(self, action):
         return super().step(action)[:4]
+
+
+class HidesItsAnswerCommand(Sound):
+    """After two lookups it takes a number, which is always 0. Its sampler only looks up."""
+
+    def step(self, action):
+        self.turn += 1
+        if action == "answer 0" and 2 < self.turn <= TURNS and not self.over:
+            self.over = True
+            return "Right.", 1.0, True, False, {}
+        return "Nothing there.", 0.0, self.turn >= TURNS, False, {}
+
+    def sample_random_action(self):
+        return f"look {self.rng.randint(1, 9)}"
+
+
+class TellsTheAnswerAndThenPaysForIt(Sound):
+    def step(self, action):
+        if self.read(action) == self.hidden and self.turn >= 0:
+            self.turn = -1
+            return "Right.", 1.0, True, False, {}
+        return f"Wrong: it was {self.hidden}. Better luck next time!", 0.0, True, False, {}
+
+
+class MostlyYes:
+    def reset(self, seed=None):
+        self.right = "Yes" if Random(seed).random() < 0.68 else "No"
+        return f"Is {seed} lucky? Put your verdict in \\boxed{{}}.", {}
+
+    def step(self, action):
+        right, self.right = self.right, None
+        return "Done.", float(right is not None and action == f"\\boxed{{{right}}}"), True, False, {}
+
+
+class EasyAtLevelNine(Sound):
+    def __init__(self, complexity=1):
+        self.complexity = complexity
+
+    def reset(self, seed=None):
+        start = super().reset(seed)
+        self.hidden = 7 if self.complexity == 9 else 41 + self.hidden
+        return start

@@ -31,8 +31,11 @@ def test_a_game_that_is_not_ours_gets_the_black_box_checks_and_with_a_solver_one
     assert (solved.passed, with_status(solved, "passed")) == (True, {"loading", "errors", "solver", *black_box})
 
 
-def test_blind_players_that_never_made_a_real_move_prove_nothing():
-    assert "blind_players" in with_status(verify(games.RejectsItsOwnSampler, seeds=5), "skipped")
+@pytest.mark.parametrize("game", [games.RejectsItsOwnSampler, games.HidesItsAnswerCommand])
+def test_blind_players_that_never_gave_an_answer_prove_nothing(game):
+    verdict = verify(game, seeds=5)
+    assert (verdict.passed, with_status(verdict, "inconclusive")) == (False, {"blind_players"})
+    assert str(verdict).startswith(f"{game.__name__}: INCONCLUSIVE")
 
 
 def test_the_command_prints_json_for_each_argument_and_fails_if_one_does(capsys):

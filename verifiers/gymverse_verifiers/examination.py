@@ -16,8 +16,7 @@ from gymverse_verifiers.subjects import Subject
 from gymverse_verifiers.table import Played, Table
 from gymverse_verifiers.verdicts import Failure, Reproduction, Skip, excerpt
 
-PLAIN_GUESSES = ("0", "1", "2", "yes", "no", "a")
-
+PLAIN_GUESSES = ("0", "1", "2", "yes", "no", "Yes", "No", "a", "A")
 _MAIN_HASH_SEED = 1
 _MOST_LOST_PROCESSES = 2
 _EXAMPLE = re.compile(
@@ -96,7 +95,8 @@ class Examination:
         played = self.table.play(Reproduction(level, seed, env_args=env_args or {}), wander=True, draws=1, **how)
         rng = Random(f"guesses/{seed}")
         while not played.over and len(played.actions) < played.limit:
-            drawn = played.turns[-1].samples or [*examples_in(played.turns[0].observation), *PLAIN_GUESSES]
+            opening = played.turns[0].observation
+            drawn = played.turns[-1].samples or [*examples_in(opening), *plain_guesses(opening)]
             self.table.step(played, rng.choice(drawn), draws=1, **how)
         return played
 
@@ -182,6 +182,12 @@ class Examination:
 
 def sound(episodes: Iterable[Played]) -> list[Played]:
     return [played for played in episodes if not played.fault]
+
+
+def plain_guesses(text: str) -> list[str]:
+    """Common answers, bare and in the box or the tag that the text shows."""
+    forms = ["%s", *["\\boxed{%s}"] * ("\\boxed" in text), *["<answer>%s</answer>"] * ("<answer>" in text)]
+    return [form % guess for form in forms for guess in PLAIN_GUESSES]
 
 
 def examples_in(text: str) -> list[str]:

@@ -59,7 +59,7 @@ def assert_verified(env: Env, **options: Any) -> None:
         return
     verdict = verify(env, **options)
     if not verdict.passed:
-        raise AssertionError(str(replace(verdict, checks=tuple(verdict.failures))))
+        raise AssertionError(str(replace(verdict, checks=tuple(verdict.objections))))
 
 
 def verify_all(

@@ -20,7 +20,7 @@ from gymverse_verifiers.isolation.worker import Fault
 from gymverse_verifiers.settings import Settings
 from gymverse_verifiers.specimen import Specimen, take_specimen
 from gymverse_verifiers.subjects import Subject
-from gymverse_verifiers.verdicts import Check, Failure, Skip
+from gymverse_verifiers.verdicts import Check, Failure, Inconclusive, Skip
 
 Run = Callable[[Examination], Seen]
 
@@ -128,6 +128,11 @@ class _Sheet:
         except Abandoned:
             self.obstacle = "Its process was lost twice, so it was not tried again."
             self.fail(run, exam.faults[0].failure())
+        except Inconclusive as reason:
+            if self._strict:
+                self.fail(run, Failure(str(reason)))
+            else:
+                self._done[run] = Check(self._stages[run], run.__name__, "inconclusive", str(reason))
         except Skip as reason:
             if self._strict and run in _NEEDED_WHEN_STRICT:
                 self.fail(run, Failure(str(reason)))

@@ -49,7 +49,7 @@ class Reproduction:
 class Check:
     stage: str
     name: str
-    status: Literal["passed", "failed", "skipped"]
+    status: Literal["passed", "failed", "skipped", "inconclusive"]
     detail: str
     reproduction: Reproduction | None = None
     figures: Mapping[str, Any] = field(default_factory=dict)
@@ -75,19 +75,23 @@ class Verdict:
 
     @property
     def passed(self) -> bool:
-        """No check failed. Some may have been skipped."""
-        return not self.failures
+        """No check failed or was inconclusive. Some may not apply, and have been skipped."""
+        return not self.objections
+
+    @property
+    def objections(self) -> list[Check]:
+        return [check for check in self.checks if check.status in ("failed", "inconclusive")]
 
     def to_dict(self) -> dict[str, Any]:
         return {"env": self.env, "passed": self.passed, "checks": [asdict(check) for check in self.checks]}
 
     def __str__(self) -> str:
         rows = [
-            (f"  {check.status.upper() if check.status == 'failed' else check.status}", check.name, check.detail)
+            (f"  {check.status.upper() if check in self.objections else check.status}", check.name, check.detail)
             for check in self.checks
         ]
         lines = table([(status, name, printable(detail)) for status, name, detail in rows])
-        return f"{self.env}: {'passed' if self.passed else 'FAILED'}\n{lines}"
+        return f"{self.env}: {'passed' if self.passed else 'FAILED' if self.failures else 'INCONCLUSIVE'}\n{lines}"
 
 
 class Failure(Exception):
@@ -99,7 +103,11 @@ class Failure(Exception):
 
 
 class Skip(Exception):
-    """Raised by a check that cannot run, with the reason."""
+    """Raised by a check that does not apply, with the reason."""
+
+
+class Inconclusive(Exception):
+    """Raised by a check that applies and could not really try, with what would let it."""
 
 
 def excerpt(text: object, length: int = 200) -> str:

@@ -8,7 +8,7 @@ from functools import cache, partial
 from typing import Any, TypeVar
 
 from gymverse_verifiers.checks import copying
-from gymverse_verifiers.examination import PLAIN_GUESSES, Examination, examples_in
+from gymverse_verifiers.examination import Examination, examples_in, plain_guesses
 from gymverse_verifiers.table import Played
 from gymverse_verifiers.verdicts import Reproduction, excerpt
 
@@ -38,8 +38,15 @@ class Lineup:
 
     @property
     def is_informed(self) -> bool:
-        """Whether anything shows what this environment's commands look like. Those that always lose at once do not."""
-        return bool(self._wins) or any(played.turns[0].samples and played.actions[1:] for played in self._wandered)
+        """Whether the players know every command that a win needs. A sampler may lose at once, or never answer."""
+        longest = max((len(played.actions) for played in self._wandered), default=0)
+
+        def shows_all(played: Played) -> bool:
+            has_answered = played.turns[-1].terminated and len(played.actions) < longest
+            return bool(self._exam.facts.native or played.turns[0].admissible or has_answered)
+
+        moved = (played for played in self._wandered if played.turns[0].samples and played.actions[1:])
+        return bool(self._wins) or any(map(shows_all, moved))
 
     def players(self) -> list[BlindPlayer]:
         known = {played.start.seed: played for played in self._exam.wandered[self._level]}
@@ -58,7 +65,7 @@ class Lineup:
             (action for played in self._wandered for action in played.actions[:3]), 2 if self._wins else 6
         )
         zeroed = [re.sub(r"-?\d+", value, action) for action in endings[:1] + drawn[:1] for value in ("0", "1")]
-        plain = () if self.is_informed else PLAIN_GUESSES
+        plain = () if self.is_informed else plain_guesses(self._wandered[0].turns[0].observation)
         for action in dict.fromkeys([*endings, *lucky, *moves, *drawn, *zeroed, *plain]):
             yield self._repeater(f"the one command {excerpt(action, 60)}, repeated", partial(_same, [action]))
         for index, which in ((0, "first"), (-1, "last")) if self._wandered[0].turns[0].admissible else ():

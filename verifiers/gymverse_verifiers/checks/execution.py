@@ -1,5 +1,6 @@
 """The environment runs, and ends its episodes as Gymnasium says."""
 
+import re
 from dataclasses import replace
 
 from gymverse_verifiers.checks import Seen
@@ -7,7 +8,11 @@ from gymverse_verifiers.checks.junk import wild_commands
 from gymverse_verifiers.examination import Examination
 from gymverse_verifiers.isolation.worker import Fault
 from gymverse_verifiers.table import Played
-from gymverse_verifiers.verdicts import Failure, Skip, excerpt
+from gymverse_verifiers.verdicts import Failure, Inconclusive, Skip, excerpt
+
+_WORD = re.compile(r"(?<![\w</])(-?\w+(?:\.\d+)?)(?![\w>])")
+"""A word or a number, but not the name of a tag."""
+_MOST_REVEALED_WORDS = 12
 
 
 def loading(exam: Examination) -> Seen:
@@ -57,7 +62,7 @@ def flags(exam: Examination) -> Seen:
         if played.turns[-1].terminated and played.turns[-1].truncated:
             raise Failure("The last step sets both terminated and truncated.", played.script)
     if not ended:
-        raise Skip("No episode came to an end.")
+        raise Inconclusive("No episode came to an end. Give a solver, or a limit on turns.")
     return f"Each of {len(ended)} endings sets one flag."
 
 
@@ -90,9 +95,18 @@ def after_the_end(exam: Examination) -> Seen:
         winners = [won for won in exam.solved(played.start.level) if won.start.seed == played.start.seed]
         offered = played.turns[0].admissible[:20] or played.actions[:5]
         _step_past_the_end(exam, played, [played.actions[-1], *(winners[0].actions[-1:] if winners else offered)])
+        for answer in () if played.won or exam.facts.native else _revealed(played):  # a Task cannot be stepped there
+            _step_past_the_end(exam, played, [answer])
     if not chosen:
-        raise Skip("No episode came to an end.")
+        raise Inconclusive("No episode came to an end. Give a solver, or a limit on turns.")
     return f"No step after the end of {len(chosen)} episodes earns anything."
+
+
+def _revealed(played: Played) -> list[str]:
+    """The last action, with its last word replaced by one of the last observation's, which may tell the answer."""
+    *opening, _, closing = pieces if len(pieces := _WORD.split(played.actions[-1])) > 1 else ("", "")
+    words = dict.fromkeys(reversed(_WORD.findall(played.turns[-1].observation)))
+    return [f"{''.join(opening)}{word}{closing}" for word in list(words)[:_MOST_REVEALED_WORDS]]
 
 
 def _step_past_the_end(exam: Examination, original: Played, actions: list[str]) -> None:

@@ -11,7 +11,7 @@ from gymverse_verifiers.checks.blind import BlindPlayer, Lineup
 from gymverse_verifiers.examination import Examination
 from gymverse_verifiers.settings import CERTIFICATE_SEEDS, QUICK_SEEDS, spare_seeds
 from gymverse_verifiers.table import Played
-from gymverse_verifiers.verdicts import Failure, Skip
+from gymverse_verifiers.verdicts import Failure, Inconclusive, Skip
 
 _RISK = 0.01
 _MOST_TRIAL_SEEDS = 50
@@ -27,7 +27,7 @@ def ceiling(level: int) -> float:
 def blind_players(exam: Examination) -> Seen:
     turns = [turn for level in exam.levels for played in exam.wandered[level] for turn in played.turns]
     if all(turn.success is None for turn in turns) and len({turn.reward for turn in turns if turn.reward >= 1}) > 1:
-        raise Skip('Its rewards do not tell a win from part credit. Give info["success"].')
+        raise Inconclusive('Its rewards do not tell a win from part credit. Give info["success"].')
     rates, informed = [], True
     for level in exam.levels:
         seeds = exam.seeds(level)
@@ -37,7 +37,10 @@ def blind_players(exam: Examination) -> Seen:
         rates.append(_measure(exam, best, level, [*(() if best.has_learned else seeds[::2]), *spare][: len(spare)]))
         informed &= lineup.is_informed
     if not informed:
-        raise Skip('No command that works comes from info["admissible_actions"], sample_random_action() or a solver.')
+        raise Inconclusive(
+            "No blind player ever got as far as a proper answer. Give a solver, or let "
+            'info["admissible_actions"] or sample_random_action() offer the final answers too.'
+        )
     shown = ", ".join(f"{rate:.0%}" for rate in rates)
     return f"The best of them wins {shown}{' at levels 1 to 10' if exam.levels[0] else ''}.", {"best_rate": rates}
 

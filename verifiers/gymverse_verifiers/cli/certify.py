@@ -52,7 +52,7 @@ def _check(settings: Settings, subject: Subject) -> dict[str, Any]:
 
 def _certify(settings: Settings, ask: Ask | None, subject: Subject) -> dict[str, Any]:
     verdict, file = certify(subject, settings, ask)
-    lacking = verdict.failures or [check for check in verdict.checks if check.status == "skipped"]
+    lacking = verdict.objections or [check for check in verdict.checks if check.status == "skipped"]
     reasons = str(replace(verdict, checks=tuple(lacking))).partition("\n")[2]
     detail = f"Wrote {file}." if file else f"Not certified.\n{reasons}"
     return {**verdict.to_dict(), "certified": file is not None, "detail": detail}

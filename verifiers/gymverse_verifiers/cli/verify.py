@@ -13,7 +13,7 @@ from gymverse_verifiers.settings import Settings
 def run(argv: Sequence[str]) -> int:
     """Check that environments are safe to train on.
 
-    The exit status is 1 if a check fails.
+    The exit status is 1 if a check fails or is inconclusive.
     """
     from tqdm import tqdm
 

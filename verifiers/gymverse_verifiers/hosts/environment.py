@@ -51,6 +51,10 @@ class EnvironmentHost:
         self._native = type(env) is TaskEnv
         inner = getattr(env, "unwrapped", env)
         self._kind = getattr(inner, "_task_class", type(inner))
+        # In GEM's style, a level is an argument of the constructor and no option of reset.
+        self._is_made_for_a_level = "complexity" in _parameters(
+            self._factory
+        ).keys() - subject.env_args.keys() and "options" not in _parameters(env.reset)
         self._source: Path | None = None
         with suppress(OSError, TypeError):
             self._source = Path(inspect.getfile(self._kind))
@@ -67,6 +71,8 @@ class EnvironmentHost:
         self, slot: str, level: int, seed: int, env_args: dict[str, Any], actions: list[str], how: dict[str, Any]
     ) -> Iterator[dict[str, Any]]:
         """Reset, then step through `actions` until the episode ends. `how` is described at `Table.play`."""
+        if self._is_made_for_a_level:
+            env_args, level = env_args | {"complexity": level or 1}, 0
         key = f"{slot}/{env_args}"
         start = self._restore(level, seed) if how.get("cached") and self._native else None
         if start is None:
@@ -79,7 +85,8 @@ class EnvironmentHost:
         env, (observation, info) = start
         self._live[slot] = env, key, random.Random(f"draws/{seed}")
         self._asks_for_a_box = _BOX in str(observation)
-        first = {"complexity": int(info.get("complexity") or 0), "max_turns": int(info.get("max_turns") or 0)}
+        reported = env_args["complexity"] if self._is_made_for_a_level else info.get("complexity")
+        first = {"complexity": int(reported or 0), "max_turns": int(info.get("max_turns") or 0)}
         turn = self._report(slot, observation, info, how)
         yield turn | first
         for index in range(turn_limit(first["max_turns"]) if how.get("wander") else len(actions)):
@@ -200,6 +207,12 @@ class EnvironmentHost:
         finally:
             random.setstate(states[0])
             np.random.set_state(states[1])
+
+
+def _parameters(function: Callable[..., Any]) -> Mapping[str, object]:
+    with suppress(ValueError):  # a built-in one
+        return inspect.signature(function).parameters
+    return {}
 
 
 def _reset(env: Any, level: int, seed: int) -> tuple[object, Any]:
