@@ -1,44 +1,69 @@
 """The routes behind `gymverse view`."""
 
+import json
 import threading
+from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 from flask import Flask, request
 
+from gymverse_envs.serving.episode_file import Key, outcome_of
 from gymverse_envs.serving.hosting import guarded_app
 from gymverse_envs.serving.protocol import Refusal
 from gymverse_envs.serving.run_index import RunIndex
+from gymverse_envs.serving.run_listing import Filters, Search, page_of, shown_row
 
-_PAGE_SIZE = 50
 _READING_SECONDS = 1.0
+_KEPT_SEARCHES = 8
 
 
-def make_viewer(index: RunIndex, token: str | None) -> Flask:
+def make_viewer(runs: Mapping[str, RunIndex], token: str | None) -> Flask:
+    """A large run is read and searched over several requests, so that the page shows something at once."""
     app = guarded_app("viewer.html", token)
-    lock = threading.Lock()
+    lock, search_for = threading.Lock(), lru_cache(_KEPT_SEARCHES)(Search)
 
-    @app.get("/api/run")
-    def run() -> Any:
-        """A large run is read over several calls, so that the page shows something at once."""
+    def chosen_run() -> RunIndex:
+        name = request.args.get("run") or next(iter(runs))
+        if name not in runs:
+            raise Refusal(404, "unknown_run", f"This viewer has no run {name[:100]!r}. It has {', '.join(runs)}.")
+        return runs[name]
+
+    @app.get("/api/runs")
+    def summaries() -> Any:
         with lock:
-            is_read = index.catch_up(_READING_SECONDS)
-            return {**index.summary(), "is_read": is_read}
+            for index in runs.values():
+                index.catch_up(_READING_SECONDS / len(runs))
+            return _for_browser(
+                [{"name": name, **run.summary(request.args.get("env", ""))} for name, run in runs.items()]
+            )
 
     @app.get("/api/episodes")
     def episodes() -> Any:
-        env, outcome = request.args.get("env"), request.args.get("outcome")
-        start = _PAGE_SIZE * max(0, request.args.get("page", 0, type=int))
+        index, phrase = chosen_run(), request.args.get("search", "").strip()
+        filters = Filters(*(request.args.get(name, "") for name in Filters._fields))
         with lock:
-            rows = [row for row in index.rows() if row.env == (env or row.env) and outcome in (None, "", row.outcome)]
-        shown = rows[::-1][start : start + _PAGE_SIZE]
-        return {"total": len(rows), "start": start, "size": _PAGE_SIZE, "rows": [row._asdict() for row in shown]}
+            is_read = index.catch_up(_READING_SECONDS / 10)
+            rows, is_all = search_for(phrase).rows(index.files, _READING_SECONDS) if phrase else (index.rows(), True)
+        return _for_browser(page_of(filters.of(rows), request.args.get("from", ""), is_read and is_all))
 
     @app.get("/api/episode")
     def episode() -> Any:
+        index, key = chosen_run(), Key.read(request.args.get("episode", ""))
         with lock:
-            found = index.episode(request.args.get("file", ""), request.args.get("offset", 0, type=int))
-        if found is None:
-            raise Refusal(404, "unknown_episode", "That episode is damaged, or no longer in its file.")
-        return found
+            index.catch_up(_READING_SECONDS / 10)
+            found = key and index.episode(key)
+        if not found:
+            raise Refusal(
+                404, "unknown_episode", "That episode is not in the run. It may have been deleted or replaced."
+            )
+        row, whole = found
+        shown = {"seed": str(whole.seed), "outcome": outcome_of(whole), "row": row and shown_row(row)}
+        return _for_browser(whole.to_dict() | shown)
 
     return app
+
+
+def _for_browser(value: object) -> Any:
+    """JSON has no NaN or infinity, so those become text."""
+    return json.loads(json.dumps(value), parse_constant=str)

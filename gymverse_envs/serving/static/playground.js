@@ -1,127 +1,141 @@
-import { ask, badge, button, byId, make, message, reporting, rounded, shortName } from "./common.js";
+// The playground. What it shows changes only once the server has agreed, so a failure leaves the game as it was.
 
-const GROUPS = ["tool", "game", "algo", "logic", "benchmark", "other", "mixture"];
-const MOST_CHOICES = 40;
-const SOLVER_PAUSE_MS = 500;
+import { byId, onSubmit } from "./dom.js";
+import { drawEnvList } from "./env_list.js";
+import { Game, demonstration } from "./game.js";
+import { focusControls, offerMoves, offerReplay, watchMoves } from "./move_box.js";
+import { say } from "./notices.js";
+import { drawLog, scrollToEnd } from "./play_log.js";
+import { readAddress, writeAddress } from "./playground_address.js";
+import { drawSettings, drawnSeed, puzzleInForm, unfold, watchFolding } from "./puzzle_settings.js";
+import { ask } from "./requests.js";
+import { SolverReplay } from "./solver_replay.js";
 
-let catalogue, chosen;
-// Replaced at each start, so that an answer or a demonstration that comes late sees that it is no longer wanted.
-let episode = {};
+let catalogue = null;
+let game = null;
+let replay = null;
+let movingGame = null;
+let requests = 0;
 
-function listEnvs() {
-  const words = byId("filter").value.trim().toLowerCase();
-  const found = catalogue.envs.filter((env) => `${env.id} ${env.group} ${env.summary}`.toLowerCase().includes(words));
-  const entry = (env) => button(shortName(env.id), reporting(() => choose(env)), env === chosen ? "entry chosen" : "entry");
-  byId("envs").replaceChildren(
-    ...GROUPS.flatMap((group) => {
-      const members = found.filter((env) => env.group === group);
-      return members.length ? [make("h3", "", group), ...members.map(entry)] : [];
-    }),
+const envOf = (puzzle) => catalogue.envs.find((env) => env.id === puzzle.env);
+const isSame = (one, other) => JSON.stringify(one) === JSON.stringify(other);
+
+function drawTurns() {
+  const { puzzle, turns } = replay ?? game;
+  if (replay) offerReplay(replay);
+  else offerMoves(game, envOf(puzzle).tools);
+  drawLog(puzzle, turns, replay ? "Solver" : "You");
+}
+
+function remember(isNewStep) {
+  const { puzzle } = replay ?? game;
+  writeAddress(
+    { puzzle, moves: isSame(puzzle, game.puzzle) ? game.moves : [], isWatching: Boolean(replay) },
+    isNewStep,
   );
 }
 
-async function choose(env) {
-  chosen = env;
-  history.replaceState(null, "", `#${encodeURI(env.id)}`);
-  byId("name").textContent = env.id;
-  byId("summary").textContent = env.summary;
-  byId("level").disabled = !env.has_levels;
-  byId("watch").disabled = !(catalogue.solver && env.has_solver);
-  byId("watch").title = catalogue.solver ? "" : "Start the server with --solver to turn this on.";
+/** Put a game on show, or the solver's replay in front of it. */
+function present(nextGame, nextReplay, isNewStep) {
+  if (game !== nextGame) game?.release();
+  replay?.stop();
+  [game, replay] = [nextGame, nextReplay];
+  replay?.run();
+  const { puzzle } = replay ?? game;
+  remember(isNewStep);
+  unfold(null);
+  drawSettings(envOf(puzzle), puzzle, catalogue.solver);
   listEnvs();
-  await start();
+  drawTurns();
+  focusControls();
 }
 
-function letGo() {
-  if (episode.id && !episode.isOver) ask("DELETE", `v1/episodes/${episode.id}`).catch(() => {});
-}
-
-function begin(seed) {
-  letGo();
-  const level = chosen.has_levels && byId("level").value;
-  const typed = byId("seed").value;
-  seed = typed === "" ? (seed ?? Math.floor(Math.random() * 1e6)) : Number(typed);
-  episode = { reward: 0, request: { env_id: chosen.id, seed, ...(level && { complexity: Number(level) }) } };
-  byId("transcript").replaceChildren();
-  allowMoves(false);
-  return episode;
-}
-
-function allowMoves(allowed, choices = []) {
-  byId("action").disabled = byId("send").disabled = !allowed;
-  const shown = allowed && choices.length <= MOST_CHOICES ? choices : [];
-  byId("choices").replaceChildren(...shown.map((action) => button(action, reporting(() => play(action)), "chip")));
-  if (allowed) byId("action").focus();
-}
-
-function show(reply, player, action) {
-  const { info } = reply;
-  const added = [];
-  if (player) added.push(message("reply", player, action, ...(info.valid === false ? [badge("lost", "Invalid")] : [])));
-  else if (!reply.observation.includes(info.instructions ?? "")) added.push(message("seen", "Task", info.instructions));
-  const notes = reply.reward ? [badge("plain", `Reward ${rounded(reply.reward)}`)] : [];
-  episode.isOver = Boolean(reply.terminated || reply.truncated);
-  if (episode.isOver) notes.push(badge((info.success ?? reply.reward > 0) ? "won" : reply.truncated ? "truncated" : "lost"));
-  added.push(message("seen", shortName(info.env_id ?? chosen.id), reply.observation, ...notes));
-  episode.info = info;
-  episode.reward += reply.reward ?? 0;
-  const limit = info.max_turns ? ` of ${info.max_turns}` : "";
-  byId("status").textContent = `Seed ${episode.request.seed} · turn ${info.turn}${limit} · reward ${rounded(episode.reward)}`;
-  allowMoves(Boolean(episode.id) && !episode.isOver, info.admissible_actions);
-  byId("transcript").append(...added);
-  added.at(-1).scrollIntoView({ block: "nearest" });
-}
-
-async function start() {
-  const mine = begin();
-  const started = await ask("POST", "v1/episodes", mine.request);
-  if (mine !== episode) return ask("DELETE", `v1/episodes/${started.id}`);
-  mine.id = started.id;
-  show(started);
-}
-
-async function play(action) {
-  const mine = episode;
-  allowMoves(false);
+/** `work` gets a function that says whether nothing else has been asked for since. */
+async function attempt(work) {
+  const mine = ++requests;
+  say("request", "");
   try {
-    const reply = await ask("POST", `v1/episodes/${mine.id}/step`, { action, turn: mine.info.turn });
-    if (mine !== episode) return;
-    byId("action").value = "";
-    show(reply, "You", action);
-  } catch (error) {
-    if (mine === episode) allowMoves(true, mine.info.admissible_actions);
-    throw error;
+    await work(() => mine === requests);
+  } catch (failure) {
+    if (mine !== requests) return;
+    say("request", failure.message);
+    if (game) remember(false);
+    else unfold("catalogue");
   }
 }
 
-async function watch() {
-  const mine = begin(episode.request?.seed);
-  const shown = await ask("POST", "v1/demonstrations", mine.request);
-  for (const reply of [shown, ...shown.steps]) {
-    if (mine !== episode) return;
-    show(reply, reply !== shown && "Solver", reply.info.action);
-    await new Promise((resolve) => setTimeout(resolve, SOLVER_PAUSE_MS));
-  }
-}
+const replayOf = async (puzzle) => new SolverReplay(puzzle, await demonstration(puzzle), drawTurns);
 
-const onSubmit = (id, work) =>
-  byId(id).addEventListener("submit", (event) => {
-    event.preventDefault();
-    reporting(work)();
+function start(puzzle) {
+  return attempt(async (isWanted) => {
+    const opened = await Game.open(puzzle);
+    if (isWanted()) present(opened, null, true);
+    else opened.release();
   });
+}
 
-onSubmit("settings", start);
-onSubmit("turn", () => play(byId("action").value));
-byId("level").append(new Option("default", ""), ...Array.from({ length: 10 }, (_, index) => new Option(index + 1)));
-byId("level").addEventListener("change", reporting(start));
-byId("watch").addEventListener("click", reporting(watch));
+function watch(puzzle) {
+  return attempt(async (isWanted) => {
+    const made = await replayOf(puzzle);
+    if (isWanted()) present(game, made, true);
+  });
+}
+
+function openAddress() {
+  return attempt(async (isWanted) => {
+    const { puzzle, moves, isWatching } = readAddress();
+    catalogue ??= await ask("GET", "v1/envs");
+    listEnvs();
+    puzzle.env ||= catalogue.envs.find((env) => env.group !== "mixture").id;
+    puzzle.seed ||= drawnSeed();
+    const made = isWatching ? await replayOf(puzzle) : null;
+    const isOpen = game && isSame([game.puzzle, game.moves], [puzzle, moves]);
+    const opened = isOpen ? game : await Game.open(puzzle, moves);
+    if (!isWanted()) return isOpen || opened.release();
+    present(opened, made, false);
+    document.querySelector(".chosen")?.scrollIntoView({ block: "center" });
+  });
+}
+
+async function play(move) {
+  if (movingGame === game) return;
+  const mine = (movingGame = game);
+  say("request", "");
+  const failure = await mine.play(move).catch((error) => error);
+  if (movingGame === mine) movingGame = null;
+  if (mine !== game) return;
+  if (failure)
+    say("request", `${failure.message}${failure.code ? "" : " Send a move again, and the page will catch up."}`);
+  else if (byId("action").value === move) byId("action").value = "";
+  remember(false);
+  drawTurns();
+  scrollToEnd();
+}
+
+function choose(env) {
+  if (env.id === (replay ?? game)?.puzzle.env) unfold(null);
+  else start(puzzleInForm(env));
+}
+
+const listEnvs = () => catalogue && drawEnvList(catalogue.envs, (replay ?? game)?.puzzle.env, choose);
+const inForm = () => puzzleInForm(envOf(game.puzzle));
+const onClick = (id, work) => byId(id).addEventListener("click", () => game && work());
+
+onSubmit(byId("settings"), () => (game ? start(inForm()) : openAddress()));
+onClick("shuffle", () => start({ ...inForm(), seed: drawnSeed() }));
+onClick("watch", () => watch(inForm()));
+onClick("again", () => start(game.puzzle));
+onClick("next", () => start({ ...game.puzzle, seed: drawnSeed() }));
+onClick("resume", () => present(game, null, true));
+onClick("pause", () => {
+  if (replay.isRunning) replay.stop();
+  else replay.run();
+  drawTurns();
+});
 byId("filter").addEventListener("input", listEnvs);
-addEventListener("pagehide", letGo);
-
-reporting(async () => {
-  catalogue = await ask("GET", "v1/envs");
-  const { envs } = catalogue;
-  const linked = envs.find((env) => `#${encodeURI(env.id)}` === location.hash);
-  await choose(linked ?? envs.find((env) => env.group !== "mixture"));
-  document.querySelector(".chosen").scrollIntoView({ block: "center" });
-})();
+watchMoves(play);
+watchFolding();
+addEventListener("hashchange", openAddress);
+// A page that the browser keeps in its cache may come back, and then needs its episode.
+addEventListener("pagehide", (event) => event.persisted || game?.release());
+openAddress();

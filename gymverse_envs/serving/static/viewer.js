@@ -1,110 +1,76 @@
-import { drawChart } from "./chart.js";
-import { OUTCOMES, ask, badge, button, byId, make, message, reporting, rounded, say, shortName } from "./common.js";
+// The run viewer. It shows the view that the address holds, and asks for it again as the runs grow.
+
+import { byId, byKey } from "./dom.js";
+import { drawFilters, watchFilters } from "./episode_filters.js";
+import { episodeList, markChosen, watchList } from "./episode_list.js";
+import { episodePane } from "./episode_pane.js";
+import { Feed } from "./feed.js";
+import { say } from "./notices.js";
+import { clearOverview, drawOverview } from "./overview.js";
+import { currentView, go, queryOf } from "./viewer_address.js";
+import { drawHeader } from "./viewer_header.js";
 
 const POLL_MS = 2000;
+const LIST_FIELDS = ["run", "env", "stage", "rollout", "outcome", "search", "from"];
 
-let run = { charts: [], envs: [] };
-let page = 0;
-let opened = null;
-let newestListing = 0;
+let runs = [];
+let figuresEnv = null;
+let nextPoll = null;
+let refreshes = 0;
 
-const place = (row) => String(new URLSearchParams({ file: row.file, offset: row.offset }));
+const list = new Feed(byId("rows"), episodeList);
+const episode = new Feed(byId("reading"), episodePane);
+const summary = new Feed(byId("overview"), {
+  draw(value) {
+    [runs, figuresEnv] = [value, currentView().env];
+    const named = (run) => run.problems.map((problem) => (runs.length > 1 ? `${run.name}: ${problem}` : problem));
+    say("runs", runs.flatMap(named).join(" "));
+    drawOverview(runs);
+    drawFrame(currentView());
+  },
+  clear(reason) {
+    figuresEnv = null;
+    clearOverview(reason);
+    drawFrame(currentView());
+  },
+});
 
-function drawCharts() {
-  byId("charts").replaceChildren(...run.charts.map((chart) => drawChart(chart, byId("env").value)));
+function drawFrame(view) {
+  byId("overview").hidden = view.tab === "episodes";
+  byId("episodes").hidden = view.tab !== "episodes";
+  drawHeader(view, runs, figuresEnv === view.env);
+  drawFilters(view, runs);
+  markChosen(view.episode);
+  // In a narrow window, the episode covers the list, and the focus must not stay behind it.
+  const wasListFocused = byId("listing").contains(document.activeElement);
+  byId("episodes").classList.toggle("is-reading", Boolean(view.episode));
+  if (wasListFocused && getComputedStyle(byId("listing")).visibility === "hidden") byId("close").focus();
 }
 
-async function listEpisodes() {
-  const mine = ++newestListing;
-  const query = new URLSearchParams({ env: byId("env").value, outcome: byId("outcome").value, page });
-  const { total, start, size, rows } = await ask("GET", `api/episodes?${query}`);
-  if (mine !== newestListing) return;
-  const [from, to, all] = [start + 1, start + rows.length, total].map((number) => number.toLocaleString("en"));
-  byId("range").textContent = rows.length ? `${from} to ${to} of ${all}` : "No episodes";
-  byId("newer").disabled = page === 0;
-  byId("older").disabled = start + size >= total;
-  byId("rows").replaceChildren(...rows.map(tableRow));
+async function refresh() {
+  clearTimeout(nextPoll);
+  const [mine, view] = [++refreshes, currentView()];
+  const isListing = view.tab === "episodes";
+  const [found, page] = await Promise.all([
+    summary.load(`api/runs?${queryOf(view, ["env"])}`),
+    isListing ? list.load(`api/episodes?${queryOf(view, LIST_FIELDS)}`) : list.close(),
+    isListing && view.episode ? episode.load(`api/episode?${queryOf(view, ["run", "episode"])}`) : episode.close(),
+  ]);
+  const isReading = found?.some((run) => !run.is_read) || page?.is_complete === false;
+  if (mine === refreshes) nextPoll = setTimeout(refresh, isReading ? 0 : POLL_MS);
 }
 
-function tableRow(row) {
-  const rollout = row.rollout ?? (row.file.startsWith("evaluations") ? "eval" : "");
-  const cells = [button(shortName(row.env), () => {}, "link"), rollout, row.level || "", row.turns, rounded(row.reward)];
-  const line = make("tr", place(row) === opened ? "chosen" : "");
-  line.append(...[...cells, badge(row.outcome)].map((cell) => make("td", "", cell)));
-  line.addEventListener("click", reporting(() => openEpisode(row, line)));
-  return line;
+function show() {
+  drawFrame(currentView());
+  refresh();
 }
 
-async function openEpisode(row, line) {
-  opened = place(row);
-  byId("rows").querySelector(".chosen")?.classList.remove("chosen");
-  line.classList.add("chosen");
-  const episode = await ask("GET", `api/episode?${opened}`);
-  if (opened !== place(row)) return;
-  const facts = [`seed ${episode.seed}`, row.level && `level ${row.level}`, episode.task_type, episode.agent];
-  byId("heading").replaceChildren(
-    make("h2", "", episode.name),
-    make("span", "faint grow", facts.filter(Boolean).join(" · ")),
-    badge(row.outcome),
-  );
-  const first = episode.steps[0]?.observation ?? episode.final_observation;
-  byId("transcript").replaceChildren(
-    ...(first.includes(episode.task) ? [] : [message("seen", "Task", episode.task)]),
-    ...episode.steps.flatMap(stepMessages),
-    message("seen", "Last observation", episode.final_observation),
-    ...(episode.error ? [message("seen", "Error", episode.error)] : []),
-  );
-  byId("transcript").scrollTop = 0;
-}
-
-function stepMessages(step, turn) {
-  const notes = [badge("plain", `Reward ${rounded(step.reward)}`)];
-  if (step.advantage !== undefined) notes.push(badge("plain", `Advantage ${rounded(step.advantage)}`));
-  if (!step.valid) notes.push(badge("lost", "Invalid"));
-  const reply = message("reply", `Reply ${turn + 1}`, step.response, ...notes);
-  reply.append(make("div", "parsed", "Action: ", make("code", "", step.action || "none found")));
-  return [message("seen", "Observation", step.observation), reply];
-}
-
-async function follow() {
-  let pause = POLL_MS;
-  try {
-    const now = await ask("GET", "api/run");
-    say(now.problems.join(" "));
-    if (JSON.stringify(now) !== JSON.stringify(run)) await showRun(now);
-    if (!now.is_read) pause = 0;
-  } catch (error) {
-    say(error.message);
-  }
-  setTimeout(follow, pause);
-}
-
-async function showRun(now) {
-  if (String(now.envs) !== String(run.envs) || !byId("env").length) {
-    const chosen = byId("env").value;
-    const options = now.envs.map((env) => new Option(shortName(env), env, false, env === chosen));
-    byId("env").replaceChildren(new Option("All environments", ""), ...options);
-  }
-  run = now;
-  byId("name").textContent = run.name;
-  byId("totals").textContent = [
-    `${run.episodes.toLocaleString("en")} episodes`,
-    run.has_rate && `${((100 * run.wins) / run.episodes).toFixed(1)}% won`,
-    run.errors && `${run.errors} errors`,
-    !run.is_read && "reading…",
-  ].filter(Boolean).join(" · ");
-  drawCharts();
-  await listEpisodes();
-}
-
-function turnTo(number) {
-  page = number;
-  drawCharts();
-  return listEpisodes();
-}
-
-byId("outcome").append(new Option("Any outcome", ""), ...Object.entries(OUTCOMES).map(([kind, label]) => new Option(label, kind)));
-for (const id of ["env", "outcome"]) byId(id).addEventListener("change", reporting(() => turnTo(0)));
-byId("newer").addEventListener("click", reporting(() => turnTo(page - 1)));
-byId("older").addEventListener("click", reporting(() => turnTo(page + 1)));
-follow();
+byId("close").addEventListener("click", () => {
+  const { episode: key } = currentView();
+  go({ episode: "" });
+  byKey(byId("rows"), key)?.focus();
+});
+watchFilters();
+watchList();
+addEventListener("hashchange", show);
+show();

@@ -1,20 +1,15 @@
-"""The playground and the viewer, in Chromium."""
+"""What the playground and the viewer share, in Chromium: the token, and how a conversation is shown."""
 
-import shutil
+from playwright.sync_api import expect
 
-import pytest
-from playwright.sync_api import expect, sync_playwright
-
-from gymverse_envs import Episode, Step, evaluate
+from gymverse_envs import Episode, Step
 from gymverse_envs.rollout.episodes import as_lines
-from tests.programs import needs
+from gymverse_envs.rollout.replies import Call, Reply
+from tests.gymverse_envs.serving.conftest import NARROW, send
 from tests.servers import gymverse
 from tests.toy_envs import Endless
 
 MARKUP = '<img src=x onerror="document.title=1"><script>document.title=1</script><b>bold</b>'
-GAME = "GymVerse/Mastermind-v0"
-
-expect.set_options(timeout=20_000)
 
 
 class Echo(Endless):
@@ -24,80 +19,51 @@ class Echo(Endless):
         return action, 0.0, False, False, {}
 
 
-@pytest.fixture(scope="module")
-def browser():
-    needs("chromium")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-quic"])
-
-
-@pytest.fixture
-def page(browser):
-    page, errors, hosts = browser.new_page(), [], set()
-    page.on("pageerror", lambda error: errors.append(error))
-    page.on("request", lambda request: hosts.add(request.url.split("/")[2].partition(":")[0]))
-    yield page
-    assert (errors, hosts) == ([], {"127.0.0.1"})
-    assert page.locator("body :is(img, script, b)").count() == 0
-    page.close()
-
-
-def send(page, action):
-    page.get_by_label("Your command").fill(action)
-    page.keyboard.press("Enter")
-
-
-def test_a_person_finds_a_game_and_wins_it(page, served):
-    (episode,) = evaluate(GAME, episodes=1, complexity=4).episodes
-    page.goto(served)
-    expect(page.locator(".entry")).to_have_count(70)
-    page.get_by_label("Find an environment").fill("masterm")
-    page.get_by_label("Seed").fill(str(episode.seed))
-    page.get_by_role("button", name="Mastermind").click()
-    page.get_by_label("Level").select_option("4")
-    for step in episode.steps:
-        expect(page.locator(".seen pre").last).to_have_text(step.observation)
-        send(page, step.action)
-    expect(page.locator(".badge.won")).to_be_visible()
-    expect(page.get_by_role("button", name="Send")).to_be_disabled()
-    expect(page.get_by_role("button", name="Watch the solver")).to_be_disabled()
-
-
-def test_the_solver_plays_and_markup_stays_text_behind_a_token(page):
-    with gymverse("serve", GAME, f"{__name__}:Echo", "--solver", "--token", "word") as url:
-        page.goto(url)
-        page.get_by_label("Token").fill("word")
+def sign_in(page, url):
+    page.goto(url)
+    for question, token in (("needs its token", "other"), ("That token is wrong", "word")):
+        expect(page.get_by_role("dialog")).to_contain_text(question)
+        page.get_by_label("Token").fill(token)
         page.keyboard.press("Enter")
-        expect(page.locator(".seen")).to_have_count(1)
-        page.get_by_role("button", name="Watch the solver").click()
-        expect(page.locator(".badge.won")).to_be_visible()
-        page.get_by_role("button", name="Echo").click()
+
+
+def test_the_playground_shows_thoughts_calls_and_markup_behind_a_token(page):
+    with gymverse("serve", f"{__name__}:Echo", "--token", "word") as url:
+        sign_in(page, url)
         expect(page.locator("#summary")).to_have_text(Echo.__doc__)
+        expect(page.get_by_role("button", name="Watch the solver")).to_be_disabled()
         send(page, MARKUP)
         expect(page.locator("pre")).to_have_text(["Say yes.", MARKUP, MARKUP])
+        send(page, f"<think>{MARKUP}</think>{Call('say', {'word': MARKUP}).as_json()}")
+        expect(page.locator(".thought pre, .call code, .call dt, .call dd")).to_have_text(
+            [MARKUP, "say", "word", MARKUP]
+        )
+        expect(page.locator(".seen .caption").last).to_have_text("Tool result")
 
 
-def test_the_viewer_filters_shows_steps_and_follows_a_run(page, tmp_path):
-    def log(rollout, *episodes):
-        (tmp_path / f"episodes/rollout-{rollout}.jsonl").write_text(as_lines(episodes))
-
-    step = Step(observation=MARKUP, response=MARKUP, action=MARKUP, valid=False, reward=0.5, advantage=-1.25)
-    (tmp_path / "episodes").mkdir()
-    (tmp_path / "metrics.json").write_text('{"format": 1, "history": [{"step": 1, "dynamics/sp_loss": 2.5}]}')
-    odd = Episode(env_id=MARKUP, seed=1, complexity=2, steps=[step], final_observation=MARKUP, rollout=0, agent=MARKUP)
-    log(0, odd, *(Episode(env_id=GAME, seed=seed, success=seed < 20, rollout=0) for seed in range(79)))
-    with gymverse("view", tmp_path) as url:
-        page.goto(url)
-        expect(page.locator("#totals")).to_have_text("80 episodes · 25.0% won")
-        expect(page.locator("figcaption")).to_contain_text(["Success", "Level", "Loss of the dynamics heads"])
-        page.get_by_role("button", name="Older").click()
-        expect(page.locator("#range")).to_have_text("51 to 80 of 80")
-        page.get_by_label("Outcome").select_option("lost")
-        expect(page.locator("#range")).to_have_text("1 to 50 of 60")
-        page.get_by_label("Environment").select_option(MARKUP)
-        expect(page.locator("#rows tr")).to_have_count(1)
-        page.locator("#rows tr").click()
-        expect(page.locator("pre, code")).to_have_text([MARKUP] * 4)
-        expect(page.locator(".reply .badge")).to_have_text(["Reward 0.5", "Advantage -1.25", "Invalid"])
-        log(1, odd)
-        expect(page.locator("#rows tr")).to_have_count(2)
+def test_the_viewer_shows_thoughts_calls_and_markup_behind_a_token(page, tmp_path):
+    board = "\n".join(" ".join("#" * 40) for _ in range(3))
+    replies = [
+        Reply(MARKUP, (Call("look", {"at": [1, 2]}), Call("wait", {})), thought=MARKUP).text,
+        'begun in the prompt</think><tool_call>\n{"name": "go", "arguments": "{\\"to\\": \\"b\\"}"}\n</tool_call>',
+        "<tool_call><function=put><parameter=on>\nshelf\n</parameter></function></tool_call><think>never closed",
+        '{"name": "cut off", "argu',
+    ]
+    steps = [Step(observation=MARKUP, response=reply, action=MARKUP, valid=False, reward=0.5) for reply in replies]
+    episode = Episode(env_id=MARKUP, seed=1, steps=steps, final_observation=f"{'Long words. ' * 20}\n{board}")
+    episode.agent = episode.error = episode.unplayed_response = MARKUP
+    (tmp_path / "odd.jsonl").write_text(as_lines([episode]))
+    page.set_viewport_size(NARROW)
+    with gymverse("view", tmp_path / "odd.jsonl", "--token", "word") as url:
+        sign_in(page, f"{url}#tab=episodes")
+        page.get_by_role("button", name=MARKUP).click()
+        expect(page.locator(".thought pre")).to_have_text([MARKUP, "begun in the prompt", "never closed"])
+        expect(page.locator(".call code")).to_have_text(["look", "wait", "go", "put"])
+        expect(page.locator(".call dd")).to_have_text(["[1,2]", "b", "shelf"])
+        expect(page.locator(".reply > pre")).to_have_text([MARKUP, replies[3], MARKUP])
+        assert page.locator(".written pre").all_text_contents() == replies[:3]
+        captions = ["Observation", *["Tool result"] * 3, "Observation", "Error"]
+        expect(page.locator(".seen .caption")).to_have_text(captions)
+        grid = page.locator(".grid")
+        assert grid.text_content() == board
+        assert grid.evaluate("node => node.scrollWidth > node.clientWidth && node.clientHeight < 4 * 17")
