@@ -11,6 +11,7 @@ import gymnasium as gym
 import jsonschema
 import pytest
 import simple_websocket
+import urllib3
 from mcp import Client, MCPError, StdioServerParameters
 
 from gymverse_envs import RemoteEnv, UsageError, list_envs, solver, tool_schemas
@@ -141,6 +142,35 @@ def test_through_openenvs_client(served):
     assert "from 1 to 10. (code: VALIDATION_ERROR)" in refused
 
 
+def test_openenvs_validator_passes_the_server(served):
+    code = (
+        "import json, sys; from openenv.cli._validation import validate_running_environment as validate;"
+        "print(json.dumps(validate(sys.argv[1], timeout_s=60)))"
+    )
+    report = json.loads(subprocess.check_output([ROOT / ".venv-openenv/bin/python", "-c", code, served]))
+    assert (report["passed"], report["summary"]["failed_criteria"]) == (True, [])
+
+
+def test_openenvs_http_routes_keep_episodes_apart(served):
+    def post(path, body):
+        return urllib3.request("POST", served + path, json=body).json()
+
+    starts = [{"env_id": env_id, "seed": SEED, "complexity": LEVEL} for env_id in SAMPLE[:2]]
+    openings = [post("/reset", starts[0]), post("/reset", starts[1] | {"episode_id": "over http"})]
+    assert openings[1]["metadata"] == {"episode_id": "over http"}
+    for env_id, opening in zip(SAMPLE, openings, strict=False):
+        (_, calls, seen), name = solved(env_id), opening["metadata"]
+        results = [opening, *(post("/step", {"action": call, **name}) for call in calls)]
+        assert [result["observation"]["text"] for result in results] == [one[0] for one in seen]
+        assert (results[-1]["reward"], results[-1]["done"]) == (1, True)
+        assert urllib3.request("GET", f"{served}/state", fields=name).json() == name | {"step_count": len(calls)}
+    assert "episode_id" in post("/step", {"action": {"action": "go"}})["error"]["message"]
+    assert post("/step", {"action": {"action": "go"}, "episode_id": "other"})["error"]["code"] == "unknown_episode"
+    assert post("/reset", [])["error"]["code"] == "bad_request"
+    refusal = post("/mcp", {"jsonrpc": "2.0", "id": 7, "method": "tools/list"})
+    assert (refusal["id"], refusal["error"]["code"]) == (7, -32601)
+
+
 def test_a_websocket_outlives_bad_messages_and_refuses_other_origins(served):
     address = served.replace("http", "ws") + "/ws"
     socket = simple_websocket.Client.connect(address)
@@ -151,7 +181,8 @@ def test_a_websocket_outlives_bad_messages_and_refuses_other_origins(served):
         ('{"type": "step", "data": {"action": "go"}}', "SESSION_ERROR"),
         ('{"type": "reset", "data": 3}', "VALIDATION_ERROR"),
         ('{"type": "reset"}', None),
-        ('{"type": "step", "data": {"action": 1}}', "VALIDATION_ERROR"),
+        ('{"type": "step", "data": 1}', "VALIDATION_ERROR"),
+        ('{"type": "step", "data": {"action": 1}}', None),
     ]:
         socket.send(message)
         assert json.loads(socket.receive(timeout=20))["data"].get("code") == code
