@@ -1,8 +1,14 @@
 # EnvRL with GiGPO on NQ and HotpotQA. First: gymverse data searchqa, and start Search-R1's retriever on port 8000.
 extends: common/verl_agent.yaml
 model: Qwen/Qwen2.5-3B-Instruct
-envs: [{id: GymVerse/SearchQA-v0, kwargs: {strict: true, retriever_url: "http://127.0.0.1:8000/retrieve"}}]
-eval_envs: [{id: GymVerse/SearchQA-v0, kwargs: {strict: true, retriever_url: "http://127.0.0.1:8000/retrieve", split: test}}]
+envs:
+  - id: GymVerse/SearchQA-v0
+    kwargs: &search
+      strict: true
+      retriever_url: http://127.0.0.1:8000/retrieve
+      max_observation_tokens: 500  # as in Search-R1
+      tokenizer: Qwen/Qwen2.5-3B-Instruct
+eval_envs: [{id: GymVerse/SearchQA-v0, kwargs: {<<: *search, split: test}}]
 output_dir: runs/searchqa
 
 advantage: gigpo

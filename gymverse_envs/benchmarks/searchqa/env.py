@@ -8,6 +8,7 @@ from typing import Any
 
 from gymverse_envs.benchmarks.base import BenchmarkEnv, BenchmarkPlay, check_flag, command_in
 from gymverse_envs.benchmarks.files import Location, Stamp, as_path, data_folder, files_in, missing_data
+from gymverse_envs.benchmarks.searchqa.cutting import TokenLimit
 from gymverse_envs.benchmarks.searchqa.questions import SPLITS, Question, Questions, matches
 from gymverse_envs.benchmarks.searchqa.retrievers import Corpus, Server
 from gymverse_envs.core.errors import UsageError, check_choice, check_count
@@ -33,8 +34,11 @@ _HOW = (
 class _Inquiry(BenchmarkPlay):
     max_turns = 4
 
-    def __init__(self, question: Question, retriever: Corpus | Server, top_k: int, strict: bool) -> None:
+    def __init__(
+        self, question: Question, retriever: Corpus | Server, top_k: int, strict: bool, limit: TokenLimit | None
+    ) -> None:
         self._question, self._retriever, self._top_k, self._strict = question, retriever, top_k, strict
+        self._limit = limit
         self._found: frozenset[str] = frozenset()
         self.instructions = f"Answer the question. {_HOW}\nQuestion: {question.text}"
 
@@ -56,7 +60,8 @@ class _Inquiry(BenchmarkPlay):
         self._found = self._found.union(passages)
         parts = (passage.partition("\n") for passage in passages)
         listed = "\n".join(f"Doc {rank}(Title: {title}) {text}" for rank, (title, _, text) in enumerate(parts, 1))
-        return Outcome(f"<information>{listed.strip()}</information>")
+        shown = f"<information>{listed.strip()}</information>"
+        return Outcome(self._limit.cut(shown) if self._limit else shown)
 
     def _judge(self, answer: str) -> Outcome:
         is_right = any(matches(answer, known, self._strict) for known in self._question.answers)
@@ -94,6 +99,8 @@ class SearchQAEnv(BenchmarkEnv):
         top_k: int = 3,
         timeout: float = 30.0,
         strict: bool = False,
+        max_observation_tokens: int | None = None,
+        tokenizer: Location | None = None,
         **arguments: Any,
     ) -> None:
         super().__init__(**arguments)
@@ -102,6 +109,7 @@ class SearchQAEnv(BenchmarkEnv):
             raise UsageError(f"timeout must be a number of seconds above 0, not {timeout!r}.")
         if corpus is not None and retriever_url is not None:
             raise UsageError("Give a corpus or a retriever_url, not both.")
+        self._limit = TokenLimit.of(max_observation_tokens, tokenizer)
         match = "exact match as published" if strict else "exact match, with Unicode's punctuation dropped too"
         differences = ["junk never matches an answer such as A", "the answer takes one of the turns"]
         differences += ["BM25 finds the passages"] * (retriever_url is None)
@@ -124,7 +132,7 @@ class SearchQAEnv(BenchmarkEnv):
         return {"strict": True} | ({} if given.get("questions") else {"split": "test"})
 
     def _begin(self, task: int, options: dict[str, Any]) -> _Inquiry:
-        return _Inquiry(self._questions.all[task], self._retriever, self._top_k, self._strict)
+        return _Inquiry(self._questions.all[task], self._retriever, self._top_k, self._strict, self._limit)
 
     def _by_difficulty(self) -> list[int]:
         return self._questions.by_difficulty
