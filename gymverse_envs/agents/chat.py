@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from gymverse_envs.adapters.task_set import TaskSet
-from gymverse_envs.agents.endpoint import ContextExceededError, Endpoint
+from gymverse_envs.agents.endpoint import NO_COMPLETION, ContextExceededError, Endpoint
 from gymverse_envs.core.errors import UsageError
 from gymverse_envs.rollout.conversation import Messages, drop_more, dropped_so_far, in_openai_form, messages_at
 from gymverse_envs.rollout.loop import Agent
@@ -71,21 +71,19 @@ class EndpointAgent(ChatAgent):
         if options.temperature is not None:
             self._request["temperature"] = options.temperature
         template = options.prompt.chat_template_kwargs
-        if extra := {**({"chat_template_kwargs": template} if template else {}), **(options.extra_body or {})}:
-            self._request["extra_body"] = extra
+        self._extra = {**({"chat_template_kwargs": template} if template else {}), **(options.extra_body or {})}
 
     def _ask(self, messages: Messages, trajectory: Trajectory) -> Reply:
         optional = {"tools": trajectory.tools, self._endpoint.token_limit: self._max_tokens}
         request = {**self._request, "messages": messages} | {name: value for name, value in optional.items() if value}
-        answer = self._endpoint.complete(request)
-        if not getattr(answer, "choices", None):
-            raise ConnectionError("The endpoint's answer is not a chat completion. Check the base URL.")
-        choice = answer.choices[0]
-        parts = parts_of(choice.message.model_dump(warnings=False) if choice.message else {})
+        answer = self._endpoint.ask(request | self._extra)
+        if not answer.get("choices"):
+            raise ConnectionError(NO_COMPLETION)
+        choice, usage = answer["choices"][0], answer.get("usage") or {}
         return Reply(
-            **{"cut_off": _CUTS.get(choice.finish_reason), **parts},
-            prompt_tokens=getattr(answer.usage, "prompt_tokens", 0) or 0,
-            completion_tokens=getattr(answer.usage, "completion_tokens", 0) or 0,
+            **{"cut_off": _CUTS.get(choice.get("finish_reason")), **parts_of(choice.get("message") or {})},
+            prompt_tokens=usage.get("prompt_tokens") or 0,
+            completion_tokens=usage.get("completion_tokens") or 0,
         )
 
     def close(self) -> None:
