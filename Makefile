@@ -5,7 +5,7 @@ PIP_INSTALL := -m pip install --quiet --disable-pip-version-check
 SUITE := GymVerse/ID-v0 GymVerse/OOD-v0
 TORCH := $(shell grep '^torch==' constraints.txt)
 
-.PHONY: install train alfworld webshop gpu-check study test test-vllm lint verify certify
+.PHONY: install train alfworld webshop gpu-check study clients test test-vllm lint verify certify
 
 install: .venv/installed .venv/engines
 
@@ -55,7 +55,22 @@ study: .venv/can-train
 	.venv-openenv/bin/python $(PIP_INSTALL) --no-warn-conflicts fastapi "fastmcp>=3,<4" requests websockets
 	touch $@
 
-test: install .venv-openenv/installed
+# Inspect needs an older fsspec than the trainer has, and verifiers an older openai than Inspect.
+.venv-inspect/installed: setup.cfg constraints.txt
+	$(PYTHON) -m venv .venv-inspect
+	.venv-inspect/bin/python $(PIP_INSTALL) --no-compile --constraint constraints.txt --editable ".[inspect]"
+	touch $@
+
+# This is verifiers[openenv] without Gradio.
+.venv-verifiers/installed:
+	$(PYTHON) -m venv .venv-verifiers
+	.venv-verifiers/bin/python $(PIP_INSTALL) --no-compile verifiers==0.4.0 fastapi fastmcp==4.1.1 websockets
+	.venv-verifiers/bin/python $(PIP_INSTALL) --no-compile --no-deps openenv==0.4.1
+	touch $@
+
+clients: .venv-openenv/installed .venv-inspect/installed .venv-verifiers/installed
+
+test: install clients
 	$(BIN)/python -m pytest --numprocesses 2 --dist worksteal $(ARGS)
 
 # The quick pass, on seeds that no certificate has seen. ENVS names only some.

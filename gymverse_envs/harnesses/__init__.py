@@ -1,0 +1,1 @@
+"""Our environments as the tasks of other people's evaluation harnesses."""
