@@ -23,13 +23,13 @@ from envrl_trl.algorithms.reference import Reference
 from envrl_trl.algorithms.updates import learn
 from envrl_trl.batching.exactness import obstacle_to_packing
 from envrl_trl.batching.learner import Learner
-from envrl_trl.compat import RolloutTrainer, explaining_memory
+from envrl_trl.compat.rollouts import RolloutTrainer, explaining_memory
 from envrl_trl.config import EnvRLConfig, memory, setup
 from envrl_trl.config.data_sets import DataSets
 from envrl_trl.inference.encoding import Encoder
 from envrl_trl.inference.worker import RolloutWorker
 from envrl_trl.runs import settings
-from envrl_trl.runs.checkpoints import REFERENCE_FILE, is_whole, rollouts_of
+from envrl_trl.runs.checkpoints import REFERENCE_FILE, TRAINER_STATE_FILE, is_whole, json_in, rollouts_of
 from envrl_trl.runs.metrics import Means, episode_metrics
 from envrl_trl.runs.state import RunState, first_level, read_state
 from gymverse_envs import Prompt, UsageError
@@ -244,6 +244,8 @@ class EnvRLTrainer(RolloutTrainer):
         self._ranks.wait()
         if self._ranks.is_main:
             self._output.begin(start)
+            if checkpoint:  # what was logged after it is played again
+                self._output.log_metrics(json_in(checkpoint / TRAINER_STATE_FILE)["log_history"])
         self._has_begun = True
         self._ranks.wait()
         return checkpoint

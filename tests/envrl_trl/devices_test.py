@@ -97,7 +97,7 @@ def test_weights_are_sharded_before_vllm_takes_its_share(build, monkeypatch):
     monkeypatch.setattr(trainer_module, "require_extra", lambda *_: None)
     monkeypatch.setattr(grpo_trainer, "VLLMGeneration", lambda **_: events.append("engine"))
     monkeypatch.setattr(sharding, "shard", lambda *_: events.append("shard"))
-    monkeypatch.setattr("envrl_trl.compat.Ranks", lambda *_: type("Two", (), {"size": 2}))
+    monkeypatch.setattr("envrl_trl.compat.rollouts.Ranks", lambda *_: type("Two", (), {"size": 2}))
     build(use_vllm=True, shard_weights=True)
     assert events == ["shard", "engine"]
 

@@ -1,0 +1,1 @@
+"""All that leans on the insides of TRL, Transformers and Accelerate. Check it when raising their versions."""
