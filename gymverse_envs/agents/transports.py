@@ -2,15 +2,20 @@
 
 import json
 import os
+import random
+import time
 from contextlib import suppress
+from functools import cached_property
+from http.client import HTTPConnection, HTTPException, HTTPResponse
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
-import urllib3
-
 _RETRIES, _LONGEST_WAIT = 4, 120.0
+_CONNECT_SECONDS, _READ_SECONDS = 5, 600
+_WORTH_RETRYING = {408, 409, 429, *range(500, 600)}
 _PATH = "/chat/completions"
+_jitter = random.SystemRandom()  # an environment may rely on the shared generator
 
 
 class Answer(NamedTuple):
@@ -42,40 +47,66 @@ class DirectTransport:
     """The official client's work on a request is more than one core can do for hundreds of episodes at once."""
 
     def __init__(self, base_url: str, key: str) -> None:
-        self._url = base_url.rstrip("/") + _PATH
-        retries = _Retry(
-            total=_RETRIES,
-            allowed_methods=None,
-            status_forcelist={408, 409, 429, *range(500, 600)},
-            backoff_factor=0.5,
-            backoff_jitter=0.25,
-            raise_on_status=False,
-        )
-        self._pools = urllib3.PoolManager(
-            headers={"Authorization": f"Bearer {key}", "Content-Type": "application/json"},
-            maxsize=1024,
-            retries=retries,
-            timeout=urllib3.Timeout(connect=5, read=600),
-        )
+        self._base_url, self._key, url = base_url, key, urlsplit(base_url)
+        self._host, self._path = url.netloc, url.path.rstrip("/") + _PATH
+        self._headers = {"Authorization": f"Bearer {key}", "Content-Type": "application/json"}
+        self._idle: list[HTTPConnection] = []
 
     def post(self, request: dict[str, Any]) -> Answer:
-        try:
-            response = self._pools.urlopen("POST", self._url, body=json.dumps(request).encode())
-        except urllib3.exceptions.HTTPError as error:
-            raise ConnectionError(f"Connection error: {getattr(error, 'reason', None) or error}") from None
-        return Answer(response.status, response.data)
+        body, retries = json.dumps(request).encode(), 0
+        while True:
+            try:
+                response, answer = self._exchange(body)
+            except (OSError, HTTPException, ValueError) as error:
+                if retries == _RETRIES:
+                    raise ConnectionError(f"Connection error: {error}") from None
+                response = None
+            else:
+                if 300 <= answer.status < 400:
+                    return self._follower.post(request)
+                if answer.status not in _WORTH_RETRYING or retries == _RETRIES:
+                    return answer
+            time.sleep(_asked_wait(response) or 0.5 * 2**retries * _jitter.uniform(0.75, 1))
+            retries += 1
 
     def close(self) -> None:
-        self._pools.clear()
+        while self._idle:
+            self._idle.pop().close()
+        if "_follower" in vars(self):
+            self._follower.close()
+
+    @cached_property
+    def _follower(self) -> OfficialTransport:
+        """Follows redirects, and knows when the key may go along."""
+        return OfficialTransport(self._base_url, self._key)
+
+    def _exchange(self, body: bytes) -> tuple[HTTPResponse, Answer]:
+        with suppress(IndexError, ConnectionError):  # none is idle, or the server has closed it in the meantime
+            return self._exchange_on(self._idle.pop(), body)
+        connection = HTTPConnection(self._host, timeout=_CONNECT_SECONDS)
+        connection.connect()
+        connection.sock.settimeout(_READ_SECONDS)
+        return self._exchange_on(connection, body)
+
+    def _exchange_on(self, connection: HTTPConnection, body: bytes) -> tuple[HTTPResponse, Answer]:
+        try:
+            connection.request("POST", self._path, body, self._headers)
+            response = connection.getresponse()
+            answer = Answer(response.status, response.read())
+        except BaseException:
+            connection.close()
+            raise
+        if connection.sock is not None:
+            self._idle.append(connection)
+        return response, answer
 
 
-class _Retry(urllib3.Retry):
-    def get_retry_after(self, response: urllib3.BaseHTTPResponse) -> float | None:
-        for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
-            with suppress(ValueError):
-                if (seconds := float(response.headers.get(name, "")) * unit) > 0:
-                    return min(seconds, _LONGEST_WAIT)
-        return None
+def _asked_wait(response: HTTPResponse | None) -> float | None:
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
+        with suppress(ValueError):
+            if response is not None and (seconds := float(response.getheader(name, "")) * unit) > 0:
+                return min(seconds, _LONGEST_WAIT)
+    return None
 
 
 def transport_for(base_url: str | None, key: str) -> OfficialTransport | DirectTransport:

@@ -38,6 +38,8 @@ class EvaluationFolder:
         elif self._episodes_file.exists():
             raise UsageError(f"{path} holds episodes of unknown settings. Choose another output folder.")
         self._fingerprints: dict[str, list[str]] = self.stored.get("fingerprints", {})
+        self._written: list[Episode] | None = None
+        """What the episode file holds, once this run has written it."""
 
     def episodes(self, settings: dict[str, Any]) -> dict[Key, Episode]:
         """The latest record of each stored episode."""
@@ -71,10 +73,14 @@ class EvaluationFolder:
     def add(self, episode: Episode) -> None:
         with naming(self._episodes_file), self._episodes_file.open("a", encoding="utf-8") as file:
             file.write(as_lines([episode]))
+        if self._written is not None:
+            self._written.append(episode)
 
     def save(self, fingerprints: Mapping[str, str], episodes: Iterable[Episode]) -> None:
         """Write each episode once. Fingerprints from both before and after play are accepted later."""
         for name, found in fingerprints.items():
             self._fingerprints[name] = list(dict.fromkeys([*self._fingerprints.get(name, ()), found]))
         write_record(self._settings_file, _FORMAT, self._settings | {"fingerprints": self._fingerprints})
-        write_whole(self._episodes_file, as_lines(episodes))
+        if (listed := list(episodes)) != self._written:
+            write_whole(self._episodes_file, as_lines(listed))
+            self._written = listed
