@@ -134,9 +134,11 @@ def _merge_saved_adapter(folder: Any, loading: dict[str, Any]) -> None:
     """Sharded weights cannot be merged where they lie, so it is done on the CPU."""
     from peft import AutoPeftModelForCausalLM
 
+    from envrl_trl.inference.loading import NO_HUB_KERNELS
     from envrl_trl.runs.ledger import drafting
 
-    adapted = AutoPeftModelForCausalLM.from_pretrained(folder.path, dtype=loading.get("dtype", "float32"))
+    dtype = loading.get("dtype", "float32")
+    adapted = AutoPeftModelForCausalLM.from_pretrained(folder.path, dtype=dtype, **NO_HUB_KERNELS)
     with drafting(folder.path) as draft:
         adapted.merge_and_unload().save_pretrained(draft)
         folder.add_model(draft, is_own_run=True)

@@ -58,7 +58,7 @@ def seconds(trainer: Any) -> float:
 
 
 def pretrained() -> Any:
-    return AutoModelForCausalLM.from_pretrained(MODEL, dtype=torch.float32)
+    return AutoModelForCausalLM.from_pretrained(MODEL, dtype=torch.float32, use_kernels=False)
 
 
 def stock() -> None:

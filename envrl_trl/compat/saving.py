@@ -20,6 +20,7 @@ from trl import GRPOTrainer
 from envrl_trl.config import EnvRLConfig
 from envrl_trl.distributed import sharding
 from envrl_trl.distributed.ranks import Ranks
+from envrl_trl.inference.loading import NO_HUB_KERNELS
 from envrl_trl.runs.checkpoints import TRAINER_STATE_FILE
 from envrl_trl.runs.folder import OutputFolder
 from envrl_trl.runs.ledger import draft_in, drafting
@@ -161,7 +162,8 @@ class SavingTrainer(GRPOTrainer):
                 stored.update(opened.keys())
         if self.is_fsdp_enabled or stored <= self.model.state_dict().keys():
             return False
-        self.model.load_state_dict(type(self.model).from_pretrained(checkpoint, dtype=self.model.dtype).state_dict())
+        saved = type(self.model).from_pretrained(checkpoint, dtype=self.model.dtype, **NO_HUB_KERNELS)
+        self.model.load_state_dict(saved.state_dict())
         return True
 
     def _load_optimizer_and_scheduler(self, checkpoint: str | None) -> None:

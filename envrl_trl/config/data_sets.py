@@ -12,6 +12,7 @@ from trl import GRPOConfig
 
 from envrl_trl.config import from_trl
 from envrl_trl.config.options import EnvRLConfig
+from envrl_trl.inference.loading import NO_HUB_KERNELS
 from gymverse_envs import TaskSet, UsageError
 from gymverse_envs.rollout.pools import Entry, as_entries, with_rewards
 
@@ -97,7 +98,7 @@ def _reward_model(given: Any, tokenizer: Any, args: Any) -> Callable[..., list[f
     try:
         model = given
         if isinstance(given, str):
-            model = AutoModelForSequenceClassification.from_pretrained(given, num_labels=1, **trusts)
+            model = AutoModelForSequenceClassification.from_pretrained(given, num_labels=1, **trusts, **NO_HUB_KERNELS)
         tokenizer = tokenizer or AutoTokenizer.from_pretrained(model.config.name_or_path, **trusts)
     except (OSError, ValueError) as error:
         raise UsageError(

@@ -9,7 +9,13 @@ from typing import Any
 from envrl_trl.algorithms.heads import DynamicsHead, InverseDynamicsHead, StatePredictionHead
 from envrl_trl.config.options import EnvRLConfig
 from envrl_trl.inference import scratch
-from envrl_trl.inference.loading import context_length, load_config, load_tokenizer, require_language_model
+from envrl_trl.inference.loading import (
+    NO_HUB_KERNELS,
+    context_length,
+    load_config,
+    load_tokenizer,
+    require_language_model,
+)
 from gymverse_envs import Prompt, UsageError
 from gymverse_envs.rollout.pools import Entry, EnvPool, load_entries
 from gymverse_envs.rollout.prompt import changed, names_layout
@@ -95,7 +101,7 @@ def model_and_tokenizer(
     tokenizer = getattr(tokenizer, "tokenizer", tokenizer)
     if isinstance(model, str):
         # TRL would spread the model over all GPUs that one process sees, and a tree cannot be split so.
-        args.model_init_kwargs = {"device_map": None} | (args.model_init_kwargs or {})
+        args.model_init_kwargs = {"device_map": None} | NO_HUB_KERNELS | (args.model_init_kwargs or {})
     spread = args.model_init_kwargs["device_map"] if isinstance(model, str) else getattr(model, "hf_device_map", None)
     if spread in _SPREADING or (isinstance(spread, dict) and len(set(spread.values())) > 1):
         raise UsageError(

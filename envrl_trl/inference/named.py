@@ -33,6 +33,7 @@ def hf_agent(name: str, options: AgentOptions) -> Agent:
     import torch
     from transformers import AutoModelForCausalLM
 
+    from envrl_trl.inference.loading import NO_HUB_KERNELS
     from envrl_trl.inference.sampling import TransformersSampler
 
     encoder = _encoder(name, options)
@@ -40,7 +41,7 @@ def hf_agent(name: str, options: AgentOptions) -> Agent:
     # On several GPUs it takes the first, since the sampler's cache cannot be spread.
     placement = {"dtype": "auto", "device_map": {"": 0}} if torch.cuda.is_available() else {"dtype": torch.float32}
     try:
-        model = AutoModelForCausalLM.from_pretrained(name, **placement)
+        model = AutoModelForCausalLM.from_pretrained(name, **placement, **NO_HUB_KERNELS)
     except (OSError, ValueError) as error:
         raise UsageError(f"No language model can be loaded from {name!r}. {describe(error)[:300]}") from error
     encoder.also_stop_at(model.generation_config.eos_token_id)

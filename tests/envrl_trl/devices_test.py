@@ -11,6 +11,7 @@ import torch
 import transformers
 from trl.trainer import grpo_trainer
 
+from envrl_trl import EnvRLConfig, EnvRLTrainer
 from envrl_trl import trainer as trainer_module
 from envrl_trl.config import memory
 from envrl_trl.config.cards import GIB, Card, card_named
@@ -19,7 +20,7 @@ from envrl_trl.inference.agent import Request
 from envrl_trl.inference.engine import CollectiveSampler
 from gymverse_envs import UsageError, evaluate
 from gymverse_envs.cli.main import main
-from tests.envrl_trl.conftest import HEADS
+from tests.envrl_trl.conftest import HEADS, SMALL
 from tests.envrl_trl.tiny import logged, make_model, make_tokenizer
 from tests.toy_envs import Walk
 
@@ -71,6 +72,22 @@ def test_one_process_never_spreads_a_model_over_its_gpus(build, tiny, loading, m
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     with pytest.raises(Loading, match=r"'device_map': \{'': 0\}"):
         evaluate(Walk, f"hf:{tiny}")
+
+
+def test_no_kernels_are_sought_on_the_hub_unless_they_are_asked_for(build, tiny, tmp_path, monkeypatch):
+    """On a GPU without a network, seeking them ends the run."""
+    judge = transformers.AutoModelForSequenceClassification.from_pretrained(tiny, num_labels=1)
+    for part in (judge, make_tokenizer()):
+        part.save_pretrained(tmp_path / "judge")
+    sought = []
+    monkeypatch.delenv("USE_HUB_KERNELS", raising=False)
+    monkeypatch.setattr("transformers.modeling_utils.kernelize", lambda model, **_: sought.append(model))
+    build().train()
+    evaluate(Walk, f"hf:{tiny}", episodes=1, max_turns=1)
+    data = {"train_dataset": [{"prompt": "go"}], "reward_funcs": str(tmp_path / "judge")}
+    EnvRLTrainer(tiny, args=EnvRLConfig(str(tmp_path / "judged"), **SMALL), **data)
+    assert not sought
+    assert [build(model_init_kwargs={"use_kernels": True}).model] == sought[:1]
 
 
 @pytest.mark.parametrize("kind", ["llama", "mistral", "bloom"])

@@ -75,7 +75,8 @@ class Embedder:
         from sentence_transformers import SentenceTransformer
 
         try:
-            return SentenceTransformer(self.name)
+            # On a GPU, Transformers would fetch kernels from the Hub, and fail without a network.
+            return SentenceTransformer(self.name, model_kwargs={"use_kernels": False})
         except (OSError, ValueError) as error:
             raise UsageError(f"The embedding model {self.name} cannot be loaded. {describe(error)[:300]}") from None
 
