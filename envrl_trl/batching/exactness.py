@@ -74,8 +74,15 @@ def _hands_over(model: Any) -> bool:
 
 def _agrees_on_a_tree(model: Any) -> bool:
     """Two branches end alike. In a tree, the later one must score as it does alone, and not as the other does."""
-    ending = tuple(range(40, 52))
-    rows = [Row((3, 4, *range(start, start + 12)), ending) for start in (10, 25)]
+    vocabulary = model.config.get_text_config().vocab_size
+
+    def text(*tokens: int) -> tuple[int, ...]:
+        """A token past the vocabulary would leave a GPU unusable for the rest of the process."""
+        return tuple(token % vocabulary for token in tokens)
+
+    ending = text(*range(40, 52))
+    openings = sorted(text(3, 4, *range(start, start + 12)) for start in (10, 23))  # as a tree orders them
+    rows = [Row(opening, ending) for opening in openings]
 
     def scored(some: list[Row]) -> Tensor:
         ((one,),) = plan_passes(some, 100)

@@ -84,3 +84,8 @@ def test_a_model_that_is_saved_in_another_layout_resumes_with_its_weights(build,
     torch.testing.assert_close(resumed.model.state_dict(), whole.model.state_dict(), rtol=0, atol=0)
     experts = "model.layers.0.mlp.experts.down_proj"
     assert not torch.equal(whole.model.state_dict()[experts], untrained.model.state_dict()[experts])
+
+
+@pytest.mark.parametrize("vocabulary", [5, 8, 20, 30, 45])
+def test_the_trial_of_packing_stays_inside_a_small_vocabulary(vocabulary):
+    assert obstacle_to_packing(make_model(vocab_size=vocabulary)) is None

@@ -48,7 +48,7 @@ def test_no_inherited_option_is_silently_ignored():
     [
         ({"advantage": "ppo"}, "'grpo', 'gigpo', 'perpo'"),
         ({"loss_type": "vespo"}, "loss_type must be"),
-        ({"scale_rewards": "batch"}, "scale_rewards must be"),
+        ({"scale_rewards": "median"}, "scale_rewards must be"),
         ({"num_rollouts": -1}, "num_rollouts must be"),
         ({"max_completion_length": None}, "max_completion_length must be"),
         ({"max_completion_length": 2048}, "no room for a prompt"),
