@@ -101,7 +101,7 @@ class Rooms(Plain):
 
 def play(name, texts, max_prompt_tokens=None, env=Rooms, **settings):
     tokenizer = tokenizer_for(name)
-    encoder = Encoder(tokenizer, Prompt(max_prompt_tokens=max_prompt_tokens, **settings), None, 99)
+    encoder = Encoder(tokenizer, Prompt(max_prompt_tokens=max_prompt_tokens, **settings), None, 400)
     replies = (Completion(spelled_out(tokenizer, text)) for text in texts)
     sampler = type("Scripted", (), {"sample": lambda *_: [next(replies)], "release": lambda *_: None})()
     ((pool,),) = load_entries(env)
