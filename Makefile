@@ -46,6 +46,7 @@ gpu-check: .venv/can-train
 
 # As in: make study NAME=dynamics SCALE=paper. Without a NAME, all of them.
 study: .venv/can-train
+	$(if $(filter alfworld,$(or $(NAME),alfworld)),$(BIN)/gymverse data alfworld --if-missing)
 	$(BIN)/gymverse study $(or $(NAME:%=studies/%.yaml),studies/*.yaml) --scale $(or $(SCALE),small) $(ARGS)
 
 # OpenEnv's client needs an older mcp than ours, so it gets an environment of its own, without its large Gradio.

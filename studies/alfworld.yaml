@@ -1,5 +1,5 @@
 # Do the heads help where episodes are long and reward is sparse? And is it the dynamics that they teach?
-# First: gymverse data alfworld
+# `gymverse data alfworld` fetches the games, as `make study` does.
 extends: common/scales.yaml
 baseline: gigpo
 arms:
