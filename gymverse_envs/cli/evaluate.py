@@ -1,10 +1,11 @@
 """`gymverse eval`."""
 
 import argparse
+import gc
 import json
 import sys
-from collections.abc import Mapping, Sequence
-from contextlib import redirect_stdout
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, redirect_stdout
 from importlib.metadata import entry_points
 from typing import Any
 
@@ -73,7 +74,19 @@ def evaluate_with(options: Mapping[str, Any], usual_agent: str) -> Report:
             args |= {name: value for name, value in read_protocol.load()(recipe).items() if name not in given}
         args["envs"] = with_rewards(args["envs"], reward_funcs=args.pop("reward_funcs"))
         args["agent"] = args["agent"] or usual_agent
-        return evaluate(**args, progress=True)
+        with _rare_full_collections():
+            return evaluate(**args, progress=True)
+
+
+@contextmanager
+def _rare_full_collections() -> Iterator[None]:
+    """A full garbage collection walks every finished episode, and all that are under way wait for it."""
+    young, middle, old = gc.get_threshold()
+    gc.set_threshold(young, middle, 50 * old)
+    try:
+        yield
+    finally:
+        gc.set_threshold(young, middle, old)
 
 
 def _json(text: str) -> Any:
