@@ -28,13 +28,18 @@ def as_options_today(settings, kind):
     return {name: value for name, value in whole.items() if name not in changed or value != getattr(EnvRLConfig, name)}
 
 
-@pytest.mark.slow
-def test_every_arm_runs_at_the_papers_scale(tiny, tmp_path, monkeypatch, capsys):
-    """Only the model, the data, the sizes, vLLM and the eight GPUs are replaced."""
+@pytest.fixture
+def checkout_with_games(tmp_path, monkeypatch):
     monkeypatch.chdir(ROOT)
     monkeypatch.setenv("GYMVERSE_CACHE", str(tmp_path))
     for split in ("train", "valid_seen", "valid_unseen"):
         write_kitchen(tmp_path / "alfworld", split=split)
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("checkout_with_games")
+def test_every_arm_runs_at_the_papers_scale(tiny, tmp_path, capsys):
+    """Only the model, the data, the sizes, vLLM and the eight GPUs are replaced."""
     sizes = {
         "model": tiny,
         "use_vllm": False,
@@ -58,8 +63,8 @@ def test_every_arm_runs_at_the_papers_scale(tiny, tmp_path, monkeypatch, capsys)
 
 
 @pytest.mark.parametrize("file", FILES, ids=lambda file: file.stem)
-def test_the_published_results_are_those_of_the_file(file, monkeypatch):
-    monkeypatch.chdir(ROOT)
+@pytest.mark.usefixtures("checkout_with_games")
+def test_the_published_results_are_those_of_the_file(file):
     _, actions = make_parser()
     design, result = (
         read_design(str(file), actions),
