@@ -20,6 +20,7 @@ from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, Printe
 from trl import GRPOConfig, GRPOTrainer
 
 from envrl_trl import EnvRLConfig, EnvRLTrainer
+from envrl_trl.inference.loading import NO_HUB_KERNELS
 from gymverse_envs import Prompt
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -58,7 +59,7 @@ def seconds(trainer: Any) -> float:
 
 
 def pretrained() -> Any:
-    return AutoModelForCausalLM.from_pretrained(MODEL, dtype=torch.float32, use_kernels=False)
+    return AutoModelForCausalLM.from_pretrained(MODEL, dtype=torch.float32, **NO_HUB_KERNELS)
 
 
 def stock() -> None:
