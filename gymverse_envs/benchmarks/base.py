@@ -10,7 +10,7 @@ from gymverse_envs.core.calls import ToolCall
 from gymverse_envs.core.deadlines import untimed
 from gymverse_envs.core.episode_env import EpisodeEnv, Play
 from gymverse_envs.core.errors import UsageError, check_choice, check_count
-from gymverse_envs.core.levels import MAX_LEVEL, check_level
+from gymverse_envs.core.levels import BASE_LEVELS
 from gymverse_envs.core.outcome import Outcome
 from gymverse_envs.core.replies import IsCommand, read_reply
 from gymverse_envs.core.tools import TextTool
@@ -58,7 +58,7 @@ class BenchmarkEnv(EpisodeEnv):
         reward = self._rewards[0] if reward is None else reward
         check_choice("reward", reward, self._rewards)
         super().__init__(max_turns, render_mode)
-        self._complexity = 0 if complexity is None else check_level(complexity)
+        self._complexity = 0 if complexity is None else _check_level(complexity)
         self._pays_score = reward == "score"
 
     def _begin(self, task: int, options: dict[str, Any]) -> BenchmarkPlay:
@@ -70,8 +70,8 @@ class BenchmarkEnv(EpisodeEnv):
 
     def tasks_at(self, complexity: int) -> Sequence[int] | np.ndarray:
         """The tasks of one tenth of the split by difficulty. Where there are fewer than ten, levels share them."""
-        level = check_level(complexity)
-        start, end = (self.num_tasks * tenths // MAX_LEVEL for tenths in (level - 1, level))
+        level = _check_level(complexity)
+        start, end = (self.num_tasks * tenths // BASE_LEVELS for tenths in (level - 1, level))
         with untimed():  # the first call sorts all tasks
             return self._by_difficulty()[start : max(end, start + 1)]
 
@@ -87,7 +87,7 @@ class BenchmarkEnv(EpisodeEnv):
     def _deal(self, seed: int, options: dict[str, Any]) -> BenchmarkPlay:
         for name in options:
             check_choice("A reset option", name, self._reset_options)
-        level = check_level(options["complexity"]) if "complexity" in options else self._complexity
+        level = _check_level(options["complexity"]) if "complexity" in options else self._complexity
         if "task" in options:
             task = check_count("task", options["task"], 0, self.num_tasks - 1)
         else:
@@ -151,3 +151,7 @@ def check_flag(name: str, value: object) -> bool:
     if not isinstance(value, bool):
         raise UsageError(f"{name} must be True or False, not {value!r}.")
     return value
+
+
+def _check_level(value: object) -> int:
+    return check_count("complexity", value, 1, BASE_LEVELS)

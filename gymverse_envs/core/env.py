@@ -5,10 +5,10 @@ from typing import Any
 
 from gymverse_envs.core.episode_env import EpisodeEnv
 from gymverse_envs.core.errors import UsageError, check_choice
-from gymverse_envs.core.levels import check_level
+from gymverse_envs.core.levels import check_level, check_level_of
 from gymverse_envs.core.outcome import Outcome
 from gymverse_envs.core.referee import Referee
-from gymverse_envs.core.task import Task
+from gymverse_envs.core.task import Task, top_of
 
 _TERSE = {"won": "Won.", "lost": "Lost.", "refused": "Invalid."}
 # Progress alone earns at most half of a win. Paying in multiples of a power of two keeps every sum exact.
@@ -33,25 +33,27 @@ class GeneratedEnv(EpisodeEnv):
         check_choice("feedback", feedback, ("informative", "terse"))
         check_choice("reward", reward, ("sparse", "dense"))
         super().__init__(max_turns, render_mode)
-        self._complexity = check_level(complexity)
+        self._complexity = self._checked(complexity)
         self._terse = feedback == "terse"
         self._dense = reward == "dense"
 
-    def _choose(self, seed: int) -> tuple[str, type[Task]]:
+    def _checked(self, level: object) -> int:
+        """The level, if there is such a one."""
+        raise NotImplementedError
+
+    def _choose(self, seed: int, level: int) -> tuple[str, type[Task]]:
         raise NotImplementedError
 
     def _deal(self, seed: int, options: dict[str, Any]) -> Referee:
         level = self._complexity or 1
         for name, value in options.items():
             check_choice("A reset option", name, ("complexity",))
-            level = check_level(value)
-        env_id, task_class = self._choose(seed)
-        has_levels = hasattr(task_class, "levels")
-        if level > 1 and not has_levels:
-            raise UsageError(f"{env_id} has no levels. Leave out complexity, or give its class `levels`.")
+            level = self._checked(value)
+        env_id, task_class = self._choose(seed, level)
         task = task_class(level)
         task.generate(Random(f"{task_class.__name__}/{level}/{seed}"))
-        self._env_id, self._complexity = env_id, level if has_levels else 0
+        self._env_id, self._top, self._revision = env_id, top_of(task_class), task_class.revision
+        self._complexity = level if self._top else 0
         return Referee(task)
 
     def _worth(self, outcome: Outcome) -> float:
@@ -67,9 +69,16 @@ class TaskEnv(GeneratedEnv):
     def __init__(self, task: type[Task], env_id: str | None = None, **arguments: Any) -> None:
         if not (isinstance(task, type) and issubclass(task, Task)):
             raise UsageError(f"TaskEnv takes a subclass of Task, not {task!r}.")
-        super().__init__(**arguments)
         self._task_class = task
         self._env_id = env_id or task.__name__
+        super().__init__(**arguments)
 
-    def _choose(self, seed: int) -> tuple[str, type[Task]]:
+    def _checked(self, level: object) -> int:
+        if top := top_of(self._task_class):
+            return check_level_of(self._env_id, top, level)
+        if check_level(level) > 1:
+            raise UsageError(f"{self._env_id} has no levels. Leave out complexity, or give its class `levels`.")
+        return 1
+
+    def _choose(self, seed: int, level: int) -> tuple[str, type[Task]]:
         return self._env_id, self._task_class

@@ -8,6 +8,7 @@ import gymnasium as gym
 from gymnasium.error import ResetNeeded
 
 from gymverse_envs.core.errors import check_choice, check_count
+from gymverse_envs.core.levels import BASE_LEVELS
 from gymverse_envs.core.outcome import Outcome
 from gymverse_envs.core.replies import MAX_REPLY_CHARACTERS
 from gymverse_envs.core.spaces import AnyText
@@ -38,6 +39,8 @@ class EpisodeEnv(gym.Env[str, str]):
 
     _env_id: str
     _complexity: int
+    _top = BASE_LEVELS
+    _revision = 1
 
     def __init__(self, max_turns: int | None, render_mode: str | None) -> None:
         check_choice("render_mode", render_mode, (None, "ansi"))
@@ -117,7 +120,9 @@ class EpisodeEnv(gym.Env[str, str]):
     def _info(self, play: Any, success: bool) -> dict[str, Any]:
         return {
             "env_id": self._env_id,
+            "revision": self._revision,
             "complexity": self._complexity,
+            "max_complexity": self._top,
             "turn": self._turn,
             "max_turns": self._max_turns,
             "instructions": play.instructions,

@@ -8,8 +8,9 @@ import gymnasium as gym
 
 from gymverse_envs.core.env import GeneratedEnv, TaskEnv
 from gymverse_envs.core.errors import UsageError, check_choice, suggestion
+from gymverse_envs.core.levels import BASE_LEVELS, check_level_of
 from gymverse_envs.core.packs import DOMAINS, SPLITS, installed
-from gymverse_envs.core.task import Task
+from gymverse_envs.core.task import Task, top_of
 
 _Member = TypeVar("_Member")
 
@@ -40,15 +41,28 @@ def draw_member(members: Sequence[_Member], seed: int) -> _Member:
 
 
 class MixtureEnv(GeneratedEnv):
-    """Each reset draws a member by the seed. The episode is the very one that the member gives for that seed."""
+    """Each reset draws, by the seed, a member that has the level. The episode is the one that it gives for the seed."""
 
     def __init__(self, members: Sequence[str], **arguments: Any) -> None:
-        super().__init__(**arguments)
         self.members = tuple(members)
+        super().__init__(**arguments)
 
-    def _choose(self, seed: int) -> tuple[str, type[Task]]:
-        env_id = draw_member(self.members, seed)
+    def members_at(self, level: int) -> Sequence[str]:
+        """No member is imported for a level that all of them have."""
+        return self.members if level <= BASE_LEVELS else [one for one in self.members if _top(one) >= level]
+
+    def _checked(self, level: object) -> int:
+        if type(level) is int and 1 <= level <= BASE_LEVELS:
+            return level
+        return check_level_of("this mixture", max(map(_top, self.members)), level)
+
+    def _choose(self, seed: int, level: int) -> tuple[str, type[Task]]:
+        env_id = draw_member(self.members_at(level), seed)
         return env_id, installed()[env_id].load()
+
+
+def _top(env_id: str) -> int:
+    return top_of(installed()[env_id].load())
 
 
 def make_listed(env_id: str, **arguments: Any) -> TaskEnv:

@@ -21,6 +21,9 @@ class Task(ABC):
     """
 
     levels: ClassVar[Levels]
+    revision: ClassVar[int] = 1
+    """Raise it when a seed's instance or the rules change, so that results from before are told from those after."""
+
     tags: ClassVar[tuple[str, ...]] = ()
     """Commands that may also be written as a tag: with "search" here, `<search>x</search>` means `search x`."""
 
@@ -66,6 +69,11 @@ class Task(ABC):
     def state_key(self) -> Hashable:
         """A summary of the true state, equal for equal states in any process. By default, all attributes."""
         return _frozen(vars(self))
+
+
+def top_of(kind: type[Task]) -> int:
+    """The top level; 0 if there are no levels."""
+    return kind.levels.top if hasattr(kind, "levels") else 0
 
 
 def summary_of(kind: type) -> str:

@@ -6,7 +6,7 @@ from importlib.metadata import version
 from typing import Any
 
 from gymverse_envs.core.errors import suggestion
-from gymverse_envs.core.levels import MAX_LEVEL
+from gymverse_envs.core.levels import HIGHEST_TOP
 
 MAX_BODY_BYTES = 2**21
 
@@ -44,7 +44,7 @@ START = _object(
     {"env_id": _TEXT},
     {
         "seed": _whole(0, _MOST, "Picks the instance. Without it, the server draws one and keeps it secret."),
-        "complexity": _whole(1, MAX_LEVEL, "The level."),
+        "complexity": _whole(1, HIGHEST_TOP, "The level."),
         "task": _whole(0, _MOST, "A benchmark's task, in place of the one that the seed picks."),
         "seal": {**_TEXT, "description": "A secret. While the episode lasts, no one without it may play its instance."},
         "feedback": {**_TEXT, "enum": ["informative", "terse"]},

@@ -7,17 +7,20 @@ from typing import Any
 
 from gymverse_envs.core.errors import UsageError
 from gymverse_envs.core.storage import held, read_record, write_record
-from gymverse_verifiers import rubric
-from gymverse_verifiers.gate import find, judged
+from gymverse_verifiers.gate import find
 from gymverse_verifiers.hosts.unit_tests import under_the_gate
 from gymverse_verifiers.isolation.apart import call_apart
+from gymverse_verifiers.judging import judged
 from gymverse_verifiers.models.desk import Ask
+from gymverse_verifiers.opponents import cheating
+from gymverse_verifiers.opponents.policies import keep
 from gymverse_verifiers.settings import CERTIFICATE_SEEDS, GATE_VERSION, Settings
 from gymverse_verifiers.specimen import Specimen, specimen_of
-from gymverse_verifiers.subjects import Env, Subject, subjects_of, unit_tests_of
+from gymverse_verifiers.subjects import Env, Subject, shortcuts_of, subjects_of, unit_tests_of
 from gymverse_verifiers.verdicts import Check, Failure, Verdict
 
 _FORMAT = 1
+_MAY_NOT_APPLY = ("kept_shortcuts", "upper_levels")
 
 
 def certificate_of(source: Path) -> Path:
@@ -25,25 +28,31 @@ def certificate_of(source: Path) -> Path:
 
 
 def source_hash(source: Path) -> str:
-    """Of the environment and its unit tests, whatever their line ends."""
-    texts = (file.read_text(encoding="utf-8-sig") for file in (source, unit_tests_of(source)) if file.exists())
+    """Of the environment, its unit tests and its shortcuts, whatever their line ends."""
+    files = (source, unit_tests_of(source), shortcuts_of(source))
+    texts = (file.read_text(encoding="utf-8-sig") for file in files if file.exists())
     return hashlib.sha256("\0".join(texts).encode()).hexdigest()
 
 
+def lacking(checks: Sequence[Check]) -> list[Check]:
+    """What stands in the way of a certificate: the failures or, if there are none, the checks that did not run."""
+    failed = [check for check in checks if check.status == "failed"]
+    excused = {("skipped", name) for name in _MAY_NOT_APPLY}
+    return failed or [one for one in checks if one.status != "passed" and (one.status, one.name) not in excused]
+
+
 def certify(subject: Subject, settings: Settings, ask: Ask | None) -> tuple[Verdict, Path | None]:
-    """Write a certificate if every check passes. A verdict on the very same source and episodes is kept."""
+    """Write a certificate if every check passes. A shortcut that the model finds is kept beside the source."""
     findings = find(subject, settings, wants_specimen=True)
     specimen = findings.specimen
     source = specimen and specimen.file
     earlier = read_record(certificate_of(source), _FORMAT) if source and certificate_of(source).exists() else {}
     if source and certificate_of(source).exists() and "source_sha256" not in earlier:
         raise UsageError(f"{certificate_of(source)} is no certificate, and would be replaced. Move it elsewhere.")
-    marks = earlier.get("figures", {}).get("rubric")
-    if specimen and marks and marks["digest"] == rubric.digest(specimen):
-        checks = (*findings.checks, rubric.check_of(marks))
-    else:
-        checks = (*findings.checks, judged(specimen, ask))
-    if not (specimen and source and all(check.status == "passed" for check in checks)):
+    checks = (*findings.checks, *judged(subject, settings, specimen, ask, earlier.get("figures")))
+    if source and (found := [policy for check in checks for policy in cheating.shortcuts_of(check)]):
+        keep(shortcuts_of(source), found)
+    if not (specimen and source) or lacking(checks):
         return Verdict(subject.name, checks), None
     write_certificate(source, specimen, settings, checks, earlier.get("origin", {"made_by": "author"}))
     return Verdict(subject.name, checks), certificate_of(source)
@@ -63,7 +72,7 @@ def write_certificate(
         "seeds": {"each_level": settings.seeds, "first": settings.first_seed},
         "fingerprint": specimen.fingerprint,
         "origin": origin,
-        "passed": [check.name for check in checks],
+        "passed": [check.name for check in checks if check.status == "passed"],
         "figures": {check.name: check.figures for check in checks if check.figures},
     }
     with held(certificate_of(source), waits=True):
@@ -80,7 +89,7 @@ def staleness(subject: Subject, settings: Settings) -> str:
         return "It has no certificate."
     record = read_record(certificate_of(specimen.file), _FORMAT)
     if record.get("source_sha256") != source_hash(specimen.file):
-        return "Its source or its unit tests have changed since it was certified."
+        return "Its source, its unit tests or its shortcuts have changed since it was certified."
     if record.get("gate_version") != GATE_VERSION:
         return f"It was certified by version {record.get('gate_version')} of the gate, and this is {GATE_VERSION}."
     if record.get("fingerprint") != specimen.fingerprint:

@@ -4,14 +4,22 @@ import copy
 import re
 import time
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from random import Random
 from types import SimpleNamespace
 from typing import Any, Self
 
-from gymverse_envs.core.levels import MAX_LEVEL
+from gymverse_envs.core.levels import BASE_LEVELS
+from gymverse_verifiers.isolation.sandbox import sandbox_problem
 from gymverse_verifiers.isolation.worker import Confinement, Fault, Worker
-from gymverse_verifiers.settings import MOST_TURNS, QUICK_SEEDS, QUICK_SEEDS_WITHOUT_LEVELS, Settings, plan_seeds
+from gymverse_verifiers.settings import (
+    CERTIFICATE_SEEDS,
+    MOST_TURNS,
+    QUICK_SEEDS,
+    QUICK_SEEDS_WITHOUT_LEVELS,
+    Settings,
+    plan_seeds,
+)
 from gymverse_verifiers.subjects import Subject
 from gymverse_verifiers.table import Played, Table
 from gymverse_verifiers.verdicts import Failure, Reproduction, Skip, excerpt
@@ -19,6 +27,7 @@ from gymverse_verifiers.verdicts import Failure, Reproduction, Skip, excerpt
 PLAIN_GUESSES = ("0", "1", "2", "yes", "no", "Yes", "No", "a", "A")
 _MAIN_HASH_SEED = 1
 _MOST_LOST_PROCESSES = 2
+_POLICY_SECONDS = 3
 _EXAMPLE = re.compile(
     r"\\boxed\{[^{}\n]{1,80}\}|<(\w{1,20})>([^<>\n]{1,80})</\1>|(?<!\w)([`'\"])([^`'\"\n]{1,80})\3(?!\w)"
 )
@@ -45,6 +54,7 @@ class Examination:
         self.settings = settings
         self.faults: list[Played] = []
         self.workers: list[Worker] = []
+        self._policy_workers: list[Worker] = []
         self._confinement = Confinement(settings.sandbox, settings.timeout, time.monotonic() + settings.total_seconds)
         self._shared = _Shared()
         self._solver: Worker | None = None
@@ -54,7 +64,7 @@ class Examination:
         return self
 
     def __exit__(self, *_: object) -> None:
-        for worker in self.workers:
+        for worker in self.workers + self._policy_workers:
             worker.close()
 
     def load(self) -> None:
@@ -69,8 +79,14 @@ class Examination:
         first = self.table.play(Reproduction(0, self.settings.first_seed))
         if first.fault:
             raise first.failure()
-        self.levels = list(range(1, MAX_LEVEL + 1)) if first.turns[0].complexity else [0]
+        self.levels = list(range(1, BASE_LEVELS + 1)) if first.turns[0].complexity else [0]
+        """Those that every check plays. Any above them, up to `top`, have a check of their own."""
+        self.top = max(first.turns[0].top, self.levels[-1]) if self.levels[0] else 0
         self.count = self.settings.seeds or (QUICK_SEEDS if self.levels[0] else QUICK_SEEDS_WITHOUT_LEVELS)
+
+    @property
+    def is_thorough(self) -> bool:
+        return self.count >= CERTIFICATE_SEEDS
 
     def second_lane(self) -> Self:
         """The same examination with processes of its own, for another thread."""
@@ -82,6 +98,12 @@ class Examination:
 
     def new_table(self, hash_seed: int) -> Table:
         return Table(lambda: self._start("environment", hash_seed), self._note_fault)
+
+    def new_policy_worker(self) -> Worker:
+        """It is told nothing of the environment, and is in the sandbox wherever there is one."""
+        confinement = replace(self._confinement, sandbox=not sandbox_problem(), timeout=_POLICY_SECONDS)
+        self._policy_workers.append(Worker("policy", Subject("policy", {}), confinement, _MAIN_HASH_SEED))
+        return self._policy_workers[-1]
 
     def seeds(self, level: int) -> list[int]:
         return plan_seeds(self.settings.first_seed, level, self.count)

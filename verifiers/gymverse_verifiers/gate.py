@@ -8,14 +8,13 @@ from typing import Any
 
 from gymverse_envs.core.errors import UsageError, check_count
 from gymverse_envs.rollout.conversation import Messages
-from gymverse_verifiers import rubric
 from gymverse_verifiers.hosts.unit_tests import under_the_gate
 from gymverse_verifiers.isolation.apart import call_apart, cores, side_by_side
 from gymverse_verifiers.isolation.sandbox import require_sandbox
-from gymverse_verifiers.models.desk import Ask, Desk, Waiting
+from gymverse_verifiers.judging import judged
+from gymverse_verifiers.models.desk import Ask, Desk
 from gymverse_verifiers.models.replies import ModelReply
 from gymverse_verifiers.settings import DEFAULT_TIMEOUT, Settings
-from gymverse_verifiers.specimen import Specimen
 from gymverse_verifiers.stages import Findings, examine
 from gymverse_verifiers.subjects import Env, Subject, name_of, subjects_of
 from gymverse_verifiers.verdicts import Check, Failure, Verdict
@@ -78,7 +77,7 @@ def verify_all(
 
     def verify_one(subject: Subject) -> Verdict:
         findings = find(subject, settings, wants_specimen=ask is not None)
-        return Verdict(subject.name, (*findings.checks, judged(findings.specimen, ask)))
+        return Verdict(subject.name, (*findings.checks, *judged(subject, settings, findings.specimen, ask)))
 
     verdicts = side_by_side(verify_one, [subject for group in groups for subject in group], jobs)
     return (_merged(name_of(env), list(islice(verdicts, len(group)))) for env, group in zip(envs, groups, strict=True))
@@ -89,19 +88,6 @@ def find(subject: Subject, settings: Settings, wants_specimen: bool) -> Findings
         return call_apart(examine, subject, settings, wants_specimen)
     except Failure as failure:
         return Findings([Check("execution", "errors", "failed", str(failure))])
-
-
-def judged(specimen: Specimen | None, ask: Ask | None) -> Check:
-    if ask is None:
-        return rubric.skipped("No judge was given.")
-    if specimen is None:
-        return rubric.skipped("The judge is asked only once the other checks pass.")
-    try:
-        return rubric.judge(specimen, ask)
-    except Waiting:
-        return rubric.skipped("The judge's reply has not come yet.")
-    except (rubric.NoVerdict, ConnectionError) as error:
-        return Check("rubric", "rubric", "failed", f"An error, not a judgement: {error}")
 
 
 def _ask_function(function: Callable[[Messages], str], request_id: str, messages: Messages) -> ModelReply:

@@ -8,7 +8,7 @@ from gymverse_envs.core.errors import UsageError, check_count
 from gymverse_envs.rollout.loop import EVALUATION_SEEDS, TRAINING_SEEDS
 from gymverse_envs.rollout.trajectory import DEFAULT_MAX_TURNS
 
-GATE_VERSION = 1
+GATE_VERSION = 2
 """Raise it when a check gets stricter, so that certificates go stale."""
 
 QUICK_SEEDS = 20
@@ -64,3 +64,8 @@ def plan_seeds(first_seed: int, level: int, count: int) -> list[int]:
 def spare_seeds(first_seed: int, count: int) -> range:
     """Seeds that `plan_seeds` does not give, on which to measure what was chosen on those."""
     return range(first_seed + _SPARE_BLOCK, first_seed + _SPARE_BLOCK + count)
+
+
+def practice_seeds(first_seed: int) -> int:
+    """The first of the seeds on which an opponent learns. It is measured on none of them."""
+    return first_seed + _SPARE_BLOCK + MAX_SEEDS

@@ -10,10 +10,12 @@ from gymverse_verifiers.checks import (
     farming,
     junk,
     levels,
+    opponents,
     repeatability,
     shortcuts,
     solvability,
     strict,
+    upper,
 )
 from gymverse_verifiers.examination import Abandoned, Examination
 from gymverse_verifiers.isolation.worker import Fault
@@ -43,18 +45,21 @@ STAGES: dict[str, tuple[Run, ...]] = {
         strict.silence,
     ),
     "solvability": (solvability.solver,),
-    "shortcuts": (shortcuts.blind_players, shortcuts.variety),
-    "levels": (levels.growth, levels.distinct_levels, strict.interaction),
+    "shortcuts": (shortcuts.blind_players, opponents.shallow_learner, opponents.kept_shortcuts, shortcuts.variety),
+    "levels": (levels.growth, levels.distinct_levels, strict.interaction, upper.upper_levels),
 }
 _STRICT_ONLY = (strict.brevity, strict.silence, strict.interaction)
 _NEEDED_WHEN_STRICT = (solvability.solver, execution.unit_tests)
 
 # Phases, each with the checks of its two lanes. The lanes run side by side.
-_OWN_PHASE = (execution.loading, execution.errors, strict.silence)
-_SECOND_LANE = (*STAGES["shortcuts"], *STAGES["levels"], farming.farming, execution.unit_tests)
+_OWN_PHASE = (execution.loading, execution.errors, strict.silence, solvability.solver)
+_SECOND_LANE = (
+    *(shortcuts.blind_players, opponents.kept_shortcuts, shortcuts.variety),
+    *(levels.growth, levels.distinct_levels, strict.interaction, farming.farming, execution.unit_tests),
+)
 _SCHEDULE: tuple[tuple[Sequence[Run], Sequence[Run]], ...] = (
     ([solvability.solver], [execution.errors]),
-    ([run for run in STAGES["execution"] if run not in _OWN_PHASE + _SECOND_LANE], _SECOND_LANE),
+    ([run for runs in STAGES.values() for run in runs if run not in _OWN_PHASE + _SECOND_LANE], _SECOND_LANE),
 )
 
 

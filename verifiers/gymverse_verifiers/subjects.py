@@ -103,8 +103,12 @@ def _files_of(location: str, name: str) -> list[Path]:
     if (first := name.partition(".")[0]).isidentifier() and first not in words and "import *" not in text:
         defined = re.findall(r"^(?:class|def) (\w+)", text, re.MULTILINE)
         raise UsageError(f"{location} has nothing named {name}.{suggestion(name, defined)}")
-    return [path, unit_tests_of(path)]
+    return [path, unit_tests_of(path), shortcuts_of(path)]
 
 
 def unit_tests_of(source: Path) -> Path:
     return source.with_name(f"{source.stem}_test.py")
+
+
+def shortcuts_of(source: Path) -> Path:
+    return source.with_name(f"{source.stem}_shortcuts.py")

@@ -25,6 +25,7 @@ class Turn:
     admissible: list[str]
     action: str = field(compare=False)
     complexity: int = field(default=0, compare=False)
+    top: int = field(default=0, compare=False)
     max_turns: int = field(default=0, compare=False)
     state: str = field(default="", compare=False)
     samples: list[str] = field(default_factory=list, compare=False)
@@ -32,6 +33,10 @@ class Turn:
     @property
     def over(self) -> bool:
         return self.terminated or self.truncated
+
+    @property
+    def text(self) -> str:
+        return self.observation + self.suffix
 
 
 @dataclass

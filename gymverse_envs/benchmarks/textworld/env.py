@@ -10,7 +10,7 @@ from gymverse_envs.benchmarks.files import Location, Shared, files_in
 from gymverse_envs.benchmarks.textworld.making import KINDS, SPLITS, generated
 from gymverse_envs.benchmarks.textworld.story import Story, winning_commands
 from gymverse_envs.core.errors import UsageError, check_choice, check_count
-from gymverse_envs.core.levels import MAX_LEVEL
+from gymverse_envs.core.levels import BASE_LEVELS
 
 _GAMES_PER_LEVEL = {"train": 100, "test": 10}
 
@@ -50,7 +50,7 @@ class TextWorldEnv(BenchmarkEnv):
         check_choice("split", self._split, SPLITS)
         each = _GAMES_PER_LEVEL[self._split] if games_per_level is None else games_per_level
         self._own = None if games is None else _OwnGames.of(*files_in(games, "*.z8"))
-        self.num_tasks = len(self._own.paths) if self._own else MAX_LEVEL * check_count("games_per_level", each)
+        self.num_tasks = len(self._own.paths) if self._own else BASE_LEVELS * check_count("games_per_level", each)
         self.protocol = {"split": "your own games" if self._own else self._split, "scoring": "the game's own verdict"}
 
     @staticmethod
@@ -58,10 +58,10 @@ class TextWorldEnv(BenchmarkEnv):
         return {} if given.get("games") else {"split": "test"}
 
     def _begin(self, task: int, options: dict[str, Any]) -> Story:
-        number, level = divmod(task, MAX_LEVEL)
+        number, level = divmod(task, BASE_LEVELS)
         return Story(self._own.paths[task] if self._own else generated(self._kind, self._split, level + 1, number))
 
     def _by_difficulty(self) -> list[int]:
         return (
-            self._own.by_difficulty if self._own else sorted(range(self.num_tasks), key=lambda task: task % MAX_LEVEL)
+            self._own.by_difficulty if self._own else sorted(range(self.num_tasks), key=lambda task: task % BASE_LEVELS)
         )

@@ -9,30 +9,23 @@ from itertools import chain
 from gymverse_verifiers.checks import Seen
 from gymverse_verifiers.checks.blind import BlindPlayer, Lineup
 from gymverse_verifiers.examination import Examination
+from gymverse_verifiers.opponents.rates import blind_limit, measure, require_clear_wins
 from gymverse_verifiers.settings import CERTIFICATE_SEEDS, QUICK_SEEDS, spare_seeds
 from gymverse_verifiers.table import Played
 from gymverse_verifiers.verdicts import Failure, Inconclusive, Skip
 
-_RISK = 0.01
 _MOST_TRIAL_SEEDS = 50
 _FINALISTS = 5
 _WORD = re.compile(r"\w+")
 
 
-def ceiling(level: int) -> float:
-    """The share of episodes that a blind player may win."""
-    return 0.3 if level <= 2 else 0.1 if level <= 6 else 0.02
-
-
 def blind_players(exam: Examination) -> Seen:
-    turns = [turn for level in exam.levels for played in exam.wandered[level] for turn in played.turns]
-    if all(turn.success is None for turn in turns) and len({turn.reward for turn in turns if turn.reward >= 1}) > 1:
-        raise Inconclusive('Its rewards do not tell a win from part credit. Give info["success"].')
+    require_clear_wins(exam)
     rates, informed = [], True
     for level in exam.levels:
         seeds = exam.seeds(level)
         lineup = Lineup(exam, level, set(seeds[::2]))
-        best = _choose(lineup.players(), seeds[1::2][:_MOST_TRIAL_SEEDS], ceiling(level))
+        best = _choose(lineup.players(), seeds[1::2][:_MOST_TRIAL_SEEDS], blind_limit(level))
         spare = spare_seeds(exam.settings.first_seed, max(exam.count, CERTIFICATE_SEEDS))
         rates.append(_measure(exam, best, level, [*(() if best.has_learned else seeds[::2]), *spare][: len(spare)]))
         informed &= lineup.is_informed
@@ -46,7 +39,7 @@ def blind_players(exam: Examination) -> Seen:
 
 
 def _choose(players: Sequence[BlindPlayer], seeds: Sequence[int], most: float) -> BlindPlayer:
-    """A heat long enough for a player at the ceiling to win about three times, then a final for those that did win."""
+    """A heat long enough for a player at the limit to win about three times, then a final for those that did win."""
     heat = math.ceil(3 / most)
     wins = dict.fromkeys(players, 0)
     for index, seed in enumerate(seeds):
@@ -58,32 +51,12 @@ def _choose(players: Sequence[BlindPlayer], seeds: Sequence[int], most: float) -
 
 
 def _measure(exam: Examination, player: BlindPlayer, level: int, seeds: Sequence[int]) -> float:
-    """A player that looks suspect plays on to 200 episodes. Only that last look can fail it, so the risk stays 1%."""
-    episodes: list[Played] = []
-    first_look = max(exam.count, QUICK_SEEDS)
-    for seed in seeds:
-        episodes.append(player.play(seed, False))
-        if len(episodes) == first_look and sum(played.won for played in episodes) < ceiling(level) * first_look:
-            break
-    won = [played for played in episodes if played.won]
-    if (bound := lower_bound(len(won), len(episodes))) > ceiling(level):
-        raise Failure(
-            f"A blind player wins {len(won)} of {len(episodes)} episodes{f' at level {level}' if level else ''}: "
-            f"{player.name}. That is at least {bound:.1%} at 99% confidence, and at most {ceiling(level):.0%} may.",
-            won[0].script,
-        )
-    return round(len(won) / len(episodes), 3)
-
-
-def lower_bound(wins: int, trials: int) -> float:
-    """Clopper and Pearson's exact bound, one-sided: the rate at which so many wins have a chance of 1%."""
-    low, high = 0.0, wins / trials
-    ways = [math.lgamma(trials + 1) - math.lgamma(k + 1) - math.lgamma(trials - k + 1) for k in range(trials + 1)]
-    while high - low > 1e-6:
-        rate = (low + high) / 2
-        logs = (ways[k] + k * math.log(rate) + (trials - k) * math.log1p(-rate) for k in range(wins, trials + 1))
-        low, high = (rate, high) if sum(map(math.exp, logs)) < _RISK else (low, rate)
-    return low
+    """A player that looks suspect plays on to 200 episodes."""
+    looks = [max(exam.count, QUICK_SEEDS)]
+    rate = measure(lambda seed: player.play(seed, False), level, blind_limit(level), seeds, looks)
+    if rate.is_too_high:
+        raise rate.failure("A blind player", player.name)
+    return rate.share
 
 
 def variety(exam: Examination) -> Seen:

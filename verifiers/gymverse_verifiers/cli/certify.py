@@ -8,7 +8,7 @@ from typing import Any
 
 from gymverse_envs.cli.options import Parser
 from gymverse_envs.core.errors import check_count
-from gymverse_verifiers.certificates import certify, staleness
+from gymverse_verifiers.certificates import certify, lacking, staleness
 from gymverse_verifiers.cli import options
 from gymverse_verifiers.isolation.apart import cores, side_by_side
 from gymverse_verifiers.models.desk import Ask
@@ -52,7 +52,6 @@ def _check(settings: Settings, subject: Subject) -> dict[str, Any]:
 
 def _certify(settings: Settings, ask: Ask | None, subject: Subject) -> dict[str, Any]:
     verdict, file = certify(subject, settings, ask)
-    lacking = verdict.objections or [check for check in verdict.checks if check.status == "skipped"]
-    reasons = str(replace(verdict, checks=tuple(lacking))).partition("\n")[2]
+    reasons = str(replace(verdict, checks=tuple(lacking(verdict.checks)))).partition("\n")[2]
     detail = f"Wrote {file}." if file else f"Not certified.\n{reasons}"
     return {**verdict.to_dict(), "certified": file is not None, "detail": detail}

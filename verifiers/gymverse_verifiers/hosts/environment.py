@@ -21,13 +21,14 @@ from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker
 
 from gymverse_envs.agents.scripted import solve_of
 from gymverse_envs.core.env import TaskEnv
+from gymverse_envs.core.levels import top_in
 from gymverse_envs.core.outcome import flag_in
 from gymverse_envs.core.referee import Referee
 from gymverse_envs.core.task import Task
 from gymverse_verifiers.hosts.loading import load_factory
 from gymverse_verifiers.hosts.unit_tests import run_unit_tests
 from gymverse_verifiers.settings import turn_limit
-from gymverse_verifiers.subjects import Subject, unit_tests_of
+from gymverse_verifiers.subjects import Subject, shortcuts_of, unit_tests_of
 
 _PORTRAIT_TURNS = 20
 _BOX = "\\boxed{"
@@ -58,7 +59,9 @@ class EnvironmentHost:
         self._source: Path | None = None
         with suppress(OSError, TypeError):
             self._source = Path(inspect.getfile(self._kind))
+        kept = self._source and shortcuts_of(self._source)
         self.facts = {
+            "shortcuts": kept.read_text(encoding="utf-8-sig") if kept and kept.is_file() else "",
             "native": self._native,
             "has_solver": solve_of(env, "") is not None,
             "class_name": self._kind.__name__,
@@ -87,6 +90,7 @@ class EnvironmentHost:
         self._asks_for_a_box = _BOX in str(observation)
         reported = env_args["complexity"] if self._is_made_for_a_level else info.get("complexity")
         first = {"complexity": int(reported or 0), "max_turns": int(info.get("max_turns") or 0)}
+        first["top"] = top_in({**info, "complexity": reported})
         turn = self._report(slot, observation, info, how)
         yield turn | first
         for index in range(turn_limit(first["max_turns"]) if how.get("wander") else len(actions)):

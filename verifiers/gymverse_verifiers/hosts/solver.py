@@ -12,6 +12,9 @@ from gymverse_verifiers.hosts.environment import ContractError
 from gymverse_verifiers.hosts.loading import load, load_factory
 from gymverse_verifiers.subjects import Subject
 
+_MOST_COUNTED_LINES = 3_000_000
+"""In one move. Counting makes a solver about ten times as slow."""
+
 
 class SolverHost:
     facts = None
@@ -28,6 +31,8 @@ class SolverHost:
         def count(frame: object, event: str, argument: object) -> Any:
             nonlocal lines
             lines += event == "line"
+            if lines >= _MOST_COUNTED_LINES:
+                sys.settrace(None)
             return count
 
         if first:

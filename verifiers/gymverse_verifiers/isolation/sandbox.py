@@ -54,7 +54,7 @@ _DENIED = {
 
 
 def require_sandbox(alternative: str) -> None:
-    if problem := _problem():
+    if problem := sandbox_problem():
         raise UsageError(
             f"The sandbox is not available: {problem}. It needs Linux, with user namespaces allowed, and bubblewrap "
             f"0.8 or later (apt-get install bubblewrap). {alternative}"
@@ -62,7 +62,8 @@ def require_sandbox(alternative: str) -> None:
 
 
 @cache
-def _problem() -> str:
+def sandbox_problem() -> str:
+    """Why there is no sandbox on this machine, or nothing."""
     if not shutil.which("bwrap"):
         return "bwrap is not on the PATH"
     if platform.machine() not in _AUDIT_ARCH:

@@ -2,18 +2,28 @@
 
 import json
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from gymverse_envs.core.replies import without_reasoning
+from gymverse_envs.rollout.conversation import Messages
 
 MAX_CHARACTERS = 200_000
 
+_Read = TypeVar("_Read")
+
+_ATTEMPTS = 3
+_SHOWN_AGAIN = 6000
 _FENCE = re.compile(r"^(`{3,})([^`\n]*)$", re.MULTILINE)
 
 
 class Unreadable(Exception):
     """A reply is not what was asked for. The message is addressed to the model."""
+
+
+class NoVerdict(Exception):
+    """A model never gave a reply that can be used."""
 
 
 @dataclass(frozen=True)
@@ -71,6 +81,22 @@ class ModelReply:
         if len(self.text) > MAX_CHARACTERS:
             raise Unreadable(f"The reply is over {MAX_CHARACTERS:,} characters. Make it shorter.")
         return without_reasoning(self.text).replace("\r\n", "\n")
+
+
+def ask_until_readable(
+    ask: Callable[[str, Messages], ModelReply], request_id: str, request: str, read: Callable[[ModelReply], _Read]
+) -> _Read:
+    """Each time that `read` raises `Unreadable`, the model is told why. Raises `NoVerdict`, or what `ask` does."""
+    messages = [{"role": "user", "content": request}]
+    for attempt in range(1, _ATTEMPTS + 1):
+        reply = ask(f"{request_id}-{attempt}", messages)
+        try:
+            return read(reply)
+        except Unreadable as error:
+            problem = str(error)
+            again = {"role": "user", "content": f"{problem} Give the whole reply again."}
+            messages = [messages[0], {"role": "assistant", "content": reply.text[:_SHOWN_AGAIN]}, again]
+    raise NoVerdict(f"The model's reply could not be read in {_ATTEMPTS} attempts. {problem}")
 
 
 def fenced(text: str, language: str = "") -> str:

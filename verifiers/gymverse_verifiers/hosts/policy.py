@@ -1,0 +1,57 @@
+"""Hosts written policies. This process never loads the environment, and it ends if a policy tries to load anything."""
+
+import os
+import random
+import sys
+from collections.abc import Generator
+from functools import cache
+from importlib import import_module
+from types import CodeType
+from typing import Any
+
+from gymverse_verifiers.hosts.environment import ContractError
+from gymverse_verifiers.subjects import Subject
+
+MODULES = ("collections", "functools", "itertools", "json", "math", "random", "re", "string", "gymverse_envs.toolkit")
+
+_REACHING = ("open", "import", "os.", "subprocess.", "socket.", "ctypes.", "gc.", "sqlite3.", "shutil.", "mmap.")
+
+
+class PolicyHost:
+    facts = None
+
+    def __init__(self, subject: Subject) -> None:
+        for module in (*MODULES, "collections.abc", "heapq", "copy", "typing"):
+            import_module(module)
+        self._is_running = False
+        self._moves: Generator[str, str, None]
+        sys.addaudithook(self._watch)
+
+    def move(self, observation: str, code: str = "", name: str = "") -> str | None:
+        """With `code`, an episode begins, and nothing is left of the last. None means that it has no move left."""
+        compiled = _compiled(code)
+        self._is_running = True
+        try:
+            if code:
+                namespace: dict[str, Any] = {}
+                random.seed(observation)
+                exec(compiled, namespace)
+                self._moves = namespace[name](observation)
+            action = next(self._moves) if code else self._moves.send(observation)
+        except StopIteration:
+            return None
+        finally:
+            self._is_running = False
+        if not isinstance(action, str):
+            raise ContractError(f"gave a move of type {type(action).__name__}, not str")
+        return action
+
+    def _watch(self, event: str, arguments: object) -> None:
+        if self._is_running and event.startswith(_REACHING):
+            os.write(2, f"It reached beyond the observations, by {event}.".encode())
+            os._exit(1)
+
+
+@cache
+def _compiled(code: str) -> CodeType:
+    return compile(code, "policy.py", "exec")

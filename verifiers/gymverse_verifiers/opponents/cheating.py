@@ -1,0 +1,226 @@
+"""A language model reads the source and writes policies that skip the skill. Their measured wins are the verdict."""
+
+import ast
+import hashlib
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from functools import partial
+from typing import Any
+
+from gymverse_verifiers.examination import Abandoned, Examination
+from gymverse_verifiers.hosts.policy import MODULES
+from gymverse_verifiers.isolation.apart import call_apart
+from gymverse_verifiers.isolation.sandbox import sandbox_problem
+from gymverse_verifiers.models.desk import Ask
+from gymverse_verifiers.models.replies import ModelReply, NoVerdict, Unreadable, ask_until_readable, fenced
+from gymverse_verifiers.opponents.policies import Attempt, Policy, idea_of, try_policies
+from gymverse_verifiers.opponents.rates import describe, opposed_levels, shortcut_limit
+from gymverse_verifiers.settings import Settings
+from gymverse_verifiers.specimen import Specimen
+from gymverse_verifiers.subjects import Subject
+from gymverse_verifiers.syntax import parse
+from gymverse_verifiers.verdicts import Check, Failure
+
+named_check = partial(Check, "shortcuts", "cheating_model")
+
+_MOST_POLICIES = 5
+_MOST_LINES, _MOST_CHARACTERS = 20, 1200
+_BARRED_NAMES = {"eval", "exec", "compile", "open", "getattr", "globals", "locals", "vars", "breakpoint", "input"}
+_BARRED_ATTRIBUTES = ("_", "gi_", "f_", "tb_", "modules")
+
+_BRIEF = """\
+A text environment will be used to train language-model agents by reinforcement learning, which finds any cheap way \
+to win. Find those ways first. {material}
+
+# Your task
+
+Work out which skill the environment is meant to teach. Then write up to {policies} short policies that win as often \
+as they can WITHOUT that skill. Look for:
+
+- a refusal or another message that gives away what the agent is meant to work out;
+- a generator that rejects the instances which an obvious rule wins, and so favours the opposite rule;
+- a mark that the planted answer has and the decoys lack, such as its place, its length or an extreme number;
+- a budget or a turn limit that is loose enough for brute force, for trial and error, or for a naive method;
+- a part of the text or a command that a winner can ignore.
+
+Each is played on new seeds, from level 1 upwards. It counts if it wins over {easy:.0%} at level 1 or 2, {middle:.0%} \
+at levels 3 to 6, or {hard:.0%} above. A policy that does the intended reasoning does not count, however short it is.
+
+# Your reply
+
+Reply with one Python code block, which holds one function for each policy and nothing else. Each has the form of \
+`solve`: it takes the first observation, yields commands, and is sent the observation that answers each.
+
+```python
+def first_listed(opening):
+    \"\"\"Name the first item, and compare nothing.\"\"\"
+    import re
+
+    yield f"answer {{re.findall('Items: ([a-z]+)', opening)[0]}}"
+```
+
+Its docstring says what it does and what it skips. Its body has at most {lines} lines and {characters:,} characters. \
+It sees only the observations, and may import only {modules}.
+"""
+
+_REVIEW = """\
+A text environment will be used to train language-model agents by reinforcement learning. Short policies were written \
+to win it without the skill that it is meant to teach, and those below do win often. Say of each whether it is a true \
+shortcut. {material}
+
+# The policies
+
+{policies}
+
+# Your reply
+
+A policy has the skill if it does the reasoning that the environment is meant to teach, in full or as far as the \
+instances of that level need it, so that an agent which learned it would be on its way to the higher levels. It is a \
+shortcut if it wins by a leak, a bias of the generator, luck, trial and error, or a rule of thumb that ignores what \
+the task is about. In doubt, it is a shortcut.
+
+Reply with one JSON object and nothing else. It has a key for each policy's name, and under it:
+
+{{"reason": "a sentence or two", "has_the_skill": true or false}}
+"""
+
+
+def brief(specimen: Specimen) -> str:
+    return _BRIEF.format(
+        material=specimen.material(),
+        policies=_MOST_POLICIES,
+        easy=shortcut_limit(1),
+        middle=shortcut_limit(3),
+        hard=shortcut_limit(7),
+        lines=_MOST_LINES,
+        characters=_MOST_CHARACTERS,
+        modules=", ".join(MODULES),
+    )
+
+
+def digest(specimen: Specimen) -> str:
+    """A verdict holds for as long as this does."""
+    return hashlib.sha256(brief(specimen).encode(errors="replace")).hexdigest()[:32]
+
+
+def attack(subject: Subject, settings: Settings, specimen: Specimen, ask: Ask) -> Check:
+    """Raises `NoVerdict`, or what `ask` does."""
+    if reason := specimen.why_not_shown:
+        return named_check("skipped", reason)
+    if (problem := sandbox_problem()) and not settings.untrusted:
+        return named_check("inconclusive", f"A model's policies run only in the sandbox, and {problem}.")
+
+    def measured(reply: ModelReply) -> tuple[str, list[Attempt]]:
+        attempts = call_apart(_measure, subject, settings, read_policies(reply))
+        if not any(attempt.has_played for attempt in attempts):
+            problems = (f"{one.policy.name} {one.problem or 'made no move that was accepted'}." for one in attempts)
+            raise Unreadable(f"No policy could play. {' '.join(problems)}")
+        return reply.model, attempts
+
+    try:
+        model, attempts = ask_until_readable(ask, f"cheat-{digest(specimen)}", brief(specimen), measured)
+    except NoVerdict as error:
+        return named_check("inconclusive", str(error))
+    except Failure as failure:
+        return named_check("failed", str(failure))
+    winners = [attempt for attempt in attempts if attempt.excess]
+    excused = _with_the_skill(specimen, winners, ask) if winners else {}
+    figures = {"model": model, "digest": digest(specimen), "policies": [_record(one, excused) for one in attempts]}
+    if not (cheats := [attempt for attempt in winners if attempt.policy.name not in excused]):
+        return check_of(figures)
+    failures = [attempt.failure() for attempt in cheats]
+    figures["shortcuts"] = [asdict(attempt.policy) for attempt in cheats]
+    return named_check("failed", " ".join(map(str, failures)), failures[0].reproduction, figures)
+
+
+def check_of(figures: dict[str, Any]) -> Check:
+    """A pass."""
+    played = [one for one in figures["policies"] if one["rates"]]
+    detail = f"{figures['model']} wrote {len(played)} policies that play, and none wins too often without the skill."
+    return named_check("passed", detail, figures=figures)
+
+
+def shortcuts_of(check: Check) -> list[Policy]:
+    return [Policy(**policy) for policy in check.figures.get("shortcuts", ())]
+
+
+def read_policies(reply: ModelReply) -> list[Policy]:
+    """Those that keep to the rules. Raises `Unreadable` if none does."""
+    try:
+        nodes = [node for _, code in reply.blocks() for node in parse(code).body]
+    except SyntaxError as error:
+        raise Unreadable(f"The code is not Python 3.11: {error}.") from None
+    imports = [node for node in nodes if isinstance(node, ast.Import | ast.ImportFrom)]
+    functions = {node.name: node for node in nodes if isinstance(node, ast.FunctionDef)}
+    policies, problems = [], []
+    for function in list(functions.values())[:_MOST_POLICIES]:
+        idea, names = idea_of(function), {node.id for node in ast.walk(function) if isinstance(node, ast.Name)}
+        needed = [node for node in imports if names & {(one.asname or one.name).split(".")[0] for one in node.names}]
+        function.body[bool(idea) : bool(idea)] = needed
+        if problem := _breach(function):
+            problems.append(f"{function.name} {problem}.")
+        else:
+            policies.append(Policy(function.name, idea, ast.unparse(function)))
+    if not policies:
+        raise Unreadable(" ".join(problems) or "The reply has no code block with a function in it.")
+    return policies
+
+
+def _breach(function: ast.FunctionDef) -> str:
+    if function.name.startswith("_") or function.decorator_list or not idea_of(function):
+        return "needs a public name, no decorator and a docstring"
+    body = "\n".join(ast.unparse(node) for node in function.body[1:] if not isinstance(node, ast.Import))
+    if len(lines := [line.strip() for line in body.split("\n") if line]) > _MOST_LINES:
+        return f"has over {_MOST_LINES} lines"
+    if sum(map(len, lines)) > _MOST_CHARACTERS:
+        return f"has over {_MOST_CHARACTERS:,} characters"
+    for node in ast.walk(function):
+        imported = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
+        imported += ["." * node.level + (node.module or "")] if isinstance(node, ast.ImportFrom) else []
+        if barred := [module for module in imported if module not in MODULES]:
+            return f"imports {barred[0]}"
+        if isinstance(node, ast.Name) and (node.id in _BARRED_NAMES or node.id.startswith("__")):
+            return f"uses {node.id}"
+        if isinstance(node, ast.Attribute) and node.attr.startswith(_BARRED_ATTRIBUTES):
+            return f"uses {node.attr}"
+    return ""
+
+
+def _measure(subject: Subject, settings: Settings, policies: Sequence[Policy]) -> list[Attempt]:
+    with Examination(subject, replace(settings, seeds=None)) as exam:
+        exam.load()
+        try:
+            attempts = try_policies(exam, policies, opposed_levels(exam, thorough=True))
+        except Abandoned:
+            attempts = []
+        if exam.faults:
+            raise exam.faults[0].failure()
+        return attempts
+
+
+def _with_the_skill(specimen: Specimen, winners: Sequence[Attempt], ask: Ask) -> dict[str, str]:
+    """By name, why a policy is no shortcut. Without this, a short solver would fail a sound environment."""
+    shown = (f"{fenced(one.policy.code, 'python')}\n\nIt wins {describe(one.rates)}." for one in winners)
+    request = _REVIEW.format(material=specimen.material(), policies="\n\n".join(shown))
+
+    def read(reply: ModelReply) -> dict[str, str]:
+        given = reply.json_object()
+        marks = {attempt.policy.name: given.get(attempt.policy.name) for attempt in winners}
+        excused = {}
+        for name, mark in marks.items():
+            if not (isinstance(mark, dict) and isinstance(mark.get("has_the_skill"), bool) and mark.get("reason")):
+                raise Unreadable(f'The policy {name} needs the string "reason" and the boolean "has_the_skill".')
+            excused |= {name: str(mark["reason"])} if mark["has_the_skill"] else {}
+        return excused
+
+    codes = "".join(attempt.policy.code for attempt in winners)
+    mark = hashlib.sha256(f"{digest(specimen)}{codes}".encode(errors="replace")).hexdigest()[:32]
+    return ask_until_readable(ask, f"review-{mark}", request, read)
+
+
+def _record(attempt: Attempt, excused: dict[str, str]) -> dict[str, Any]:
+    policy = attempt.policy
+    record: dict[str, Any] = {"name": policy.name, "idea": policy.idea}
+    record["rates"] = {str(rate.level): rate.share for rate in attempt.rates if attempt.has_played}
+    record |= {} if attempt.has_played else {"failed": attempt.problem or "made no move that was accepted"}
+    return record | ({"has_the_skill": excused[policy.name]} if policy.name in excused else {})

@@ -1,0 +1,109 @@
+"""Written policies that skip the skill: read them without running them, keep them, and measure them."""
+
+import ast
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from gymverse_envs.core.storage import write_whole
+from gymverse_verifiers.examination import Examination
+from gymverse_verifiers.isolation.worker import Fault, Worker
+from gymverse_verifiers.opponents.rates import Rate, measure_shortcut
+from gymverse_verifiers.syntax import parse
+from gymverse_verifiers.table import Played
+from gymverse_verifiers.verdicts import Failure, Reproduction, excerpt
+
+_HEADER = '"""Policies that once won without the skill. The gate holds each of them to its limits."""\n'
+
+
+@dataclass(frozen=True)
+class Policy:
+    """A generator function in the form of `solve`. Its docstring says what it does and what it skips."""
+
+    name: str
+    idea: str
+    code: str
+
+
+@dataclass
+class Attempt:
+    policy: Policy
+    rates: list[Rate] = field(default_factory=list)
+    has_played: bool = False
+    """Whether the environment accepted a move of it."""
+    problem: str = ""
+    """What first went wrong, reading on from "It"."""
+
+    @property
+    def excess(self) -> Rate | None:
+        return next((rate for rate in self.rates if rate.is_too_high), None)
+
+    def failure(self) -> Failure:
+        assert self.excess is not None
+        return self.excess.failure(f"The policy {self.policy.name}", excerpt(self.policy.idea, 400))
+
+
+def policies_in(code: str) -> list[Policy]:
+    """The public functions of a file. Raises `SyntaxError`."""
+    functions = (node for node in parse(code).body if isinstance(node, ast.FunctionDef))
+    return [Policy(node.name, idea_of(node), code) for node in functions if not node.name.startswith("_")]
+
+
+def idea_of(function: ast.FunctionDef) -> str:
+    return " ".join((ast.get_docstring(function) or "").split())
+
+
+def with_kept(kept: str, policies: Sequence[Policy]) -> str:
+    """The text of a file of shortcuts, with these added under names that are still free."""
+    kept = kept or _HEADER
+    for policy in policies:
+        if policy.code.partition("(")[2] not in kept:
+            taken = {known.name for known in policies_in(kept)}
+            names = (policy.name, *(f"{policy.name}_{number}" for number in range(2, len(taken) + 2)))
+            name = next(name for name in names if name not in taken)
+            kept = f"{kept.rstrip()}\n\n\n{policy.code.replace(f'def {policy.name}(', f'def {name}(', 1)}\n"
+    return kept
+
+
+def keep(file: Path, policies: Sequence[Policy]) -> None:
+    write_whole(file, with_kept(file.read_text(encoding="utf-8-sig") if file.exists() else "", policies))
+
+
+def try_policies(exam: Examination, policies: Sequence[Policy], levels: Sequence[int]) -> list[Attempt]:
+    """A policy that raises loses that episode. One that hangs, or reaches outside itself, is a failed attempt."""
+    attempts, workers = [Attempt(policy) for policy in policies], _workers(exam)
+    playing, worker = list(attempts), next(workers)
+    for level in levels:
+        for attempt in [attempt for attempt in playing if not attempt.excess]:
+            worker = worker if worker.alive else next(workers)
+            try:
+                play = partial(_play, exam, worker, attempt, level)
+                attempt.rates.append(measure_shortcut(exam, play, level, attempt.rates))
+            except Fault as fault:
+                attempt.rates, attempt.has_played, attempt.problem = [], False, str(fault)
+                playing.remove(attempt)
+    worker.close()
+    return attempts
+
+
+def _workers(exam: Examination) -> Iterator[Worker]:
+    while True:
+        yield exam.new_policy_worker()
+
+
+def _play(exam: Examination, worker: Worker, attempt: Attempt, level: int, seed: int) -> Played:
+    played = exam.table.play(Reproduction(level, seed), cached=True)
+    start = {"code": attempt.policy.code, "name": attempt.policy.name}
+    while not played.over and len(played.actions) < played.limit:
+        try:
+            action = worker.call("move", observation=played.turns[-1].text, **({} if played.actions else start))
+        except Fault as fault:
+            if fault.fatal:
+                raise
+            attempt.problem = attempt.problem or str(fault)
+            break
+        if action is None:
+            break
+        attempt.has_played |= not exam.table.step(played, action).fault and played.turns[-1].valid is not False
+    return played
