@@ -155,9 +155,7 @@ class EnvRLTrainer(RolloutTrainer):
             args=args,
         )
         metrics |= episode_metrics(trajectories, self._encoder.stop_ids)
-        episodes = [one.episode for one in trajectories]
-        metrics |= {f"env/{one.name}/complexity": one.complexity for one in episodes if one.complexity}
-        metrics |= {"episodes": len(episodes), "time/rollout": played - began}
+        metrics |= self._run.level_metrics | {"episodes": len(trajectories), "time/rollout": played - began}
         for name, value in (metrics | {"time/update": time.perf_counter() - played}).items():
             self._unlogged.add(name, value)
         return torch.tensor(loss, device=args.device)
@@ -235,6 +233,7 @@ class EnvRLTrainer(RolloutTrainer):
                 raise UsageError(f"Not all processes find {checkpoint}. Put output_dir on a disk that they share.")
             stored = read_state(checkpoint)
             if settings.keep_former_defaults(self.args, self.prompt, stored["former_defaults"]):
+                self._run = RunState(self._run.pools, self.args)
                 self._configure(self.args, self.processing_class)
                 self._connect()
             settings.require_same(checkpoint, stored["settings"], self._settings)

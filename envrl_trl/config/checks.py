@@ -69,7 +69,7 @@ _COUNTS_FROM = {
         *("episodes_per_rollout", "num_generations", "envs_per_rollout", "updates_per_rollout"),
         *("steps_per_update", "max_tokens_per_pass", "max_prompt_tokens", "max_completion_length", "max_turns"),
         *("curriculum_patience", "warm_start_batch_size", "eval_episodes", "log_episodes_limit", "num_iterations"),
-        "warm_start_save_steps",
+        *("warm_start_save_steps", "curriculum_window", "max_complexity"),
     ),
 }
 _NUMBERS = (
@@ -138,7 +138,7 @@ def check_options(config: Any) -> None:
 
 
 def _check_combinations(config: Any, defaults: dict[str, Any]) -> None:
-    if check_level(config.min_complexity, "min_complexity") > check_level(config.max_complexity, "max_complexity"):
+    if check_level(config.min_complexity, "min_complexity") > (config.max_complexity or math.inf):
         raise UsageError("min_complexity must not be above max_complexity.")
     if config.curriculum_down >= config.curriculum_up:
         raise UsageError("curriculum_down must be below curriculum_up.")

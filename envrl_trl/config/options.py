@@ -72,9 +72,10 @@ class EnvRLConfig(GRPOConfig):
     curriculum_up: float = _option(0.8, "The level rises at or above this score.")
     curriculum_down: float = _option(0.1, "The level falls at or below this score.")
     curriculum_patience: int = _option(1, "Rollouts in a row that it takes to move a level.")
+    curriculum_window: int = _option(4, "Levels in play: the current one and those just under it.")
     curriculum_metric: str = _option("success", "The score: success or return.")
     min_complexity: int = _option(1, "The lowest level, and the first.")
-    max_complexity: int = _option(10, "The highest level.")
+    max_complexity: int | None = _option(None, "The highest level; by default each environment's own top.")
 
     warm_start_episodes: int = _option(0, "Solver episodes to imitate before RL.")
     warm_start_batch_size: int = _option(8, "Solver episodes in one optimiser step.")

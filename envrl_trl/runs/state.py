@@ -1,5 +1,6 @@
 """What a run must remember beyond weights and optimiser: levels, whose turn it is, and what it has seen."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -13,14 +14,14 @@ from envrl_trl.runs.checkpoints import STATE_FILE
 from envrl_trl.runs.metrics import scores_by_env
 from gymverse_envs import Episode, Score, UsageError
 from gymverse_envs.agents.scripted import has_solver
-from gymverse_envs.core.levels import check_level
+from gymverse_envs.core.levels import check_level_of
 from gymverse_envs.core.redaction import hidden
 from gymverse_envs.core.storage import read_record, write_record
 from gymverse_envs.rollout.pools import EnvPool
 from gymverse_envs.rollout.prompt import from_format_1
 from gymverse_envs.rollout.trajectory import EpisodeSpec
 
-_FORMAT = 3
+_FORMAT = 4
 _WINLESS_ROLLOUTS = 5
 _NEW_IN_FORMAT_3 = {
     **{"top_p": 1.0, "top_k": 0, "top_entropy_quantile": 1.0, "entropy_coef": 0.0, "use_adaptive_entropy": False},
@@ -50,7 +51,9 @@ class WarmStartProgress:
 
 
 def first_level(pool: EnvPool, args: Any) -> int:
-    return check_level(pool.kwargs.get("complexity", args.min_complexity)) if pool.complexity else 0
+    name = "complexity" if "complexity" in pool.kwargs else "min_complexity"
+    level = pool.kwargs.get("complexity", args.min_complexity)
+    return check_level_of(pool.name, pool.top, level, name) if pool.complexity else 0
 
 
 class RunState:
@@ -59,11 +62,12 @@ class RunState:
         self._by_name = {pool.name: pool for pool in pools}
         self._args = args
         levels = {pool.name: first_level(pool, args) for pool in pools if pool.complexity}
+        tops = {pool.name: min(pool.top, args.max_complexity or pool.top) for pool in pools if pool.complexity}
         for name, level in levels.items():
-            if args.curriculum and not args.min_complexity <= level <= args.max_complexity:
+            if args.curriculum and not args.min_complexity <= level <= tops[name]:
                 raise UsageError(
                     f"{name} starts at complexity {level}, outside min_complexity {args.min_complexity} to "
-                    f"max_complexity {args.max_complexity}. Change one of them."
+                    f"max_complexity {tops[name]}. Change one of them."
                 )
         self.curriculum = Curriculum(
             levels=levels,
@@ -71,8 +75,12 @@ class RunState:
             down=args.curriculum_down,
             patience=args.curriculum_patience,
             lowest=args.min_complexity,
-            highest=args.max_complexity,
+            tops=tops,
+            window=args.curriculum_window if args.curriculum else 1,
         )
+        self._drawn: dict[str, int] = {}
+        """The levels of the rollout in play."""
+        self.level_metrics: dict[str, int] = {}
         self.evaluations: list[Evaluation] = []
         self._scheduler = GroupScheduler({pool.name: pool.weight for pool in pools})
         self._rows = RowOrder(args.seed if args.data_seed is None else args.data_seed, args.shuffle_dataset)
@@ -84,14 +92,18 @@ class RunState:
 
     def next_groups(self, rng: Random) -> list[EpisodeSpec]:
         groups = self._args.episodes_per_rollout // self._args.num_generations
-        return self.specs(self._scheduler.deal(groups, self._args.envs_per_rollout), rng)
+        names, levels = self._scheduler.deal(groups, self._args.envs_per_rollout), self.curriculum.levels
+        self._drawn = {name: self.curriculum.draw(name, rng) for name in dict.fromkeys(names) if name in levels}
+        self.level_metrics = {f"env/{name}/complexity": levels[name] for name in self._drawn}
+        self.level_metrics |= {f"env/{name}/played_complexity": level for name, level in self._drawn.items()}
+        return self.specs(names, rng)
 
     def specs(self, names: Sequence[str], rng: Random) -> list[EpisodeSpec]:
         return [
             EpisodeSpec(
                 pool,
                 seed,
-                self.curriculum.levels.get(pool.name, 0),
+                self._drawn.get(pool.name) or self.curriculum.levels.get(pool.name, 0),
                 self._rows.next(pool.name, pool.num_tasks) if pool.task_set else None,
             )
             for pool, seed in zip(map(self._by_name.__getitem__, names), training_seeds(rng, len(names)), strict=True)
@@ -107,7 +119,8 @@ class RunState:
         # A level is better moved by the episodes that ended well than not at all.
         for name, score in scores_by_env([episode for episode in episodes if episode.error is None]).items():
             value = score.successes / score.episodes if self._args.curriculum_metric == "success" else score.mean_reward
-            if self._args.curriculum and value is not None:
+            is_current = self._drawn.get(name) == self.curriculum.levels.get(name)
+            if self._args.curriculum and value is not None and is_current:
                 self.curriculum.record(name, value)
             is_learning = score.successes or (self._by_name[name].task_set and name in with_signal)
             self._winless[name] = span = 0 if is_learning else self._winless.get(name, 0) + 1
@@ -141,6 +154,7 @@ class RunState:
             "settings": settings,
             "levels": self.curriculum.levels,
             "streaks": self.curriculum.streaks,
+            "revisions": {pool.name: pool.revision for pool in self.pools},
             "owed": self._scheduler.owed,
             "rows_dealt": self._rows.dealt,
             "winless": self._winless,
@@ -155,8 +169,15 @@ class RunState:
 
     def restore(self, record: dict[str, Any]) -> None:
         record = record | hidden(
-            {name: record[name] for name in ("levels", "streaks", "owed")}
+            {name: record[name] for name in ("levels", "streaks", "owed", "revisions")}
         )  # names may be addresses
+        for pool in self.pools if self._args.process_index == 0 else ():
+            if (before := record["revisions"].get(pool.name, 1)) != pool.revision:
+                warnings.warn(
+                    f"This run played revision {before} of {pool.name}, and goes on with revision {pool.revision}. "
+                    "Its results from before and after do not compare.",
+                    stacklevel=2,
+                )
         self.head_losses, self.warm_start = record["head_losses"], WarmStartProgress(**record["warm_start"])
         self.entropy, self._rows.dealt = EntropyControl(**record["entropy"]), record["rows_dealt"]
         self._winless, self._former_defaults = record["winless"], record["former_defaults"]
@@ -168,7 +189,7 @@ class RunState:
 
 
 def read_state(checkpoint: Path) -> dict[str, Any]:
-    return read_record(checkpoint / STATE_FILE, _FORMAT, {1: _from_format_1, 2: _from_format_2})
+    return read_record(checkpoint / STATE_FILE, _FORMAT, {1: _from_format_1, 2: _from_format_2, 3: _from_format_3})
 
 
 def _from_format_1(record: dict[str, Any]) -> dict[str, Any]:
@@ -183,10 +204,17 @@ def _from_format_1(record: dict[str, Any]) -> dict[str, Any]:
 
 def _from_format_2(record: dict[str, Any]) -> dict[str, Any]:
     added = {"warm_start_mistakes": 0.0}
-    return record | {
+    record = record | {
         "settings": record["settings"] | _NEW_IN_FORMAT_3 | added,
         "entropy": {"coef": 0.0},
         "rows_dealt": {},
         "former_defaults": record["former_defaults"] | added | {"router_aux_loss_coef": 0.0},
         "warm_start": {"is_over": bool(record["settings"]["warm_start_episodes"])},
     }
+    return _from_format_3(record)
+
+
+def _from_format_3(record: dict[str, Any]) -> dict[str, Any]:
+    settings = record["settings"] | {"curriculum_window": 1}
+    former = {name: settings[name] for name in ("curriculum_window", "max_complexity")}
+    return record | {"settings": settings, "revisions": {}, "former_defaults": record["former_defaults"] | former}

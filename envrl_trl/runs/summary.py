@@ -116,7 +116,7 @@ class Summary:
             self._draw(others[0], name, name.removeprefix("dynamics/"), marker=".")
         for name in levels if moved else ():
             self._draw(others[-1], name, name[4:].removesuffix("/complexity"), marker=".", drawstyle="steps-post")
-            others[-1].set(ylim=(0.5, 10.5), yticks=range(1, 11))
+            others[-1].yaxis.set_major_locator(MaxNLocator(integer=True))
         for axes, title in zip(figure.axes, titles, strict=True):
             axes.set(title=title, xlabel="rollout")
             axes.xaxis.set_major_locator(MaxNLocator(integer=True))

@@ -16,7 +16,7 @@ FIELDS = {
     "interaction": "why the next good move depends on what the last one showed or changed",
     "hidden_state": "what the agent cannot see at first, if anything",
     "commands": "two to five commands, each with its arguments, its cost and what it answers",
-    "winning": "what wins, what loses, and why blind players lose even at level 1",
+    "winning": "what wins, what loses, and why blind players and rules of thumb lose even at level 1",
     "knobs": "what grows from level 1 to 10 (length, structure, dependencies between moves), with both ends",
     "solver": "how a short, fast program wins every instance from the observations alone, and how the generator "
     "makes sure that it can",
@@ -38,7 +38,12 @@ def read_concept(reply: ModelReply, taken: Collection[str]) -> dict[str, str]:
     if not re.fullmatch(r"[A-Z][A-Za-z0-9]{2,39}", name):
         raise Unreadable(f"The name must be 3 to 40 ASCII letters and digits in CamelCase, not {excerpt(name, 60)}.")
     module = module_name(name)
-    if name in _RESERVED or keyword.iskeyword(name) or keyword.iskeyword(module) or re.search("^test|_test$", module):
+    if (
+        name in _RESERVED
+        or keyword.iskeyword(name)
+        or keyword.iskeyword(module)
+        or re.search("^test|_(test|shortcuts)$", module)
+    ):
         raise Unreadable(f"The name {name} means something else to Python, pytest or GymVerse. Choose another.")
     if name.lower() in {other.lower() for other in taken}:
         raise Unreadable(f"There is already an environment named {name}. Write a different concept.")

@@ -9,8 +9,6 @@ import json
 import re
 import subprocess
 import sys
-import threading
-import warnings
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,7 +16,8 @@ from gymverse_envs.core.errors import UsageError
 from gymverse_envs.core.packs import module_name
 from gymverse_envs.core.storage import write_whole
 from gymverse_verifiers.models.replies import ModelReply, Unreadable, fenced
-from gymverse_verifiers.subjects import unit_tests_of
+from gymverse_verifiers.subjects import shortcuts_of, unit_tests_of
+from gymverse_verifiers.syntax import parse
 
 DIVIDER = "# ==== tests ===="
 LEAST_TESTS = 3
@@ -38,8 +37,6 @@ _BARRED_NAMES = {"eval", "exec", "compile", "open", "input", "breakpoint", "glob
 _DIVIDER = re.compile(r"^# *=+ *tests *=+ *$", re.MULTILINE | re.IGNORECASE)
 _MOST_CHARACTERS = 40_000
 _MOST_COMPLAINTS = 10
-# Neither the warning filters nor, in Python 3.11, `ast.parse` can be shared by threads.
-_PARSING = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -47,10 +44,13 @@ class Draft:
     name: str
     source: str
     tests: str
+    shortcuts: str = ""
+    """The policies that beat earlier drafts."""
 
     def write(self, folder: Path) -> Path:
         file = folder / f"{module_name(self.name)}.py"
         texts = {file: self.source, unit_tests_of(file): self.tests}
+        texts |= {shortcuts_of(file): self.shortcuts} if self.shortcuts else {}
         for path, text in texts.items():
             if path.exists() and path.read_text("utf-8", "replace") != text:
                 raise UsageError(f"{path} is there already, and the run did not write it. Move it, and run again.")
@@ -90,12 +90,9 @@ def read_draft(reply: ModelReply, name: str) -> Draft:
 
 def _parse(text: str, file: str) -> ast.Module:
     try:
-        with _PARSING, warnings.catch_warnings(action="ignore"):
-            return ast.parse(text, file, feature_version=(3, 11))
-    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-        raise Unreadable(
-            f"{file} is not Python 3.11: {error} {(getattr(error, 'text', '') or '')[:200]}".strip()
-        ) from None
+        return parse(text, file)
+    except SyntaxError as error:
+        raise Unreadable(f"{file} is not Python 3.11: {error} {(error.text or '')[:200]}".strip()) from None
 
 
 def _check_names(tree: ast.Module, file: str, modules: tuple[str, ...]) -> None:

@@ -13,7 +13,7 @@ from gymverse_envs.core.storage import read_record, write_record
 FOLDER = "synthesis"
 MOST_SLOTS = 1000
 
-_FORMAT = 1
+_FORMAT, _SLOT_FORMAT = 1, 2
 _MOST_ROUNDS = 20
 
 
@@ -61,11 +61,12 @@ class RunFolder:
         write_record(self._plan_file, _FORMAT, asdict(plan))
 
     def save(self, slot: Slot) -> None:
-        write_record(self.path / "slots" / f"{slot.number:03}.json", _FORMAT, slot.to_dict())
+        write_record(self.path / "slots" / f"{slot.number:03}.json", _SLOT_FORMAT, slot.to_dict())
 
     def slots(self, wanted: Sequence[tuple[str, str, str]] = (), count: int = 0) -> list[Slot]:
         """Those stored, and new ones until there are `count` for each wanted domain, topic and split."""
-        stored = [Slot.from_dict(read_record(file, _FORMAT)) for file in self.path.glob("slots/[0-9]*.json")]
+        files = self.path.glob("slots/[0-9]*.json")
+        stored = [Slot.from_dict(read_record(file, _SLOT_FORMAT, {1: _from_format_1})) for file in files]
         slots = sorted(stored, key=lambda slot: slot.number)
         for domain, topic, split in wanted:
             have = sum((slot.domain, slot.topic, slot.split) == (domain, topic, split) for slot in slots)
@@ -73,3 +74,8 @@ class RunFolder:
                 slots.append(Slot(number=slots[-1].number + 1 if slots else 1, domain=domain, topic=topic, split=split))
                 self.save(slots[-1])
         return slots
+
+
+def _from_format_1(slot: dict[str, Any]) -> dict[str, Any]:
+    """A draft that passed a gate without opponents, and is not packed yet, goes before the gate again."""
+    return slot if slot["packed"] else slot | {"passed_gate": None}

@@ -27,6 +27,8 @@ class Slot:
     setbacks: list[Setback] = field(default_factory=list)
     passed_gate: dict[str, Any] | None = None
     """The gate's findings on the latest draft, kept while the judge is awaited."""
+    shortcuts: list[dict[str, str]] = field(default_factory=list)
+    """The policies that beat its drafts. Every later draft is held to them."""
     packed: bool = False
 
     @classmethod

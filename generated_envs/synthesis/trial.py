@@ -2,11 +2,14 @@
 
 import hashlib
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
 from generated_envs.synthesis.drafts import Draft
+from gymverse_verifiers.certificates import lacking
 from gymverse_verifiers.gate import find
 from gymverse_verifiers.settings import CERTIFICATE_SEEDS, LAST_FIRST_SEED, QUICK_SEEDS, Settings
 from gymverse_verifiers.specimen import Specimen
@@ -32,20 +35,23 @@ class Trial:
 
     @property
     def shortfalls(self) -> list[Check]:
-        """The failures or, if there are none, the checks that could not run."""
-        failed = [check for check in self.checks if check.status == "failed"]
-        return failed or [check for check in self.checks if check.status != "passed"]
+        return lacking(self.checks)
+
+
+@contextmanager
+def staged(draft: Draft) -> Iterator[Subject]:
+    with tempfile.TemporaryDirectory(prefix="gymverse-") as stage:
+        folder = Path(stage, _PACKAGE)
+        reference = f"{_PACKAGE}.{draft.write(folder).stem}:{draft.name}"
+        folder.joinpath("__init__.py").touch()
+        yield Subject(draft.name, {"reference": reference}, import_path=(stage,), files=(str(folder),))
 
 
 def try_draft(draft: Draft, settings: Settings, secret: str) -> Trial:
     """Each draft meets seeds that no earlier failure has shown to the model."""
     first_seed = int(hashlib.sha256(f"{secret}{draft}".encode()).hexdigest(), 16) % LAST_FIRST_SEED
     full = settings.seeds or CERTIFICATE_SEEDS
-    with tempfile.TemporaryDirectory(prefix="gymverse-") as stage:
-        folder = Path(stage, _PACKAGE)
-        reference = f"{_PACKAGE}.{draft.write(folder).stem}:{draft.name}"
-        folder.joinpath("__init__.py").touch()
-        subject = Subject(draft.name, {"reference": reference}, import_path=(stage,), files=(str(folder),))
+    with staged(draft) as subject:
         for seeds in sorted({min(QUICK_SEEDS, full), full}):
             used = replace(settings, seeds=seeds, first_seed=first_seed)
             findings = find(subject, used, wants_specimen=seeds == full)

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 
 from generated_envs.synthesis import prompts
 from generated_envs.synthesis.concepts import read_concept
@@ -11,12 +11,14 @@ from generated_envs.synthesis.neighbours import Neighbours
 from generated_envs.synthesis.pack import Pack
 from generated_envs.synthesis.run_folder import Plan, RunFolder
 from generated_envs.synthesis.slots import Setback, Slot
-from generated_envs.synthesis.trial import Trial, try_draft
+from generated_envs.synthesis.trial import Trial, staged, try_draft
 from gymverse_envs.rollout.conversation import Messages
 from gymverse_verifiers import rubric
 from gymverse_verifiers.isolation.apart import side_by_side
 from gymverse_verifiers.models.desk import Desk, Waiting
-from gymverse_verifiers.models.replies import ModelReply, Unreadable
+from gymverse_verifiers.models.replies import ModelReply, NoVerdict, Unreadable, fenced
+from gymverse_verifiers.opponents import cheating
+from gymverse_verifiers.opponents.policies import Policy, with_kept
 from gymverse_verifiers.settings import Settings
 from gymverse_verifiers.specimen import Specimen
 from gymverse_verifiers.verdicts import Check
@@ -65,7 +67,7 @@ class Workflow:
                 self.folder.save(slot)
         except Waiting:
             pass
-        except (ConnectionError, rubric.NoVerdict) as error:
+        except (ConnectionError, NoVerdict) as error:
             self.errors[slot.number] = str(error)
             self.tell(f"{slot.label}: {error}")
         except BaseException:
@@ -90,6 +92,8 @@ class Workflow:
             draft = read_draft(reply, slot.name)
         except Unreadable as error:
             return self._set_back(slot, "construction", str(error), reply.text)
+        if slot.shortcuts:
+            draft = replace(draft, shortcuts=with_kept("", [Policy(**policy) for policy in slot.shortcuts]))
         if slot.passed_gate:
             trial = Trial.from_dict(slot.passed_gate)
         else:
@@ -110,13 +114,25 @@ class Workflow:
         with self._comparing:
             if self._rejected_as_copy(slot, draft, trial.specimen):
                 return
-        verdict = rubric.judge(trial.specimen, self.desk.judge(self.plan.judge or self.plan.model))
+        ask = self.desk.judge(self.plan.judge or self.plan.model)
+        try:
+            with staged(draft) as subject:
+                attack = cheating.attack(subject, trial.settings, trial.specimen, ask)
+        except Waiting:
+            rubric.judge(trial.specimen, ask)  # so that both requests go into one Batch file
+            raise
+        if attack.status == "inconclusive":
+            raise NoVerdict(attack.detail)
+        if attack.status != "passed":
+            slot.shortcuts += map(asdict, cheating.shortcuts_of(attack))
+            return self._fail(slot, "gate", [attack], draft)
+        verdict = rubric.judge(trial.specimen, ask)
         if verdict.status != "passed":
             return self._fail(slot, "rubric", [verdict], draft)
         with self._comparing:
             if not self._rejected_as_copy(slot, draft, trial.specimen):
                 origin = {"made_by": "synthesis", "model": writer, "topic": slot.topic, "repairs": len(slot.repairs)}
-                self.pack.add(slot, draft, trial.specimen, trial.settings, [*trial.checks, verdict], origin)
+                self.pack.add(slot, draft, trial.specimen, trial.settings, [*trial.checks, attack, verdict], origin)
                 slot.packed = True
                 self.tell(f"{slot.label}: packed as {self.pack.env_id(slot)}.")
 
@@ -134,6 +150,9 @@ class Workflow:
 
     def _fail(self, slot: Slot, stage: str, checks: Sequence[Check], draft: Draft) -> None:
         problem = "\n".join(f"- {check.name}: {check.detail}" for check in checks)
+        if slot.shortcuts and any(check.name in ("cheating_model", "kept_shortcuts") for check in checks):
+            policies = fenced("\n\n".join(policy["code"] for policy in slot.shortcuts), "python")
+            problem += f"\n\nThese policies are kept as tests, so leave the commands that they use:\n\n{policies}"
         self._set_back(slot, stage, problem, str(draft), tuple(check.name for check in checks))
 
     def _set_back(self, slot: Slot, stage: str, problem: str, shown: str, checks: tuple[str, ...] = ()) -> None:

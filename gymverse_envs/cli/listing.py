@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from gymverse_envs.cli.options import Parser
 from gymverse_envs.core.packs import DOMAINS, SPLITS, installed
 from gymverse_envs.core.registry import BENCHMARKS, MIXTURES, list_envs
-from gymverse_envs.core.task import summary_of
+from gymverse_envs.core.task import summary_of, top_of
 from gymverse_envs.evaluation.report import table
 
 
@@ -20,7 +20,8 @@ def run(argv: Sequence[str]) -> int:
 
     listings = [installed()[env_id] for env_id in list_envs(args.domain, args.split, namespace=None)]
     envs = [
-        {"id": item.env_id, "domain": item.domain, "split": item.split, "summary": summary_of(item.load())}
+        {"id": item.env_id, "domain": item.domain, "split": item.split}
+        | {"max_complexity": top_of(item.load()), "summary": summary_of(item.load())}
         for item in listings
     ]
     mixtures = [
@@ -32,7 +33,11 @@ def run(argv: Sequence[str]) -> int:
     if args.json:
         print(json.dumps({"environments": envs, "mixtures": mixtures, "benchmarks": benchmarks}, indent=2))
         return 0
-    print(table([("environment", "domain", "split", "task"), *(tuple(env.values()) for env in envs)]))
+    print(
+        table(
+            [("environment", "domain", "split", "top level", "task"), *(tuple(map(str, env.values())) for env in envs)]
+        )
+    )
     if mixtures:
         members = [(mixture["id"], str(len(mixture["members"]))) for mixture in mixtures]
         print(f"\n{table([('mixture', 'members'), *members])}")

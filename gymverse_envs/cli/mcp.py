@@ -10,7 +10,7 @@ from itertools import count
 from gymverse_envs.cli.options import Parser
 from gymverse_envs.core.errors import check_count, require_extra
 from gymverse_envs.core.levels import check_level
-from gymverse_envs.rollout.pools import load_entries
+from gymverse_envs.rollout.pools import at_level, load_entries
 from gymverse_envs.serving.tool_play import ToolPlay
 
 
@@ -18,7 +18,7 @@ def run(argv: Sequence[str]) -> int:
     """Offer an environment's commands to an MCP host, over standard input and output."""
     parser = Parser("mcp", run.__doc__, "GymVerse/Mastermind-v0 --complexity 3")
     parser.add_argument("env", metavar="ENV", help="an id, module:callable or path/to/file.py:callable")
-    parser.add_argument("--complexity", type=int, help="the level, from 1 to 10")
+    parser.add_argument("--complexity", type=int, help="the level, up to the top that `gymverse list` shows")
     parser.add_argument("--seed", type=int, help="of the first episode; each next one has the next (default: any)")
     parser.add_env_args()
     args = parser.read(argv)
@@ -29,7 +29,7 @@ def run(argv: Sequence[str]) -> int:
 
     with _output_diverted():
         (pools,) = load_entries(args.env, dict(args.env_arg))
-        play = ToolPlay(pools, [START])
+        play = ToolPlay(at_level(pools, level), [START])
     serve_mcp(play, count(seed), level)
     return 0
 

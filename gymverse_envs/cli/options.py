@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 
 from gymverse_envs.core.deadlines import DEFAULT_STEP_TIMEOUT
 from gymverse_envs.core.errors import UsageError, suggestion
-from gymverse_envs.core.levels import check_level
+from gymverse_envs.core.levels import HIGHEST_TOP, check_level
 from gymverse_envs.core.redaction import hidden
 from gymverse_envs.rollout.prompt import LAYOUTS
 
@@ -78,9 +78,9 @@ def read_levels(text: str) -> list[int]:
     levels: list[int] = []
     for part in filter(None, re.split(r"[\s,;]+", text)):
         if not (match := re.fullmatch(r"(-?[0-9]{1,9})(?:-([0-9]{1,9}))?", part)):
-            raise UsageError(f"complexity must be levels from 1 to 10, written as 3 or 1,5,10 or 1-4; not {text!r}.")
+            raise UsageError(f"complexity must be levels, written as 3 or 1,5,10 or 1-4; not {text!r}.")
         first, last = sorted(check_level(int(end)) for end in (match[1], match[2] or match[1]))
-        levels += range(first, last + 1)
+        levels += [*range(first, min(last, HIGHEST_TOP)), last]  # what is past every top is refused later, by its own
     return levels
 
 

@@ -8,7 +8,7 @@ from gymverse_envs.cli.options import Parser
 from gymverse_envs.core.errors import check_count
 from gymverse_envs.core.levels import check_level
 from gymverse_envs.core.registry import draw_member
-from gymverse_envs.rollout.pools import load_entries
+from gymverse_envs.rollout.pools import at_level, load_entries
 from gymverse_envs.rollout.replies import Reply
 from gymverse_envs.rollout.trajectory import EpisodeSpec, Trajectory
 
@@ -17,7 +17,7 @@ def run(argv: Sequence[str]) -> int:
     """Play one episode in the terminal."""
     parser = Parser("play", run.__doc__, "GymVerse/Mastermind-v0 --complexity 3")
     parser.add_argument("env", metavar="ENV", help="an id, module:callable or path/to/file.py:callable")
-    parser.add_argument("--complexity", type=int, help="the level, from 1 to 10")
+    parser.add_argument("--complexity", type=int, help="the level, up to the top that `gymverse list` shows")
     parser.add_argument("--seed", type=int, help="which instance to play (default: any)")
     parser.add_env_args()
     args = parser.read(argv)
@@ -25,7 +25,7 @@ def run(argv: Sequence[str]) -> int:
     seed = secrets.randbelow(10**6) if args.seed is None else check_count("seed", args.seed, least=0)
 
     (pools,) = load_entries(args.env, dict(args.env_arg))
-    with closing(draw_member(pools, seed)) as pool:
+    with closing(draw_member(at_level(pools, level), seed)) as pool:
         trajectory = Trajectory(EpisodeSpec(pool, seed, pool.complexity and (level or pool.complexity))).start()
         episode = trajectory.episode
         print(f"{episode.env_id}, seed {seed}. Ctrl-D quits.\n\n{episode.final_observation}")

@@ -52,3 +52,8 @@ def flag_in(info: Mapping[str, Any], name: str) -> bool | None:
     if isinstance(value, str | bytes) or value not in (False, True):
         raise TypeError(f'info["{name}"] must be True or False, not {value!r:.40}')
     return bool(value)
+
+
+def revision_in(info: Mapping[str, Any]) -> int | None:
+    """Other people's environments may use the same key for something else, such as a commit."""
+    return revision if type(revision := info.get("revision")) is int else None

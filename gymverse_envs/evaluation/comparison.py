@@ -149,6 +149,8 @@ def _require_comparable(baseline: Results, other: Results) -> None:
         theirs = other.played[instance][0]
         if _rules(ours) != _rules(theirs):
             raise UsageError(f"{both}: {ours.name} had the arguments {ours.env_args} and {theirs.env_args}.")
+        if len(revisions := sorted({ours.revision or 1, theirs.revision or 1})) > 1:
+            raise UsageError(f"{both}: they played revisions {revisions[0]} and {revisions[1]} of {ours.name}.")
         if ours.instance != theirs.instance:
             raise UsageError(f"{both}: seed {ours.seed} of {ours.name} gave them different instances.")
 

@@ -64,6 +64,15 @@ class EvaluationFolder:
                 "output folder. If the change cannot affect play, pass --reuse (reuse=True in Python)."
             )
 
+    def require_revisions(self, episodes: Iterable[Episode], revisions: Mapping[str, int]) -> None:
+        """One rate must not stand for two revisions of an environment."""
+        for episode in episodes:
+            if episode.steps and (before := episode.revision or 1) != (now := revisions.get(episode.name, before)):
+                raise UsageError(
+                    f"{self._path} holds episodes of revision {before} of {episode.name}, which is now at revision "
+                    f"{now}. They can still be read, but not added to. Choose another output folder."
+                )
+
     def begin(self, settings: dict[str, Any], fingerprints: Mapping[str, str], episodes: Sequence[Episode]) -> None:
         if not any(episode.steps for episode in episodes):
             self._fingerprints = {}

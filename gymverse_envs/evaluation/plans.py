@@ -7,7 +7,7 @@ from random import Random
 from gymverse_envs.core.errors import UsageError
 from gymverse_envs.core.levels import check_level
 from gymverse_envs.rollout.loop import EVALUATION_SEEDS
-from gymverse_envs.rollout.pools import EnvPool
+from gymverse_envs.rollout.pools import EnvPool, at_level
 from gymverse_envs.rollout.trajectory import EpisodeSpec
 
 MAX_EPISODES = 1_000_000
@@ -34,8 +34,9 @@ def plan_evaluation(
     """The same seeds serve every environment and level. They are never among those that training draws."""
     first = Random(f"evaluation/{seed}").randrange(len(EVALUATION_SEEDS) - MAX_EPISODES)
     specs = []
-    for pools in entries:
+    for entry in entries:
         for level in levels or [0]:
+            pools = at_level(entry, level)
             if pools[0].num_tasks:
                 chosen = 0 if pools[0].task_set else level or usual_level(pools[0])
                 for index, task in enumerate(_some_tasks(pools[0], chosen, episodes, seed)):

@@ -126,6 +126,8 @@ def evaluate(
         missing = [spec for spec in specs if key_for(spec) not in finished]
         reused, notes = len(specs) - len(missing), []
         if missing:
+            if folder:
+                folder.require_revisions(results.values(), {pool.name: pool.revision for pool in pools})
             options = AgentOptions(
                 prompt=prompt,
                 temperature=temperature,

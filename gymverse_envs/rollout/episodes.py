@@ -45,6 +45,8 @@ class Episode:
     env_id: str
     seed: int
     complexity: int = 0
+    revision: int | None = None
+    """The environment's `info["revision"]`. An episode without one counts as being of the first."""
     success: bool = False
     steps: list[Step] = field(default_factory=list)
     final_observation: str = ""

@@ -19,6 +19,8 @@ from gymverse_envs.adapters.task_set import TaskSet
 from gymverse_envs.core.deadlines import DEFAULT_STEP_TIMEOUT, HangError, Watchdog, untimed
 from gymverse_envs.core.env import TaskEnv
 from gymverse_envs.core.errors import UsageError, describe, suggestion
+from gymverse_envs.core.levels import check_level_of, top_in
+from gymverse_envs.core.outcome import revision_in
 from gymverse_envs.core.packs import installed
 from gymverse_envs.core.redaction import hidden
 from gymverse_envs.core.references import load_module, load_reference
@@ -43,6 +45,9 @@ class EnvPool:
     raw_replies: bool = False
     complexity: int = 0
     """The level that it reports when left alone; 0 if it has no levels."""
+    top: int = 0
+    """Its highest level; 0 if it has no levels."""
+    revision: int = 1
     env_id: str = ""
     num_tasks: int = 0
     """0 unless it is a benchmark or a task set."""
@@ -140,6 +145,14 @@ def distinct(entries: Iterable[Iterable[EnvPool]]) -> list[EnvPool]:
     return list(dict.fromkeys(pool for pools in entries for pool in pools))
 
 
+def at_level(pools: Sequence[EnvPool], level: int | None, name: str = "complexity") -> Sequence[EnvPool]:
+    """Those of an entry's pools that can play a level. One that has no levels plays whichever is asked for."""
+    if level and (top := max(pool.top for pool in pools)):
+        check_level_of(pools[0].name if len(pools) == 1 else "the mixture", top, level, name)
+        return [pool for pool in pools if level <= pool.top]
+    return pools
+
+
 def task_sets_of(pools: Iterable[EnvPool]) -> list[TaskSet]:
     return [pool.task_set for pool in pools if pool.task_set]
 
@@ -178,7 +191,8 @@ def _load_entry(entry: Any, env_args: Mapping[str, Any], raw_replies: bool, purp
         kwargs = _for_evaluation(found, kwargs, purpose == "validation")
     named: dict[str, str | Callable[..., Any]]
     if isinstance(found, str) and found in MIXTURES:
-        members = make_mixture(found, kwargs.pop("split", None)).members
+        level = kwargs.get("complexity", 1)
+        members = make_mixture(found, kwargs.pop("split", None), complexity=level).members_at(level)
         named = {f"{name}/{member}" if name else member: member for member in members}
     else:
         usual = found if isinstance(found, str) else target if isinstance(target, str) else _name_of(found)
@@ -264,6 +278,7 @@ def _probe(pool: EnvPool, watchdog: Watchdog) -> None:
     pool.env_id = str(info.get("env_id", pool.name))
     inner = getattr(env, "unwrapped", env)
     pool.num_tasks = inner.num_tasks if hasattr(inner, "tasks_at") else 0
+    pool.top, pool.revision = top_in(info), revision_in(info) or 1
     pool.is_served = bool(getattr(env, "metadata", {}).get("served"))
     listing = installed().get(pool.env_id)
     split = f"{listing.split} environment, on evaluation seeds" if listing else "evaluation seeds"

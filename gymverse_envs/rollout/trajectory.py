@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 
 from gymverse_envs.adapters.task_set import Attempt
 from gymverse_envs.core.errors import describe
-from gymverse_envs.core.outcome import flag_in, is_win
+from gymverse_envs.core.outcome import flag_in, is_win, revision_in
 from gymverse_envs.core.replies import finished_part, tagged_action, without_reasoning
 from gymverse_envs.core.tools import ACT, own_tools
 from gymverse_envs.rollout.episodes import Episode, Step
@@ -153,6 +153,7 @@ class Trajectory:
                     own_tools(self.env),
                 )
             episode.env_id = str(info.get("env_id", episode.env_id))
+            episode.revision = revision_in(info)
             # Where the environment does not say which part is the task, all of its first observation must be kept.
             episode.task = str(info.get("instructions") or observation)
             if self.pool.num_tasks:

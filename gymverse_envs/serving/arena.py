@@ -144,7 +144,10 @@ class Arena:
         offer = self.offer(request["env_id"])
         # Other people's environments may hand the seed to a generator that takes only 32 bits.
         seed = request.get("seed", secrets.randbits(31 if offer.description["group"] == "other" else 63))
-        pool = offer.source_for(seed)
+        try:
+            pool = offer.source_for(seed, request.get("complexity"))
+        except UsageError as error:
+            raise bad_request(str(error)) from None
         arguments = {name: request[name] for name in ("feedback", "reward") if name in request}
         options = {name: request[name] for name in ("complexity", "task") if name in request}
         if "complexity" in options and not offer.description["has_levels"]:

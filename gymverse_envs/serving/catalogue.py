@@ -10,7 +10,7 @@ from gymverse_envs.core.packs import installed
 from gymverse_envs.core.registry import draw_member
 from gymverse_envs.core.task import summary_of
 from gymverse_envs.core.tools import own_tools
-from gymverse_envs.rollout.pools import Entry, EnvPool, distinct, load_entries
+from gymverse_envs.rollout.pools import Entry, EnvPool, at_level, distinct, load_entries
 
 
 @dataclass(frozen=True)
@@ -20,8 +20,8 @@ class Offer:
     pools: list[EnvPool]
     description: dict[str, Any]
 
-    def source_for(self, seed: int) -> EnvPool:
-        return draw_member(self.pools, seed)
+    def source_for(self, seed: int, level: int | None) -> EnvPool:
+        return draw_member(at_level(self.pools, level), seed)
 
 
 def offers_of(entries: Iterable[Entry], env_args: Mapping[str, Any] | None = None) -> dict[str, Offer]:
@@ -38,7 +38,8 @@ def offers_of(entries: Iterable[Entry], env_args: Mapping[str, Any] | None = Non
         if name in offers and offers[name].pools != pools:
             raise UsageError(f'Two different entries are called {name}. Give each a name: {{"id": ..., "name": ...}}.')
         mixed = {"id": name, "group": "mixture", "summary": f"One of {len(pools)} environments, drawn by the seed."}
-        offers[name] = Offer(pools, singles[pools[0].name].description | mixed | {"tools": None})
+        own = {"tools": None, "max_complexity": max(pool.top for pool in pools)}
+        offers[name] = Offer(pools, singles[pools[0].name].description | mixed | own)
     for pool in distinct(loaded):
         pool.close()
     return offers | singles
@@ -53,6 +54,7 @@ def _describe(pool: EnvPool) -> dict[str, Any]:
         "group": listing.domain if listing else "benchmark" if pool.num_tasks else "other",
         "summary": summary_of(getattr(inner, "_task_class", type(inner))),
         "has_levels": bool(pool.complexity or pool.num_tasks),
+        "max_complexity": pool.top,
         "num_tasks": pool.num_tasks,
         "protocol": pool.protocol,
         "has_solver": has_solver(pool),

@@ -6,7 +6,6 @@ from importlib.metadata import version
 from typing import Any
 
 from gymverse_envs.core.errors import suggestion
-from gymverse_envs.core.levels import HIGHEST_TOP
 
 MAX_BODY_BYTES = 2**21
 
@@ -44,7 +43,7 @@ START = _object(
     {"env_id": _TEXT},
     {
         "seed": _whole(0, _MOST, "Picks the instance. Without it, the server draws one and keeps it secret."),
-        "complexity": _whole(1, HIGHEST_TOP, "The level."),
+        "complexity": _whole(1, _MOST, "The level, up to the environment's `max_complexity`."),
         "task": _whole(0, _MOST, "A benchmark's task, in place of the one that the seed picks."),
         "seal": {**_TEXT, "description": "A secret. While the episode lasts, no one without it may play its instance."},
         "feedback": {**_TEXT, "enum": ["informative", "terse"]},
@@ -60,7 +59,7 @@ INFO = _object(
     {"turn": _WHOLE},
     {
         **dict.fromkeys(("env_id", "instructions", "action", "task_type"), _TEXT),
-        **dict.fromkeys(("complexity", "max_turns", "task"), _WHOLE),
+        **dict.fromkeys(("revision", "complexity", "max_complexity", "max_turns", "task"), _WHOLE),
         **{"success": _FLAG, "valid": _FLAG, "score": _NUMBER, "admissible_actions": _list(_TEXT)},
     },
 )
@@ -69,7 +68,7 @@ _ENV = _object(
     {
         **dict.fromkeys(("id", "group", "summary"), _TEXT),
         **dict.fromkeys(("has_levels", "has_solver", "raw_replies", "list_actions"), _FLAG),
-        "num_tasks": _WHOLE,
+        **dict.fromkeys(("max_complexity", "num_tasks"), _WHOLE),
         "protocol": _object({"split": _TEXT, "scoring": _TEXT}),
         "tools": {"type": ["array", "null"], "items": {"type": "object"}},
     }

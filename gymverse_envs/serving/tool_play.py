@@ -8,7 +8,7 @@ from gymverse_envs.core.levels import check_level
 from gymverse_envs.core.registry import draw_member
 from gymverse_envs.core.tools import ACT, own_tools
 from gymverse_envs.rollout.episodes import Episode
-from gymverse_envs.rollout.pools import EnvPool
+from gymverse_envs.rollout.pools import EnvPool, at_level
 from gymverse_envs.rollout.replies import Reply
 from gymverse_envs.rollout.trajectory import EpisodeSpec, Trajectory
 
@@ -33,8 +33,9 @@ class ToolPlay:
         return self._trajectory is not None and not self._trajectory.over
 
     def start(self, seed: int, complexity: int | None = None) -> str:
-        pool = draw_member(self._pools, seed)
-        level = pool.complexity if complexity is None else check_level(complexity)
+        asked = None if complexity is None else check_level(complexity)
+        pool = draw_member(at_level(self._pools, asked), seed)
+        level = asked or pool.complexity
         has_levels = pool.complexity or pool.num_tasks
         if self._trajectory is not None and not self._trajectory.over:
             self._trajectory.pool.give_back(self._trajectory.env)

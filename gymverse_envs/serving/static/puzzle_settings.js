@@ -3,18 +3,20 @@
 import { byId, offer } from "./dom.js";
 import { joined, shortName } from "./wording.js";
 
-const LEVELS = new Map([
-  ["", "default"],
-  ...Array.from({ length: 10 }, (_, index) => [`${index + 1}`, `${index + 1}`]),
-]);
+const levelsOf = (env) =>
+  new Map([
+    ["", "default"],
+    ...Array.from({ length: env.max_complexity }, (_, index) => [`${index + 1}`, `${index + 1}`]),
+  ]);
 
 export const drawnSeed = () => String(Math.floor(Math.random() * 1e6));
 
 /** The puzzle of that environment which the form describes. */
 export function puzzleInForm(env) {
+  const level = byId("level").value;
   return {
     env: env.id,
-    level: env.has_levels ? byId("level").value : "",
+    level: env.has_levels && level ? `${Math.min(level, env.max_complexity)}` : "",
     seed: byId("seed").value.trim() || drawnSeed(),
   };
 }
@@ -22,7 +24,7 @@ export function puzzleInForm(env) {
 export function drawSettings(env, puzzle, showsSolver) {
   byId("name").textContent = shortName(env.id);
   byId("summary").textContent = env.summary;
-  offer(byId("level"), LEVELS, puzzle.level);
+  offer(byId("level"), levelsOf(env), puzzle.level);
   byId("level").disabled = !env.has_levels;
   byId("seed").value = puzzle.seed;
   byId("watch").disabled = !(showsSolver && env.has_solver);
