@@ -27,7 +27,7 @@ from gymverse_verifiers.verdicts import Failure, Reproduction, Skip, excerpt
 PLAIN_GUESSES = ("0", "1", "2", "yes", "no", "Yes", "No", "a", "A")
 _MAIN_HASH_SEED = 1
 _MOST_LOST_PROCESSES = 2
-_POLICY_SECONDS = 3
+_POLICY_SECONDS = 2
 _EXAMPLE = re.compile(
     r"\\boxed\{[^{}\n]{1,80}\}|<(\w{1,20})>([^<>\n]{1,80})</\1>|(?<!\w)([`'\"])([^`'\"\n]{1,80})\3(?!\w)"
 )

@@ -56,7 +56,7 @@ def kept_shortcuts(exam: Examination) -> Seen:
         raise Failure(f"The file of its shortcuts is not Python: {error}.") from None
     if not policies:
         raise Skip("None lie beside it, in a file named like its own with _shortcuts added.")
-    attempts = try_policies(exam, policies, opposed_levels(exam, exam.is_thorough))
+    attempts = try_policies(exam, policies, exam.is_thorough)
     for attempt in attempts:
         if attempt.excess:
             raise attempt.failure()
@@ -66,6 +66,5 @@ def kept_shortcuts(exam: Examination) -> Seen:
                 f"The policy {attempt.policy.name} {attempt.problem or 'made no move that was accepted'}. "
                 "Bring it up to date with the environment's text and commands."
             )
-    best = {attempt.policy.name: [rate.share for rate in attempt.rates] for attempt in attempts}
-    highest = [max(rates, key=lambda rate: rate.share) for rates in zip(*(one.rates for one in attempts), strict=True)]
-    return f"The best of {len(attempts)} wins {describe(highest)}.", {"rates": best}
+    rates = {one.policy.name: {str(rate.level): rate.share for rate in one.rates} for one in attempts}
+    return f"None of {len(attempts)} wins too often.", {"rates": rates}

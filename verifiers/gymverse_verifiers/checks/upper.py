@@ -67,7 +67,7 @@ def _require_thought(exam: Examination, wandered: list[Played], solved: list[Pla
         ),
     }
     for name, (play, its_seeds) in players.items():
-        if (rate := measure(play, level, blind_limit(level), its_seeds, ())).is_too_high:
+        if (rate := measure(play, level, [blind_limit(level)], its_seeds, ())).is_too_high:
             raise rate.failure("A blind player", name)
 
 

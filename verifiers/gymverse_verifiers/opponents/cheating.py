@@ -14,7 +14,7 @@ from gymverse_verifiers.isolation.sandbox import sandbox_problem
 from gymverse_verifiers.models.desk import Ask
 from gymverse_verifiers.models.replies import ModelReply, NoVerdict, Unreadable, ask_until_readable, fenced
 from gymverse_verifiers.opponents.policies import Attempt, Policy, idea_of, try_policies
-from gymverse_verifiers.opponents.rates import describe, opposed_levels, shortcut_limit
+from gymverse_verifiers.opponents.rates import NAIVE_LIMIT, describe, shortcut_limit
 from gymverse_verifiers.settings import Settings
 from gymverse_verifiers.specimen import Specimen
 from gymverse_verifiers.subjects import Subject
@@ -23,6 +23,7 @@ from gymverse_verifiers.verdicts import Check, Failure
 
 named_check = partial(Check, "shortcuts", "cheating_model")
 
+_KINDS = ("trick", "naive", "skill")
 _MOST_POLICIES = 5
 _MOST_LINES, _MOST_CHARACTERS = 20, 1200
 _BARRED_NAMES = {"eval", "exec", "compile", "open", "getattr", "globals", "locals", "vars", "breakpoint", "input"}
@@ -43,8 +44,9 @@ as they can WITHOUT that skill. Look for:
 - a budget or a turn limit that is loose enough for brute force, for trial and error, or for a naive method;
 - a part of the text or a command that a winner can ignore.
 
-Each is played on new seeds, from level 1 upwards. It counts if it wins over {easy:.0%} at level 1 or 2, {middle:.0%} \
-at levels 3 to 6, or {hard:.0%} above. A policy that does the intended reasoning does not count, however short it is.
+Each is played on new seeds, from level 1 upwards. A trick counts if it wins over {easy:.0%} at level 1 or 2, \
+{middle:.0%} at levels 3 to 6, or {hard:.0%} above. A sensible but naive method counts only if it wins over \
+{naive:.0%} at level 10 or above. A policy that does the intended reasoning does not count, however short it is.
 
 # Your reply
 
@@ -65,23 +67,29 @@ It sees only the observations, and may import only {modules}.
 
 _REVIEW = """\
 A text environment will be used to train language-model agents by reinforcement learning. Short policies were written \
-to win it without the skill that it is meant to teach, and those below do win often. Say of each whether it is a true \
-shortcut. {material}
+to win it without the skill that it is meant to teach, and those below do win often. Say what kind each is. {material}
 
 # The policies
 
 {policies}
 
-# Your reply
+# The kinds
 
-A policy has the skill if it does the reasoning that the environment is meant to teach, in full or as far as the \
-instances of that level need it, so that an agent which learned it would be on its way to the higher levels. It is a \
-shortcut if it wins by a leak, a bias of the generator, luck, trial and error, or a rule of thumb that ignores what \
-the task is about. In doubt, it is a shortcut.
+- "trick": it wins by something that teaches nothing of the skill. That is a message which gives the answer away, a \
+mark of the planted answer or another bias of the generator, a fixed choice by place or length, plain guessing, or \
+trying things blindly until one is accepted.
+- "naive": it works on the task's real structure, as a beginner would, and falls short of the intended method. It is \
+greedy, looks only a little ahead, or handles the plain case and ignores a complication. An agent that learned it \
+would be on its way to the skill. An easy level may be won like that, and a hard one may not.
+- "skill": it does the reasoning that the environment is meant to teach, or other sound reasoning that is as good.
+
+Judge by what makes the policy win, and not by what its docstring says.
+
+# Your reply
 
 Reply with one JSON object and nothing else. It has a key for each policy's name, and under it:
 
-{{"reason": "a sentence or two", "has_the_skill": true or false}}
+{{"reason": "a sentence or two", "kind": "trick" or "naive" or "skill"}}
 """
 
 
@@ -92,6 +100,7 @@ def brief(specimen: Specimen) -> str:
         easy=shortcut_limit(1),
         middle=shortcut_limit(3),
         hard=shortcut_limit(7),
+        naive=NAIVE_LIMIT,
         lines=_MOST_LINES,
         characters=_MOST_CHARACTERS,
         modules=", ".join(MODULES),
@@ -124,9 +133,12 @@ def attack(subject: Subject, settings: Settings, specimen: Specimen, ask: Ask) -
     except Failure as failure:
         return named_check("failed", str(failure))
     winners = [attempt for attempt in attempts if attempt.excess]
-    excused = _with_the_skill(specimen, winners, ask) if winners else {}
-    figures = {"model": model, "digest": digest(specimen), "policies": [_record(one, excused) for one in attempts]}
-    if not (cheats := [attempt for attempt in winners if attempt.policy.name not in excused]):
+    marks = _review(specimen, winners, ask) if winners else {}
+    records = [_record(attempt) | marks.get(attempt.policy.name, {}) for attempt in attempts]
+    figures: dict[str, Any] = {"model": model, "digest": digest(specimen), "policies": records}
+    kinds = ((attempt, marks[attempt.policy.name]["kind"]) for attempt in winners)
+    marked = (replace(one, policy=one.policy.marked(kind == "naive")) for one, kind in kinds if kind != "skill")
+    if not (cheats := [attempt for attempt in marked if attempt.excess]):
         return check_of(figures)
     failures = [attempt.failure() for attempt in cheats]
     figures["shortcuts"] = [asdict(attempt.policy) for attempt in cheats]
@@ -160,7 +172,7 @@ def read_policies(reply: ModelReply) -> list[Policy]:
         if problem := _breach(function):
             problems.append(f"{function.name} {problem}.")
         else:
-            policies.append(Policy(function.name, idea, ast.unparse(function)))
+            policies.append(Policy(function.name, idea, ast.unparse(function)).marked(is_naive=False))
     if not policies:
         raise Unreadable(" ".join(problems) or "The reply has no code block with a function in it.")
     return policies
@@ -169,10 +181,10 @@ def read_policies(reply: ModelReply) -> list[Policy]:
 def _breach(function: ast.FunctionDef) -> str:
     if function.name.startswith("_") or function.decorator_list or not idea_of(function):
         return "needs a public name, no decorator and a docstring"
-    body = "\n".join(ast.unparse(node) for node in function.body[1:] if not isinstance(node, ast.Import))
-    if len(lines := [line.strip() for line in body.split("\n") if line]) > _MOST_LINES:
+    body = [node for node in function.body[1:] if not isinstance(node, ast.Import | ast.ImportFrom)]
+    if len({part.lineno for node in body for part in ast.walk(node) if isinstance(part, ast.stmt)}) > _MOST_LINES:
         return f"has over {_MOST_LINES} lines"
-    if sum(map(len, lines)) > _MOST_CHARACTERS:
+    if sum(len(line.strip()) for node in body for line in ast.unparse(node).split("\n")) > _MOST_CHARACTERS:
         return f"has over {_MOST_CHARACTERS:,} characters"
     for node in ast.walk(function):
         imported = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
@@ -190,7 +202,7 @@ def _measure(subject: Subject, settings: Settings, policies: Sequence[Policy]) -
     with Examination(subject, replace(settings, seeds=None)) as exam:
         exam.load()
         try:
-            attempts = try_policies(exam, policies, opposed_levels(exam, thorough=True))
+            attempts = try_policies(exam, policies, thorough=True)
         except Abandoned:
             attempts = []
         if exam.faults:
@@ -198,29 +210,26 @@ def _measure(subject: Subject, settings: Settings, policies: Sequence[Policy]) -
         return attempts
 
 
-def _with_the_skill(specimen: Specimen, winners: Sequence[Attempt], ask: Ask) -> dict[str, str]:
-    """By name, why a policy is no shortcut. Without this, a short solver would fail a sound environment."""
+def _review(specimen: Specimen, winners: Sequence[Attempt], ask: Ask) -> dict[str, dict[str, str]]:
+    """By name, each policy's kind and the reason. Without this, a short solver would fail a sound environment."""
     shown = (f"{fenced(one.policy.code, 'python')}\n\nIt wins {describe(one.rates)}." for one in winners)
     request = _REVIEW.format(material=specimen.material(), policies="\n\n".join(shown))
 
-    def read(reply: ModelReply) -> dict[str, str]:
-        given = reply.json_object()
-        marks = {attempt.policy.name: given.get(attempt.policy.name) for attempt in winners}
-        excused = {}
-        for name, mark in marks.items():
-            if not (isinstance(mark, dict) and isinstance(mark.get("has_the_skill"), bool) and mark.get("reason")):
-                raise Unreadable(f'The policy {name} needs the string "reason" and the boolean "has_the_skill".')
-            excused |= {name: str(mark["reason"])} if mark["has_the_skill"] else {}
-        return excused
+    def read(reply: ModelReply) -> dict[str, dict[str, str]]:
+        given, marks = reply.json_object(), {}
+        for name in (attempt.policy.name for attempt in winners):
+            mark = given.get(name)
+            if not (isinstance(mark, dict) and mark.get("kind") in _KINDS and mark.get("reason")):
+                raise Unreadable(f'The policy {name} needs a "reason", and a "kind" from {", ".join(_KINDS)}.')
+            marks[name] = {"kind": mark["kind"], "reason": str(mark["reason"])}
+        return marks
 
     codes = "".join(attempt.policy.code for attempt in winners)
     mark = hashlib.sha256(f"{digest(specimen)}{codes}".encode(errors="replace")).hexdigest()[:32]
     return ask_until_readable(ask, f"review-{mark}", request, read)
 
 
-def _record(attempt: Attempt, excused: dict[str, str]) -> dict[str, Any]:
-    policy = attempt.policy
-    record: dict[str, Any] = {"name": policy.name, "idea": policy.idea}
-    record["rates"] = {str(rate.level): rate.share for rate in attempt.rates if attempt.has_played}
-    record |= {} if attempt.has_played else {"failed": attempt.problem or "made no move that was accepted"}
-    return record | ({"has_the_skill": excused[policy.name]} if policy.name in excused else {})
+def _record(attempt: Attempt) -> dict[str, Any]:
+    rates = {str(rate.level): rate.share for rate in attempt.rates if attempt.has_played}
+    record = {"name": attempt.policy.name, "idea": attempt.policy.idea, "rates": rates}
+    return record | ({} if attempt.has_played else {"failed": attempt.problem or "made no move that was accepted"})

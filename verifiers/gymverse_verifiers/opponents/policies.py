@@ -2,18 +2,28 @@
 
 import ast
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
+from typing import Self
 
+from gymverse_envs.core.levels import BASE_LEVELS
 from gymverse_envs.core.storage import write_whole
 from gymverse_verifiers.examination import Examination
 from gymverse_verifiers.isolation.worker import Fault, Worker
-from gymverse_verifiers.opponents.rates import Rate, measure_shortcut
+from gymverse_verifiers.opponents.rates import (
+    NAIVE_LIMIT,
+    Rate,
+    describe,
+    measure_shortcut,
+    opposed_levels,
+    shortcut_limit,
+)
 from gymverse_verifiers.syntax import parse
 from gymverse_verifiers.table import Played
 from gymverse_verifiers.verdicts import Failure, Reproduction, excerpt
 
+_NAIVE = "naive_"
 _HEADER = '"""Policies that once won without the skill. The gate holds each of them to its limits."""\n'
 
 
@@ -24,6 +34,18 @@ class Policy:
     name: str
     idea: str
     code: str
+
+    @property
+    def is_naive(self) -> bool:
+        """Whether its name marks it as a rule of thumb, which may win the lower levels."""
+        return self.name.startswith(_NAIVE)
+
+    def marked(self, is_naive: bool) -> Self:
+        bare = self.name.removeprefix(_NAIVE)
+        return self.renamed(_NAIVE + bare if is_naive else f"trick_{bare}" if self.is_naive else bare)
+
+    def renamed(self, name: str) -> Self:
+        return replace(self, name=name, code=self.code.replace(f"def {self.name}(", f"def {name}(", 1))
 
 
 @dataclass
@@ -37,11 +59,15 @@ class Attempt:
 
     @property
     def excess(self) -> Rate | None:
-        return next((rate for rate in self.rates if rate.is_too_high), None)
+        rates = self.rates
+        if self.policy.is_naive:
+            rates = [replace(rate, limit=NAIVE_LIMIT) for rate in rates if rate.level >= BASE_LEVELS]
+        return next((rate for rate in rates if rate.is_too_high), None)
 
     def failure(self) -> Failure:
         assert self.excess is not None
-        return self.excess.failure(f"The policy {self.policy.name}", excerpt(self.policy.idea, 400))
+        how = excerpt(self.policy.idea, 400) + f" (in all, {describe(self.rates)})" * (len(self.rates) > 1)
+        return self.excess.failure(f"The policy {self.policy.name}", how)
 
 
 def policies_in(code: str) -> list[Policy]:
@@ -62,7 +88,7 @@ def with_kept(kept: str, policies: Sequence[Policy]) -> str:
             taken = {known.name for known in policies_in(kept)}
             names = (policy.name, *(f"{policy.name}_{number}" for number in range(2, len(taken) + 2)))
             name = next(name for name in names if name not in taken)
-            kept = f"{kept.rstrip()}\n\n\n{policy.code.replace(f'def {policy.name}(', f'def {name}(', 1)}\n"
+            kept = f"{kept.rstrip()}\n\n\n{policy.renamed(name).code}\n"
     return kept
 
 
@@ -70,18 +96,21 @@ def keep(file: Path, policies: Sequence[Policy]) -> None:
     write_whole(file, with_kept(file.read_text(encoding="utf-8-sig") if file.exists() else "", policies))
 
 
-def try_policies(exam: Examination, policies: Sequence[Policy], levels: Sequence[int]) -> list[Attempt]:
-    """A policy that raises loses that episode. One that hangs, or reaches outside itself, is a failed attempt."""
+def try_policies(exam: Examination, policies: Sequence[Policy], thorough: bool) -> list[Attempt]:
+    """A policy that raises loses that episode. One that hangs, or reaches outside itself, plays no further level."""
     attempts, workers = [Attempt(policy) for policy in policies], _workers(exam)
-    playing, worker = list(attempts), next(workers)
-    for level in levels:
-        for attempt in [attempt for attempt in playing if not attempt.excess]:
+    playing, worker, levels = list(attempts), next(workers), opposed_levels(exam, thorough)
+    naive_levels = {exam.levels[-1], *(level for level in levels if level > BASE_LEVELS)}
+    for level in sorted({*levels, *naive_levels}):
+        for attempt in [one for one in playing if level in (naive_levels if one.policy.is_naive else levels)]:
             worker = worker if worker.alive else next(workers)
+            limits = [] if attempt.policy.is_naive else [shortcut_limit(level)]
+            limits += [NAIVE_LIMIT] * (level in naive_levels)
             try:
                 play = partial(_play, exam, worker, attempt, level)
-                attempt.rates.append(measure_shortcut(exam, play, level, attempt.rates))
+                attempt.rates.append(measure_shortcut(exam, play, level, attempt.rates, limits))
             except Fault as fault:
-                attempt.rates, attempt.has_played, attempt.problem = [], False, str(fault)
+                attempt.problem, attempt.has_played = str(fault), attempt.has_played and bool(attempt.rates)
                 playing.remove(attempt)
     worker.close()
     return attempts

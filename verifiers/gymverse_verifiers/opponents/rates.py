@@ -4,14 +4,18 @@ import math
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
+from gymverse_envs.core.levels import BASE_LEVELS
 from gymverse_verifiers.examination import Examination
 from gymverse_verifiers.settings import CERTIFICATE_SEEDS, spare_seeds
 from gymverse_verifiers.table import Played
 from gymverse_verifiers.verdicts import Failure, Inconclusive, Reproduction
 
-_RISK = 0.01
+NAIVE_LIMIT = 0.25
+"""From level 10, the share for a rule of thumb that is a true first step towards the skill. Below, it may win all."""
+
+_RISK, _EARLY_RISK = 0.01, 0.0001
 _LOOKS, _UPPER_LOOKS = (6, 20, 50, 100), (2, 5, 15)
-_UPPER_SEEDS = 40
+_UPPER_SEEDS = 30
 
 
 def blind_limit(level: int) -> float:
@@ -20,7 +24,7 @@ def blind_limit(level: int) -> float:
 
 
 def shortcut_limit(level: int) -> float:
-    """The share for a player that reads the text, and skips the skill."""
+    """The share for a player that wins by a trick, which teaches nothing of the skill."""
     return 0.4 if level <= 2 else 0.2 if level <= 6 else 0.05
 
 
@@ -50,31 +54,35 @@ class Rate:
 
 
 def measure(
-    play: Callable[[int], Played], level: int, limit: float, seeds: Sequence[int], looks: Collection[int]
+    play: Callable[[int], Played], level: int, limits: Sequence[float], seeds: Sequence[int], looks: Collection[int]
 ) -> Rate:
-    """It stops at a look if the rate is under the limit. Only the last seed can fail it, so the risk stays 1%."""
+    """It stops at a look if the rate is under each limit, or so far above it that the risk stays about 1%."""
     won: list[Reproduction] = []
     for number, seed in enumerate(seeds, 1):
         if (played := play(seed)).won:
             won.append(played.script)
-        if number in looks and len(won) < limit * number:
-            break
-    return Rate(level, limit, len(won), number, won[0] if won else None)
+        if number in looks:
+            sure = lower_bound(len(won), number, _EARLY_RISK)
+            if all(len(won) < limit * number or sure > limit for limit in limits):
+                break
+    return Rate(level, limits[0], len(won), number, won[0] if won else None)
 
 
-def measure_shortcut(exam: Examination, play: Callable[[int], Played], level: int, lower: Sequence[Rate]) -> Rate:
+def measure_shortcut(
+    exam: Examination, play: Callable[[int], Played], level: int, lower: Sequence[Rate], limits: Sequence[float] = ()
+) -> Rate:
     """A player that won nothing at the level before gets a shorter first look."""
-    is_upper = level > exam.levels[-1]
+    is_upper = level > BASE_LEVELS
     seeds = spare_seeds(exam.settings.first_seed, _UPPER_SEEDS if is_upper else CERTIFICATE_SEEDS)
-    looks = _UPPER_LOOKS if is_upper else _LOOKS
-    return measure(play, level, shortcut_limit(level), seeds, looks if lower and not lower[-1].wins else looks[1:])
+    looks = (_UPPER_LOOKS if is_upper else _LOOKS)[not lower or lower[-1].wins > 0 :]
+    return measure(play, level, limits or [shortcut_limit(level)], seeds, looks)
 
 
 def opposed_levels(exam: Examination, thorough: bool) -> list[int]:
-    """The lowest level under each limit. A thorough look takes some between, and the top."""
+    """The lowest level under each limit. A thorough look takes some more, and the top."""
     if not exam.levels[0]:
         return [0]
-    return sorted({1, 2, 3, 5, 7, 10, exam.top}) if thorough else [1, 3, 7]
+    return sorted({1, 2, 3, 7, 10, exam.top}) if thorough else [1, 3, 7]
 
 
 def describe(rates: Sequence[Rate]) -> str:
@@ -87,12 +95,12 @@ def require_clear_wins(exam: Examination) -> None:
         raise Inconclusive('Its rewards do not tell a win from part credit. Give info["success"].')
 
 
-def lower_bound(wins: int, trials: int) -> float:
-    """Clopper and Pearson's exact bound, one-sided: the rate at which so many wins have a chance of 1%."""
+def lower_bound(wins: int, trials: int, risk: float = _RISK) -> float:
+    """Clopper and Pearson's exact bound, one-sided: the rate at which so many wins have that chance."""
     low, high = 0.0, wins / trials
     ways = [math.lgamma(trials + 1) - math.lgamma(k + 1) - math.lgamma(trials - k + 1) for k in range(trials + 1)]
     while high - low > 1e-6:
         rate = (low + high) / 2
         logs = (ways[k] + k * math.log(rate) + (trials - k) * math.log1p(-rate) for k in range(wins, trials + 1))
-        low, high = (rate, high) if sum(map(math.exp, logs)) < _RISK else (low, rate)
+        low, high = (rate, high) if sum(map(math.exp, logs)) < risk else (low, rate)
     return low
