@@ -1,6 +1,6 @@
 # `make train`: a whole run in minutes on a CPU. The model is not pretrained: it is made on the spot, 64 wide and 2 deep.
 model: scratch:64x2
-envs: [{id: GymVerse/MaxFlow-v0, kwargs: {complexity: 2}}]
+envs: [GymVerse/MaxFlow-v0]
 output_dir: runs/quickstart
 curriculum: false
 optim: muon

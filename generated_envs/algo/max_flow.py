@@ -3,11 +3,14 @@
 Every instance can be won: each pipe that fills is reported, so the open steps are always known. Pushing along shortest
 open paths ends in a maximum flow, and the nodes that s then reaches are a cut. The budget covers the solver's own run
 of this, and runs that break ties in other ways.
+
+Every path from s to t is equally long, and the pipes are laid before the cut is drawn. So the list of pipes does not
+tell where the cut lies, nor which pipes enter it and tempt flow that must later be cancelled.
 """
 
 import re
 from collections.abc import Generator, Iterable
-from itertools import count, pairwise, permutations
+from itertools import count, pairwise
 from random import Random
 
 from gymverse_envs import Levels, Outcome, Task, command
@@ -15,7 +18,8 @@ from gymverse_envs.toolkit import cheapest_first, listed
 
 Pipe = tuple[str, str]  # its tail and its head
 Amounts = dict[Pipe, int]
-INNER_NAMES = "abcdefghijklmnop"
+INNER_NAMES = [*"abcdefghijklmnopqruvwxyz", *(first + second for first in "ab" for second in "abcdefghijklmnopqr")]
+DRAWS = 12
 
 
 def open_paths(flow: Amounts, full: set[Pipe]) -> dict[str, list[str]]:
@@ -63,17 +67,17 @@ class MaxFlow(Task):
     the set is full and every pipe entering it is empty. You may name a cut only once, even with no budget left.
     """
 
+    revision = 2
     levels = Levels(
-        lanes=(2, 2, 3, 3, 3, 3, 4, 4, 4, 4),
+        lanes=(2, 3, 3, 3, 3, 3, 4, 4, 4, 4),
         layers=(2, 2, 2, 3, 3, 4, 3, 4, 4, 4),
-        leaks=(0, 1, 1, 1, 2, 3, 3, 4, 5, 6),
-        links=(0, 1, 2, 2, 3, 4, 5, 6, 7, 8),
-        shortcuts=(0, 0, 0, 1, 1, 1, 1, 2, 2, 2),
-        tangled=(0, 0, 0, 0, 1, 1, 1, 1, 1, 1),
+        links=(2, 2, 3, 4, 6, 8, 8, 10, 12, 16),  # this many, or one fewer
+        planted=(0, 0, 1, 1, 1, 1, 1, 1, 1, 1),  # in a small network, a planted cut is just the full pipes
+        reroutes=(0, 0, 0, 1, 1, 1, 1, 2, 2, 2),
         narrow=(3, 7),
         slack=(2, 1),
         turns=(8, 40),
-    )
+    ).up_to(20, lanes=7, layers=7, links=60, reroutes=6, narrow=12, turns=90)
 
     def generate(self, rng: Random) -> None:
         level, most_reroutes = self.level, -1
@@ -82,9 +86,10 @@ class MaxFlow(Task):
             paths, total = shortest_pushes(capacity)
             end_cuts = [sum(size for pipe, size in capacity.items() if end in pipe) for end in "st"]
             reroutes = sum(any(step not in capacity for step in pairwise(path)) for path in paths)
-            if total < min(end_cuts) and 2 <= len(paths) <= level.turns - 3 - level.slack and reroutes > most_reroutes:
+            is_inner = total < min(end_cuts)
+            if is_inner and 3 <= len(paths) <= level.turns - 3 - level.slack and reroutes > most_reroutes:
                 self.capacity, self.maximum, most_reroutes = capacity, total, reroutes
-            if most_reroutes >= level.shortcuts or (most_reroutes >= 0 and draw >= 20):
+            if most_reroutes >= level.reroutes or (most_reroutes >= 0 and draw >= DRAWS):
                 break
         pipes = list(self.capacity.items())
         orders = [pipes, *(rng.sample(pipes, len(pipes)) for _ in range(3))]
@@ -94,33 +99,25 @@ class MaxFlow(Task):
         self.nodes = sorted({node for pipe in self.capacity for node in pipe})
 
     def lay_pipes(self, rng: Random) -> Amounts:
-        """Lay lanes from s to t, and plant a cut that only narrow pipes cross.
-
-        Leaks leave the cut. Shortcuts enter it and skip a layer, so they tempt flow that must later be cancelled.
-        """
+        """Lay lanes from s to t and links from each layer to the next, then draw a cut that only narrow pipes cross."""
         level = self.level
         names = rng.sample(INNER_NAMES[: level.lanes * level.layers], level.lanes * level.layers)
         lanes = [names[index :: level.lanes] for index in range(level.lanes)]
-        layer = {node: index for lane in lanes for index, node in enumerate(lane)}
-        splits = [rng.randint(0, level.layers) for _ in lanes]
-        if level.shortcuts:
-            splits[:2] = [0, level.layers]
-        inside = {"s", *(node for lane, split in zip(lanes, splits, strict=True) for node in lane[:split])}
         pipes = [pipe for lane in lanes for pipe in pairwise(["s", *lane, "t"])]
-        wanted = {"shortcut": level.shortcuts, "leak": level.leaks, "link": level.links}
-        for tail, head in rng.sample(list(permutations(names, 2)), len(names) * (len(names) - 1)):
-            advance = layer[head] - layer[tail]
-            if advance > 1 and head in inside and tail not in inside:
-                kind = "shortcut"
-            elif advance == 1 or (level.tangled and advance in (0, -1)):
-                kind = "leak" if tail in inside and head not in inside else "link"
-            else:
-                continue
-            if wanted[kind] and (tail, head) not in pipes and (head, tail) not in pipes:
-                wanted[kind] -= 1
-                pipes.append((tail, head))
-        narrow, wide = range(1, level.narrow + 1), range(2 * level.narrow, 5 * level.narrow + 1)
+        links: list[Pipe] = []
+        for shift in rng.sample(range(1, level.lanes), level.lanes - 1):  # so that all nodes have about as many pipes
+            more = [
+                (lane[layer], lanes[(index + shift) % level.lanes][layer + 1])
+                for index, lane in enumerate(lanes)
+                for layer in range(level.layers - 1)
+            ]
+            links += rng.sample(more, len(more))
+        pipes += links[: level.links - rng.randint(0, 1)]
         pipes.sort(key=lambda pipe: (pipe[0] != "s", pipe))
+        if not level.planted:
+            return {pipe: rng.randint(1, 3 * level.narrow) for pipe in pipes}
+        inside = {"s", *(node for lane in lanes for node in lane[: rng.randint(0, level.layers)])}
+        narrow, wide = range(1, level.narrow + 1), range(2 * level.narrow, 5 * level.narrow + 1)
         return {
             (tail, head): rng.choice(wide if (tail in inside) == (head in inside) else narrow) for tail, head in pipes
         }
@@ -171,11 +168,11 @@ class MaxFlow(Task):
 
 def solve(opening: str) -> Generator[str, str, None]:
     pipes = re.findall(r"Pipes: (.*)", opening)[0]
-    flow: Amounts = dict.fromkeys(re.findall(r"(\w)->(\w)", pipes), 0)
+    flow: Amounts = dict.fromkeys(re.findall(r"(\w+)->(\w+)", pipes), 0)
     full: set[Pipe] = set()
     while "t" in (paths := open_paths(flow, full)):
         reply = yield f"push {' '.join(paths['t'])}"
-        for tail, head, amount, mark in re.findall(r"(\w)->(\w) (\d+)( \(full\))?", reply):
+        for tail, head, amount, mark in re.findall(r"(\w+)->(\w+) (\d+)( \(full\))?", reply):
             flow[tail, head] = int(amount)
             full = full | {(tail, head)} if mark else full - {(tail, head)}
     yield f"cut {' '.join(paths)}"

@@ -61,3 +61,13 @@ def test_the_budget_covers_pushing_along_shortest_paths():
         paths, total = shortest_pushes(task.capacity)
         assert total == task.maximum
         assert len(paths) < task.budget <= task.level.turns - 3
+
+
+def test_every_path_is_equally_long_so_none_stands_out():
+    task = MaxFlow(10)
+    task.generate(Random(0))
+    layer = {"s"}
+    for _ in range(task.level.layers + 1):
+        assert "t" not in layer
+        layer = {head for tail, head in task.capacity if tail in layer}
+    assert layer == {"t"}

@@ -3,6 +3,9 @@
 Suspect i's alibi spans events i and i + 1, and another suspect, whose own alibi shares no event with it, saw both. So
 any suspect can be told from the others, and a clash of two statements always exists. The budget covers the deepest
 branch of the solver's decision tree and one more question for the clash, so it is enough whoever lies.
+
+What is said at the start fits any suspect's guilt. So at the top levels the liar is not settled in advance: each answer
+leaves the larger group under suspicion, and checking alibis one by one never gets lucky.
 """
 
 import re
@@ -74,11 +77,12 @@ class Alibi(Task):
     whose minutes do not add up: two about the same pair of events, or three that link three events in a triangle.
     """
 
+    revision = 2
     levels = Levels(
         suspects=(4, 5, 7, 9, 12, 15, 18, 21, 24, 28),
         grain=(10, 10, 10, 5, 5, 5, 1, 1, 1, 1),
         percent_backwards=(0, 50),
-        spare=(1, 1, 1, 1, 1, 1, 1, 0, 0, 0),
+        evasive=(0, 0, 0, 0, 0, 0, 0, 1, 1, 1),
         turns=(8, 14),
     )
 
@@ -94,15 +98,19 @@ class Alibi(Task):
             if all(abs(own - other) > 1 for own, other in enumerate(witnessed)):
                 self.saw = [[own, own + 1, other, other + 1] for own, other in enumerate(witnessed)]
                 table = question_table(self.saw, self.backwards)
-                needed = most_questions(table, self.possible) + 1 + self.level.spare
+                needed = most_questions(table, self.possible) + 2  # one for the clash, and one to spare
         self.budget = needed
         # The stated gaps are all drawn alike, so that the false one does not stand out.
-        gaps = [rng.randrange(30, 100, grain) for _ in range(size)]
-        self.liar, error = rng.randrange(size), rng.choice((-1, 1)) * rng.randrange(grain, 11, grain)
-        gaps[self.liar] -= error
-        self.times = [0, *accumulate(gaps)]
-        self.shift = error if self.backwards[self.liar] else -error
+        self.gaps = [rng.randrange(30, 100, grain) for _ in range(size)]
+        self.settle(rng.randrange(size), rng.choice((-1, 1)) * rng.randrange(grain, 11, grain))
         self.take_alibis(rng.sample(range(size), size))
+        self.stand_ins = rng.sample(range(size), size)
+
+    def settle(self, liar: int, error: int) -> None:
+        """Set the true times, given whose stated gap is too long by how much."""
+        self.liar, self.error = liar, error
+        self.times = [0, *accumulate(gap - error * (own == liar) for own, gap in enumerate(self.gaps))]
+        self.shift = error if self.backwards[liar] else -error
 
     def take_alibis(self, order: list[int]) -> None:
         self.statements = [Statement("Log", self.events[-1], self.events[0], self.times[-1] - self.times[0])]
@@ -123,7 +131,8 @@ class Alibi(Task):
         return sorted(self.events[event] for event in self.saw[self.suspects.index(suspect)])
 
     def goal(self) -> str:
-        return f"Statement 1. {self.statements[0].words()}"
+        luck = "Luck will not help: every answer leaves as many under suspicion as it can.\n" * self.level.evasive
+        return f"{luck}Statement 1. {self.statements[0].words()}"
 
     def opening(self) -> str:
         lines = []
@@ -144,8 +153,11 @@ class Alibi(Task):
             if statement.speaker == suspect and {statement.first, statement.second} == {first, second}:
                 return Outcome.refused(f"{suspect} spoke of that pair in statement {number}. Ask about another.")
         witness, one, other = self.suspects.index(suspect), self.events.index(first), self.events.index(second)
-        self.take_statement(witness, one, other)
         group = implicated((witness, min(one, other), max(one, other)), self.backwards)
+        larger = max(self.possible & group, self.possible & ~group, key=int.bit_count)
+        if self.level.evasive and 2 * larger.bit_count() > self.possible.bit_count():
+            self.settle(next(other for other in self.stand_ins if larger >> other & 1), self.error)
+        self.take_statement(witness, one, other)
         self.possible &= group if group >> self.liar & 1 else ~group
         progress = (len(self.suspects) - self.possible.bit_count()) / (len(self.suspects) - 1)
         return Outcome(f"{len(self.statements)}. {self.statements[-1].words()}", progress)

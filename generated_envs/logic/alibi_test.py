@@ -65,3 +65,15 @@ def test_progress_is_the_share_of_innocents_cleared():
     assert task.ask("Ann", "d", "b").progress == 2 / 3
     assert task.ask("Tom", "d", "b").progress == 2 / 3
     assert task.ask("Tom", "c", "b").progress == 1
+
+
+def test_an_evasive_liar_is_never_met_by_luck():
+    for seed in range(10):
+        task = Alibi(10)
+        task.generate(Random(seed))
+        told = task.statements[0]
+        for own in range(task.budget):
+            witness = next(at for at, saw in enumerate(task.saw) if saw[2] == own)
+            task.ask(task.suspects[witness], task.events[own + 1], task.events[own])
+            assert task.statements[-1].minutes == task.gaps[own]
+        assert task.times[-1] - task.times[0] == told.minutes

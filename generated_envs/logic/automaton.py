@@ -2,7 +2,8 @@
 
 The learner keeps words that provably reach different states. The stated depth lets it find them all, and once each
 of their extensions matches only one of them, the machine is proved. The generator runs the same deterministic
-learner and sets the budget above its count, so every instance can be won.
+learner and sets the budget above its count, so every instance can be won. At the higher levels some states lie at the
+end of a long chain, where words that are run blindly seldom arrive.
 """
 
 import re
@@ -20,13 +21,18 @@ COLUMNS = {"a": 1, "b": 2}
 PADDING = "abbaababbbaab"
 
 
-def random_machine(rng: Random, states: int) -> Machine:
-    """A spanning tree from state 1 makes every state reachable."""
+def random_machine(rng: Random, states: int, chain_percent: int) -> Machine:
+    """A spanning tree from state 1 makes every state reachable. A chained state can be entered only from the last."""
     machine = {state + 1: [rng.randrange(2), rng.randint(1, states), rng.randint(1, states)] for state in range(states)}
     free: list[tuple[int, int]] = []
     for state in range(1, states):
         free += [(state, column) for column in COLUMNS.values()]
-        parent, column = free.pop(rng.randrange(len(free)))
+        if chain_percent and rng.randrange(100) < chain_percent:
+            parent, column = free.pop(rng.randint(-2, -1))
+            for earlier, other in free:
+                machine[earlier][other] = (machine[earlier][other] - 1) % state + 1
+        else:
+            parent, column = free.pop(rng.randrange(len(free)))
         machine[parent][column] = state + 1
     return machine
 
@@ -47,13 +53,15 @@ class Automaton(Task):
     than the hidden one. You may submit only once.
     """
 
+    revision = 2
     levels = Levels(
         states=(2, 3, 4, 5, 5, 6, 7, 8, 9, 10),
         depth=(1, 1, 2, 2, 3, 3, 3, 3, 3, 3),
         least_depth=(0, 1, 2, 2, 2, 2, 2, 3, 3, 3),
+        chain_percent=(0, 0, 0, 0, 0, 0, 30, 50, 70, 85),
         spare_percent=(60, 15),
         turns=(12, 85),
-    )
+    ).up_to(20, states=20, depth=[4] * 5 + [5] * 5, least_depth=4, spare_percent=10, turns=200)
 
     def generate(self, rng: Random) -> None:
         level = self.level
@@ -61,7 +69,7 @@ class Automaton(Task):
         self.numbers = list(range(level.states + 1))
         self.used: set[tuple[int, str]] = set()
         while True:
-            self.machine: Machine = random_machine(rng, level.states)
+            self.machine: Machine = random_machine(rng, level.states, level.chain_percent)
             if tells_apart(self.machine, level.depth) and not tells_apart(self.machine, level.least_depth - 1):
                 runs = self.runs_needed()
                 self.budget = min(runs + ceil(runs * level.spare_percent / 100), level.turns - 2)

@@ -2,7 +2,8 @@
 
 Every instance can be won. Forcing each variable once gives all effects. Among the variables that a cause turns on,
 those that are not an effect of another are its children, and holding its known children brings out the next ones.
-This is exact on every acyclic graph, and the budget covers its experiments, whose count depends on the graph alone.
+This is exact on every acyclic graph, and a graph is kept only if the budget covers its experiments. The budget is
+the same throughout a level, so it tells nothing of the graph.
 """
 
 import re
@@ -49,16 +50,17 @@ class CausalGraph(Task):
     Name exactly the direct arrows, including any that run alongside a longer path. You may answer only once.
     """
 
+    revision = 2
     levels = Levels(
         variables=(4, 5, 6, 7, 8, 10, 11, 13, 14, 16),
         path=(2, 3, 3, 4, 4, 5, 6, 7, 7, 8),
         links=(3, 4, 5, 7, 8, 11, 13, 16, 18, 21),  # arrows before the shortcuts are added
-        shortcuts=(1, 2, 2, 3, 4, 6, 8, 10, 13, 15),  # this many are added, or one fewer
+        shortcuts=(2, 2, 3, 3, 4, 6, 8, 10, 13, 15),  # this many are added, or up to two fewer
         indirect=(0, 1, 1, 1, 1, 1, 1, 1, 1, 1),  # the fewest effects that are left with no direct arrow
         rounds=(1, 1, 1, 2, 2, 2, 3, 3, 3, 4),  # some cause needs at least this many dependent controls
-        spare=(3, 3, 3, 2, 2, 2, 1, 1, 0, 0),
+        controls=(4, 6, 7, 8, 9, 12, 14, 18, 20, 24),  # the budget, beyond one experiment for each variable
         turns=(14, 70),
-    )
+    ).up_to(20, variables=26, path=14, links=38, shortcuts=45, rounds=5, controls=54, turns=110)
 
     def generate(self, rng: Random) -> None:
         level = self.level
@@ -66,6 +68,7 @@ class CausalGraph(Task):
         self.variables = sorted(order)
         self.pairs = [cause + effect for cause, effect in permutations(self.variables, 2)]
         self.ruled_out: set[str] = set()
+        self.budget = len(order) + level.controls
         forward = [cause + effect for cause, effect in combinations(order, 2)]
         while True:
             path = sorted(rng.sample(order, level.path + 1), key=order.index)
@@ -73,13 +76,12 @@ class CausalGraph(Task):
             arrows += rng.sample([pair for pair in forward if pair not in arrows], level.links - level.path)
             effects = {variable: turned_on(arrows, variable) for variable in order}
             indirect = [pair for pair in forward if pair[1] in effects[pair[0]] and pair not in arrows]
-            shortcuts = level.shortcuts - rng.randint(0, 1)
-            if len(indirect) < shortcuts + level.indirect:
+            if len(indirect) < level.shortcuts + level.indirect:
                 continue
+            shortcuts = level.shortcuts - rng.randint(0, 1) - rng.randint(0, 1)
             self.arrows = sorted(arrows + rng.sample(indirect, shortcuts))  # shortcuts add no new effects
             controls = [controls_needed(self.arrows, variable, effects) for variable in order]
-            self.budget = len(order) + sum(controls) + level.spare
-            if max(controls) >= level.rounds and self.budget <= min(60, level.turns - 2):
+            if max(controls) >= level.rounds and sum(controls) <= level.controls:
                 return
 
     def goal(self) -> str:

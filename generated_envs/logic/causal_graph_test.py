@@ -62,3 +62,10 @@ def test_a_shortcut_can_call_for_another_control():
     arrows = ["ab", "ac", "bc", "cd"]
     effects = {variable: turned_on(arrows, variable) for variable in "abcd"}
     assert [controls_needed(arrows, variable, effects) for variable in "abcd"] == [2, 1, 0, 0]
+
+
+def test_the_budget_tells_nothing_of_the_graph():
+    tasks = [CausalGraph(3) for _ in range(20)]
+    for seed, task in enumerate(tasks):
+        task.generate(Random(seed))
+    assert {task.budget for task in tasks} == {13}

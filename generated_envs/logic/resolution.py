@@ -60,17 +60,18 @@ class Resolution(Task):
     runs out first.
     """
 
+    revision = 2
     levels = Levels(
         batches=(1, 1, 2, 2, 2, 3, 3, 3, 4, 4),
         letters=(4, 5, 6, 8, 10, 12, 14, 16, 18, 20),  # besides those of the seals
-        splits=(3, 4, 3, 4, 5, 5, 6, 7, 7, 8),
+        splits=(3, 4, 3, 4, 5, 5, 6, 7, 8, 11),
         decoys=(2, 4),
         width=(2, 2, 3, 3, 3, 3, 3, 3, 3, 3),
         merge_percent=(20, 65),
         lemmas=(0, 0, 1, 1, 1, 1, 1, 2, 2, 2),
-        spare=(2, 2, 3, 3, 3, 3, 3, 3, 3, 3),
-        turns=(9, 11, 18, 20, 23, 31, 34, 39, 50, 55),
-    )
+        spare=(2, 2, 3, 3, 3, 3, 3, 2, 1, 0),
+        turns=(9, 11, 18, 20, 23, 31, 34, 39, 52, 66),
+    ).up_to(20, batches=6, letters=21, splits=16, decoys=10, merge_percent=80, lemmas=3, turns=140)
 
     def generate(self, rng: Random) -> None:
         level = self.level

@@ -7,7 +7,7 @@ holds at least a fifth of the rows, so enough unseen ones are left for the exam 
 
 import re
 from collections.abc import Callable, Generator
-from functools import cache
+from functools import cache, lru_cache
 from itertools import combinations, combinations_with_replacement, permutations, product
 from math import log
 from random import Random
@@ -25,6 +25,14 @@ KINDS: dict[str, Callable[[list[int]], list[bool]]] = {
     "the row's sum is even": lambda row: [sum(row) % 2 == 0],
     "the row's sum is above 12": lambda row: [sum(row) > 12],
     "X plus Y is above 6": lambda row: [x + y > 6 for x, y in combinations(row, 2)],
+    "X and Y differ by exactly 1": lambda row: [abs(x - y) == 1 for x, y in combinations(row, 2)],
+    "no digit is greater than X": lambda row: [x == max(row) for x in row],
+    "X plus Y is a multiple of 3": lambda row: [(x + y) % 3 == 0 for x, y in combinations(row, 2)],
+    "X times Y is above 8": lambda row: [x * y > 8 for x, y in combinations(row, 2)],
+    "X is at least twice Y": lambda row: [x >= 2 * y for x, y in permutations(row, 2)],
+    "X plus Y is greater than the digit in a third fixed place": lambda row: [
+        x + y > z for at, z in enumerate(row) for x, y in combinations(row[:at] + row[at + 1 :], 2)
+    ],
 }
 # A condition or a rule is an integer with a bit for each row, set where it holds.
 FORMS: dict[str, Callable[[int, int], int]] = {
@@ -40,7 +48,7 @@ def all_rows(length: int, top: int) -> list[str]:
     return ["".join(digits) for digits in product("12345"[:top], repeat=length)]
 
 
-@cache
+@lru_cache(maxsize=12)  # the top levels have 40 MB of rules
 def all_rules(length: int, top: int, kinds: tuple[str, ...], forms: tuple[str, ...]) -> list[int]:
     """Every rule of a grammar. Rules that agree on all rows count once."""
     rows = [[int(digit) for digit in row] for row in all_rows(length, top)]
@@ -81,7 +89,7 @@ class RuleInduction(Task):
         questions=(4, 4, 6, 6, 7, 8, 10, 12, 14, 16),
         spare=(3, 3, 3, 3, 2, 2, 2, 2, 1, 1),
         turns=(12, 12, 13, 17, 17, 18, 20, 20, 22, 24),
-    )
+    ).up_to(20, kinds=14, questions=26, spare=-1)
 
     def generate(self, rng: Random) -> None:
         self.kinds, self.forms = tuple(KINDS)[: self.level.kinds], tuple(FORMS)[: self.level.forms]

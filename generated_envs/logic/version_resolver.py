@@ -24,16 +24,17 @@ class VersionResolver(Task):
     newer (higher) version. The budget is too small to inspect everything. You may lock your choice only once.
     """
 
+    revision = 2
     levels = Levels(
         packages=(3, 12),
-        versions=(5, 6, 8, 10, 12, 13, 15, 17, 18, 20),
-        dependencies=(2, 3, 5, 7, 9, 11, 14, 16, 19, 22),
-        width=(2, 2, 2, 3, 3, 3, 3, 4, 4, 4),
+        versions=(5, 6, 8, 10, 12, 13, 15, 17, 20, 26),
+        dependencies=(2, 3, 5, 7, 9, 11, 14, 17, 21, 26),
+        width=(2, 2, 2, 3, 3, 3, 3, 3, 3, 2),
         project_ranges=(1, 3),
-        revisits=(0, 0, 1, 1, 2, 3, 4, 5, 6, 8),
+        revisits=(0, 0, 1, 1, 2, 3, 4, 5, 8, 12),
         spare_percent=(50, 10),
         turns=(14, 19, 27, 36, 46, 56, 67, 78, 89, 99),
-    )
+    ).up_to(20, packages=16, versions=40, dependencies=42, revisits=18, turns=240)
 
     def generate(self, rng: Random) -> None:
         level = self.level
