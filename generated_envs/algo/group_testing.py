@@ -1,7 +1,8 @@
 """GroupTesting: size pools to the density of defectives, and reuse every negative result.
 
 The budget is the worst case of generalised binary splitting over all placements of the defectives, so no instance
-needs luck. It depends only on the two public numbers, and is too small to test the items one by one.
+needs luck. It depends only on the public numbers, and is too small to test the items one by one. From level 6 the
+items fall into lots whose densities lie far apart, so any one pool size wastes tests on some lot.
 """
 
 import re
@@ -12,11 +13,13 @@ from random import Random
 from gymverse_envs import Levels, Outcome, Task, command
 from gymverse_envs.toolkit import listed
 
+LARGEST_POOL = 200  # the longest list that a command takes
+
 
 def pool_size(undecided: int, missing: int) -> int:
     """Hwang's rule: a power of two that suits the density, and is never so large that the result is certain."""
     sound = undecided - missing
-    limit = max(1, min(sound, (sound + 1) // missing))
+    limit = max(1, min(sound, (sound + 1) // missing, LARGEST_POOL))
     return 1 << (limit.bit_length() - 1)
 
 
@@ -40,21 +43,51 @@ class GroupTesting(Task):
     Name exactly the defective items to win. You may answer only once, and a wrong answer loses.
     """
 
+    revision = 2
     levels = Levels(
-        items=(10, 12, 16, 24, 36, 50, 70, 95, 120, 150),
-        defectives=(1, 2, 2, 3, 4, 5, 6, 8, 10, 12),
-        turns=(8, 12, 13, 18, 24, 29, 36, 47, 58, 70),
+        sparse_items=(16, 20, 32, 40, 56, 80, 130, 180, 240, 320),
+        sparse_defectives=(1, 2, 2, 3, 4, 3, 3, 3, 3, 3),
+        middle_items=(0, 0),
+        middle_defectives=(0, 0),
+        dense_items=(0, 0, 0, 0, 0, 15, 20, 30, 44, 60),
+        dense_defectives=(0, 0, 0, 0, 0, 3, 4, 6, 9, 13),
+        turns=(8, 13, 15, 21, 27, 36, 43, 53, 66, 82),
+    ).up_to(
+        20,
+        sparse_items=750,
+        sparse_defectives=6,
+        middle_items=220,
+        middle_defectives=10,
+        dense_items=120,
+        dense_defectives=28,
+        turns=240,
     )
 
     def generate(self, rng: Random) -> None:
-        self.items = range(1, self.level.items + 1)
-        self.defective = set(rng.sample(self.items, self.level.defectives))
-        self.budget = most_tests(len(self.items), len(self.defective))
+        level = self.level
+        sizes = [
+            (level.sparse_items, level.sparse_defectives),
+            (level.middle_items, level.middle_defectives),
+            (level.dense_items, level.dense_defectives),
+        ]
+        rng.shuffle(sizes)
+        self.items = range(1, 1)
+        self.lots: list[tuple[int, int, int]] = []  # the first item, the last item and the number of defectives
+        self.defective: set[int] = set()
+        for items, defectives in sizes:
+            if lot := range(self.items.stop, self.items.stop + items):
+                self.items = range(1, lot.stop)
+                self.lots.append((lot[0], lot[-1], defectives))
+                self.defective.update(rng.sample(lot, defectives))
+        self.budget = sum(most_tests(*size) for size in sizes)
         self.cleared: set[int] = set()
         self.positive_pools: list[list[int]] = []
 
     def goal(self) -> str:
-        return f"The items are numbered from 1 to {len(self.items)}. Number of defectives: {len(self.defective)}."
+        text = f"The items are numbered from 1 to {len(self.items)}. Number of defectives: {len(self.defective)}."
+        if len(self.lots) > 1:
+            text += "".join(f" Items {first} to {last} hold {number} of them." for first, last, number in self.lots)
+        return text
 
     def settled_share(self) -> float:
         """The share of items that were in a negative pool, or are the only uncleared item of a positive one."""
@@ -64,7 +97,7 @@ class GroupTesting(Task):
 
     @command("test {items}", cost=1, items="items")
     def examine(self, items: list[int]) -> Outcome:
-        """Test a pool. List the number of each item in it, separated by spaces."""
+        """Test a pool of up to 200 items. List the number of each item in it, separated by spaces."""
         if len(set(items)) < len(items):
             return Outcome.refused("List each item at most once.")
         if self.defective.isdisjoint(items):
@@ -90,9 +123,7 @@ def is_positive(pool: list[int]) -> Generator[str, str, bool]:
     return reply.startswith("Positive")
 
 
-def solve(opening: str) -> Generator[str, str, None]:
-    items, missing = map(int, re.findall(r"from 1 to (\d+)\. Number of defectives: (\d+)", opening)[0])
-    undecided = list(range(1, items + 1))
+def search_lot(undecided: list[int], missing: int) -> Generator[str, str, list[int]]:
     found = []
     while 0 < missing < len(undecided):
         pool = undecided[: pool_size(len(undecided), missing)]
@@ -103,4 +134,12 @@ def solve(opening: str) -> Generator[str, str, None]:
             found.append(pool[0])
             missing -= 1
         undecided = undecided[undecided.index(pool[-1]) + 1 :]
-    yield f"answer {listed(found + undecided[:missing], ' ')}"
+    return found + undecided[:missing]
+
+
+def solve(opening: str) -> Generator[str, str, None]:
+    whole = re.findall(r"from (1) to (\d+)\. Number of defectives: (\d+)", opening)
+    found = []
+    for first, last, number in re.findall(r"Items (\d+) to (\d+) hold (\d+)", opening) or whole:
+        found += yield from search_lot(list(range(int(first), int(last) + 1)), int(number))
+    yield f"answer {listed(found, ' ')}"

@@ -44,7 +44,18 @@ def test_one_defective_takes_plain_halving():
 
 
 def test_the_budget_fits_the_turns_but_not_single_tests():
-    for level in range(1, 11):
+    for level in range(1, 21):
         task = GroupTesting(level)
         task.generate(Random(0))
         assert task.budget < min(len(task.items) - 1, task.level.turns)
+
+
+def test_the_lots_cover_the_items_and_hold_the_stated_defectives():
+    for level, lots in ((1, 1), (6, 2), (20, 3)):
+        task = GroupTesting(level)
+        task.generate(Random(level))
+        assert len(task.lots) == lots
+        assert [item for first, last, _ in task.lots for item in range(first, last + 1)] == list(task.items)
+        for first, last, number in task.lots:
+            assert sum(first <= item <= last for item in task.defective) == number
+            assert (f"Items {first} to {last} hold {number} of them." in task.goal()) == (lots > 1)

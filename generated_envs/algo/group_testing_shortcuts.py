@@ -1,0 +1,60 @@
+"""Policies that once won without the skill. The gate holds each of them to its limits."""
+
+
+def one_by_one(opening):
+    """Test single items until the budget ends, then guess the rest. Never pools."""
+    import re
+
+    whole = re.findall(r"from (1) to (\d+)\. Number of defectives: (\d+)", opening)
+    budget, answer = int(re.findall(r"Budget: (\d+)", opening)[0]), []
+    for first, last, number in re.findall(r"Items (\d+) to (\d+) hold (\d+)", opening) or whole:
+        left, found, wanted = list(range(int(first), int(last) + 1)), [], int(number)
+        while budget and 0 < wanted - len(found) < len(left):
+            item, budget = left.pop(0), budget - 1
+            if "Positive" in (yield f"test {item}"):
+                found.append(item)
+        answer += (found + left)[:wanted]
+    yield "answer " + " ".join(map(str, answer))
+
+
+def naive_always_eight(opening):
+    """Test the next eight items and halve a positive pool, in every lot. Ignores the density."""
+    import re
+
+    whole = re.findall(r"from (1) to (\d+)\. Number of defectives: (\d+)", opening)
+    budget, answer = int(re.findall(r"Budget: (\d+)", opening)[0]), []
+    for first, last, number in re.findall(r"Items (\d+) to (\d+) hold (\d+)", opening) or whole:
+        left, found, wanted = list(range(int(first), int(last) + 1)), [], int(number)
+        while budget and 0 < wanted - len(found) < len(left):
+            pool, budget = left[:8], budget - 1
+            if "Positive" in (yield "test " + " ".join(map(str, pool))):
+                while budget and pool[1:]:
+                    half, budget = pool[: len(pool) // 2], budget - 1
+                    pool = half if "Positive" in (yield "test " + " ".join(map(str, half))) else pool[len(half) :]
+                found.append(pool[0])
+            left = [item for item in left if item > pool[-1]]
+        answer += (found + left)[:wanted]
+    yield "answer " + " ".join(map(str, answer))
+
+
+def naive_blocks_then_singles(opening):
+    """Test fixed blocks of five, and scan a positive block one by one. No sizing and no halving."""
+    import re
+
+    whole = re.findall(r"from (1) to (\d+)\. Number of defectives: (\d+)", opening)
+    budget, answer = int(re.findall(r"Budget: (\d+)", opening)[0]), []
+    for first, last, number in re.findall(r"Items (\d+) to (\d+) hold (\d+)", opening) or whole:
+        left, found, wanted = list(range(int(first), int(last) + 1)), [], int(number)
+        while budget and 0 < wanted - len(found) < len(left):
+            pool, budget = left[:5], budget - 1
+            if "Negative" in (yield "test " + " ".join(map(str, pool))):
+                left = left[5:]
+                continue
+            while budget and left[0] != pool[-1]:
+                budget -= 1
+                if "Positive" in (yield f"test {left[0]}"):
+                    break
+                left.pop(0)
+            found.append(left.pop(0))
+        answer += (found + left)[:wanted]
+    yield "answer " + " ".join(map(str, answer))
