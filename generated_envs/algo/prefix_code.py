@@ -4,6 +4,9 @@ Huffman's merged trees arise in order of weight, so the lightest group is some o
 rarest symbols. There are at most four such groups, and two comparisons find the right one. The first and last merges
 need none, so the budget of two for each other merge covers every instance. The best code's lengths are drawn evenly
 from all that are possible, and the counts are made to fit them, so no fixed plan of merges wins often.
+
+Merges take three trees at every level, since with two, copying the outcome of one comparison nearly always gives the
+right merge. At the low levels the number of symbols may be odd or even, so the size of the first merge varies too.
 """
 
 import re
@@ -86,18 +89,20 @@ class PrefixCode(Task):
     over all symbols is then the least possible, and lose otherwise. You may compare weights, but the budget is small.
     """
 
+    revision = 2
     levels = Levels(
-        symbols=(7, 9, 11, 13, 25, 30, 37, 44, 51, 60),
-        limit=(2, 2, 2, 2, 3, 3, 3, 3, 3, 3),
+        symbols=(12, 14, 18, 20, 25, 30, 37, 44, 51, 60),
+        extra_symbols=(1, 1, 1, 1, 0, 0, 0, 0, 0, 0),  # at most
+        limit=(3, 3),
         tight_budget=(0, 0, 0, 0, 0, 0, 1, 1, 1, 1),
         turns=(18, 24, 30, 36, 38, 47, 56, 68, 77, 92),
     )
 
     def generate(self, rng: Random) -> None:
         level = self.level
-        names = labels(rng, level.symbols)
+        names = labels(rng, level.symbols + rng.randint(0, level.extra_symbols))
         while True:
-            counts = random_counts(rng, level.symbols, level.limit)
+            counts = random_counts(rng, len(names), level.limit)
             self.lay_out(dict(zip(names, counts, strict=True)), level.limit)
             leaves = list(self.forest.values())
             chain, _ = build(leaves, self.limit, lambda tree, symbol: True)
@@ -140,8 +145,8 @@ class PrefixCode(Task):
             return Outcome.refused("Compare two different trees.")
         if self.forest[first].weight == self.forest[second].weight:
             return Outcome(f"{first} and {second} weigh the same.", self.progress())
-        light, heavy = sorted((first, second), key=lambda name: self.forest[name].weight)
-        return Outcome(f"{light} is lighter than {heavy}.", self.progress())
+        relation = "lighter" if self.forest[first].weight < self.forest[second].weight else "heavier"
+        return Outcome(f"{first} is {relation} than {second}.", self.progress())
 
     @command("merge {trees}", trees="remaining")
     def merge(self, trees: list[str]) -> Outcome:

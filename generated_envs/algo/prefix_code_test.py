@@ -35,9 +35,10 @@ def test_a_merge_replaces_its_trees_with_a_new_one():
 def test_a_tree_weighs_the_sum_of_its_counts():
     task = table(FIVE)
     task.merge(["a", "b"])
-    assert task.compare("T1", "c").text == task.compare("c", "T1").text == "c is lighter than T1."
+    assert task.compare("c", "T1").text == "c is lighter than T1."
+    assert task.compare("T1", "c").text == "T1 is heavier than c."
     assert task.compare("T1", "d").text == "T1 and d weigh the same."
-    assert task.compare("e", "T1").text == "T1 is lighter than e."
+    assert task.compare("e", "T1").text == "e is heavier than T1."
 
 
 def test_repeated_trees_and_wrong_sizes_are_refused():
@@ -71,3 +72,7 @@ def test_with_three_way_merges_an_even_number_of_symbols_starts_with_a_pair():
 def test_no_list_of_code_lengths_is_often_the_best():
     for level, most in ((1, 60), (3, 20), (7, 4)):
         assert max(Counter(best_lengths(level, seed) for seed in range(200)).values()) <= most
+
+
+def test_the_first_merge_of_level_1_may_take_two_trees_or_three():
+    assert {len(best_lengths(1, seed)) for seed in range(20)} == {12, 13}
