@@ -3,17 +3,20 @@
 Deferred acceptance always ends in a stable matching. With n workers and P proposals it asks P questions of workers
 and P - n of firms, and P is the same in whatever order the free workers are taken. Rankings are drawn until P lies in
 the level's band, and the budget covers the top of that band, so every correct run fits it without luck.
+
+In a small market the workers' rankings alone would often point to the answer. There, the firms' rankings are one of
+several rival sets, drawn alike for the same workers, and no matching is stable under two of them. A player who asks
+no firm therefore wins at most one time in that many.
 """
 
 import re
 from collections.abc import Generator, Sequence
-from itertools import permutations
 from random import Random
 
 from gymverse_envs import Levels, Outcome, Task, command
 from gymverse_envs.toolkit import first_names
 
-MOST_GUESSABLE_WORKERS = 5  # up to this size, an instance with many stable matchings is too easy to guess
+DRAWS_PER_RIVAL = 12  # the draws allowed for each rival after the first, before the workers' rankings are given up
 
 
 class StableMatching(Task):
@@ -23,55 +26,70 @@ class StableMatching(Task):
     loses.
     """
 
+    revision = 2
     levels = Levels(
         workers=(4, 5, 6, 7, 8, 9, 10, 11, 12, 14),
         fewest_proposals=(6, 9, 12, 15, 18, 22, 26, 30, 35, 42),
         most_proposals=(7, 10, 14, 17, 21, 25, 30, 35, 41, 50),
         displacements=(1, 1, 2, 3, 4, 5, 6, 7, 8, 10),
         spare=(2, 2, 2, 1, 1, 1, 0, 0, 0, 0),
+        rivals=(4, 5, 1, 1, 1, 1, 1, 1, 1, 1),
         turns=(16, 21, 28, 32, 39, 47, 55, 64, 76, 92),
-    )
+    ).up_to(20, workers=30, fewest_proposals=135, most_proposals=155, displacements=40, turns=290)
 
     def generate(self, rng: Random) -> None:
         level = self.level
         self.workers = first_names(rng, level.workers)
         self.firms = [f"F{number}" for number in range(1, level.workers + 1)]
-        while True:
-            self.rankings = {worker: rng.sample(self.firms, level.workers) for worker in self.workers}
-            self.rankings |= {firm: rng.sample(self.workers, level.workers) for firm in self.firms}
-            self.proposals, displacements = self.deferred_acceptance()
-            in_band = level.fewest_proposals <= sum(self.proposals.values()) <= level.most_proposals
-            if in_band and displacements >= level.displacements and self.is_hard_to_guess():
-                break
+        while len(markets := self.draw_markets(rng)) < level.rivals:
+            pass
+        self.rankings: dict[str, list[str]] = rng.choice(markets)
+        self.proposals, _ = self.deferred_acceptance()
         self.named = dict.fromkeys(self.workers, 0)
         self.budget = 2 * level.most_proposals - level.workers + level.spare
 
-    def deferred_acceptance(self) -> tuple[dict[str, int], int]:
-        """How many proposals each worker makes, and how often a worker who was already held is displaced."""
-        proposals = dict.fromkeys(self.workers, 0)
+    def draw_markets(self, rng: Random) -> list[dict[str, list[str]]]:
+        """Up to `rivals` markets that suit the level, differ only in the firms' rankings, and share no answer."""
+        level = self.level
+        wishes = {worker: rng.sample(self.firms, level.workers) for worker in self.workers}
+        markets: dict[tuple[str, ...], dict[str, list[str]]] = {}
+        for _ in range(1 + DRAWS_PER_RIVAL * (level.rivals - 1)):
+            self.rankings = wishes | {firm: rng.sample(self.workers, level.workers) for firm in self.firms}
+            proposals, displacements = self.deferred_acceptance()
+            in_band = level.fewest_proposals <= sum(proposals.values()) <= level.most_proposals
+            if not in_band or displacements < level.displacements or self.blocking_pair(self.firms) is None:
+                continue
+            matching = tuple(wishes[worker][made - 1] for worker, made in proposals.items())
+            if level.rivals == 1 or self.is_the_only_stable(matching):
+                markets.setdefault(matching, self.rankings)
+            if len(markets) == level.rivals:
+                break
+        return list(markets.values())
+
+    def deferred_acceptance(self, side: Sequence[str] = ()) -> tuple[dict[str, int], int]:
+        """How many proposals each worker makes (or each of `side`), and how often one who is held is displaced."""
+        proposals = dict.fromkeys(side or self.workers, 0)
         holders: dict[str, str] = {}
         displacements = 0
-        free = self.workers[::-1]
+        free = list(proposals)[::-1]
         while free:
-            worker = free.pop()
-            firm = self.rankings[worker][proposals[worker]]
-            proposals[worker] += 1
-            if firm not in holders:
-                holders[firm] = worker
-            elif self.likes_better(firm, worker, holders[firm]):
-                free.append(holders[firm])
-                holders[firm] = worker
+            suitor = free.pop()
+            judge = self.rankings[suitor][proposals[suitor]]
+            proposals[suitor] += 1
+            if judge not in holders:
+                holders[judge] = suitor
+            elif self.likes_better(judge, suitor, holders[judge]):
+                free.append(holders[judge])
+                holders[judge] = suitor
                 displacements += 1
             else:
-                free.append(worker)
+                free.append(suitor)
         return proposals, displacements
 
-    def is_hard_to_guess(self) -> bool:
-        if self.blocking_pair(self.firms) is None:
-            return False
-        if len(self.workers) > MOST_GUESSABLE_WORKERS:
-            return True
-        return sum(self.blocking_pair(firms) is None for firms in permutations(self.firms)) <= 2
+    def is_the_only_stable(self, best_for_workers: Sequence[str]) -> bool:
+        """The workers' best stable matching is the only one if it is the firms' best too."""
+        proposals, _ = self.deferred_acceptance(self.firms)
+        return [self.rankings[firm][proposals[firm] - 1] for firm in best_for_workers] == self.workers
 
     def likes_better(self, judge: str, first: str, second: str) -> bool:
         return self.rankings[judge].index(first) < self.rankings[judge].index(second)

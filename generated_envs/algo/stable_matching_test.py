@@ -1,3 +1,4 @@
+from itertools import permutations
 from random import Random
 
 from .stable_matching import StableMatching
@@ -57,3 +58,15 @@ def test_progress_counts_only_the_proposals_that_are_needed():
     task = market()
     assert task.deferred_acceptance() == (task.proposals, 0)
     assert [task.next(worker).progress for worker in ("Ann", "Ann", "Eve", "Eve", "Bob")] == [0.25, 0.25, 0.5, 0.75, 1]
+
+
+def test_rival_markets_share_the_workers_rankings_and_no_stable_matching():
+    task, rng = StableMatching(1), Random(0)
+    task.generate(rng)
+    for _ in range(30):
+        markets, stable = task.draw_markets(rng), []
+        for rankings in markets:
+            task.rankings = rankings
+            assert all(rankings[worker] == markets[0][worker] for worker in task.workers)
+            stable += [firms for firms in permutations(task.firms) if task.blocking_pair(firms) is None]
+        assert len(stable) == len(set(stable)) == len(markets)
