@@ -2,12 +2,15 @@
 
 With B runs, every formula of the stated form that fits the first B - 1 tests fits them all. A wrong program that fits
 the tests shown therefore fails on a new one among those B - 1, so any consistent strategy wins by run B.
+
+Above level 10 a formula has three or four operations, and a place has up to 40 million candidates. A new test is shown
+only to a program that passes the earlier ones, so each run needs a deeper search than the last.
 """
 
 import re
-from collections.abc import Callable, Generator
-from functools import cache
-from itertools import permutations
+from collections.abc import Callable, Generator, Iterator
+from functools import cache, lru_cache
+from itertools import permutations, product
 from operator import add, mul, sub
 from random import Random
 
@@ -18,6 +21,10 @@ from gymverse_envs.toolkit import listed, numbers_in
 Formula = tuple[int, tuple[tuple[str, int], ...]]
 OPERATIONS: dict[str, Callable[[int, int], int]] = {"add": add, "sub": sub, "mul": mul}
 TESTS, LONGEST, HIGHEST = 30, 40, 20
+LONG_FORMS = {3: '"((x op y) op z) op u"', 4: '"(((x op y) op z) op u) op v"'}
+# For bytes.translate: what a step makes of each digit, and which digit is wanted.
+EFFECTS = {(word, y): bytes(OPERATIONS[word](x, y) % 10 for x in range(256)) for word in OPERATIONS for y in range(10)}
+EQUALS = [b"0" * digit + b"1" + b"0" * (255 - digit) for digit in range(10)]
 
 
 class StackMachine(Task):
@@ -34,7 +41,17 @@ class StackMachine(Task):
         nested=(0, 0, 0, 1, 2, 3, 5, 6, 7, 8),
         chained=(0, 1, 1, 1, 2, 3, 4, 5, 6, 7),
         runs=(4, 4, 5, 6, 7, 8, 9, 9, 9, 9),
+        operations=(2, 2),  # of a nested formula
         turns=(8, 20),
+    ).up_to(
+        20,
+        inputs=(5, 6, 8, 10, 12, 7, 8, 10, 12, 14),
+        new_digits=(5, 5, 5, 5, 5, 4, 4, 4, 4, 4),  # as many as fit in the longest program
+        nested=(5, 5, 5, 5, 5, 4, 4, 4, 4, 4),
+        chained=(4, 4, 4, 4, 4, 3, 3, 3, 3, 3),
+        runs=(11, 11, 12, 12, 13, 13, 13, 14, 15, 15),
+        operations=(3, 3, 3, 3, 3, 4, 4, 4, 4, 4),
+        turns=30,
     )
 
     def generate(self, rng: Random) -> None:
@@ -53,7 +70,7 @@ class StackMachine(Task):
         nested, chained = rng.sample(self.places, self.level.nested), rng.sample(self.places[1:], self.level.chained)
         for place in self.places:
             while len(tests[0]) == place:
-                first, steps = formula = rng.choice(formulas(place, 2 if place in nested else 1))
+                first, steps = formula = random_formula(rng, place, self.level.operations if place in nested else 1)
                 if place in chained and max(first, *(other for _, other in steps)) < self.level.inputs:
                     continue
                 digits = tuple(value(formula, test) for test in tests)
@@ -63,6 +80,9 @@ class StackMachine(Task):
 
     def is_settled_early(self, place: int) -> bool:
         """Whether the tests that the budget can reveal rule out every wrong formula for this place."""
+        if self.level.operations in LONG_FORMS:
+            found = search(self.tests[: self.level.runs - 1], place, self.level.operations)
+            return all(value(formula, test) == test[place] for formula in found for test in self.tests)
         left = candidates(place, self.level.nested > 0)
         for test in self.tests[: self.level.runs - 1]:
             left = fitting(left, test, place)
@@ -70,6 +90,7 @@ class StackMachine(Task):
 
     def goal(self) -> str:
         form = '"x op y" or "(x op y) op z"' if self.level.nested else '"x op y"'
+        form = LONG_FORMS.get(self.level.operations, form)
         return (
             f"Tests start with {self.level.inputs} digits and expect {self.level.new_digits} new ones. Each new digit "
             f"follows a fixed hidden formula {form} over different places beneath it, which may hold new digits. "
@@ -149,6 +170,13 @@ def formulas(height: int, operations: int) -> list[Formula]:
     ]
 
 
+def random_formula(rng: Random, height: int, operations: int) -> Formula:
+    if operations not in LONG_FORMS:
+        return rng.choice(formulas(height, operations))
+    first, *others = rng.sample(range(height), operations + 1)
+    return first, tuple((rng.choice(list(OPERATIONS)), other) for other in others)
+
+
 def candidates(place: int, nested: bool) -> list[Formula]:
     return formulas(place, 1) + (formulas(place, 2) if nested else [])
 
@@ -164,6 +192,39 @@ def fitting(options: list[Formula], expected: list[int], place: int) -> list[For
     return [formula for formula in options if value(formula, expected) == expected[place]]
 
 
+@lru_cache(maxsize=64)
+def head_values(stack: bytes) -> bytes:
+    """The value of every head: a formula of one operation, then any step. The first formula varies fastest."""
+    pairs = bytes(value(formula, list(stack)) for formula in formulas(len(stack), 1))
+    return b"".join(pairs.translate(EFFECTS[word, digit]) for word in OPERATIONS for digit in stack)
+
+
+@lru_cache(maxsize=1024)
+def heads_giving(stack: bytes, wanted: bytes) -> int:
+    """A bit for each head whose value is among the wanted digits."""
+    return int(head_values(stack).translate(wanted)[::-1], 2)
+
+
+def search(tests: list[list[int]], place: int, operations: int) -> Iterator[Formula]:
+    """Every long formula that fits the tests. Each tail of later steps is undone, and met with all heads at once."""
+    pairs, steps = formulas(place, 1), list(product(OPERATIONS, range(place)))
+    cases = [(bytes(test[:place]), EQUALS[test[place]]) for test in tests]
+    every_head = (1 << len(pairs) * len(steps)) - 1
+    for tail in permutations(steps, operations - 2):
+        heads = every_head if len({other for _, other in tail}) == len(tail) else 0
+        for stack, wanted in cases:
+            for word, other in reversed(tail):
+                wanted = EFFECTS[word, stack[other]].translate(wanted)
+            if not (heads := heads & heads_giving(stack, wanted)):
+                break
+        while heads:
+            heads ^= 1 << (head := heads.bit_length() - 1)
+            first, (step,) = pairs[head % len(pairs)]
+            chain = (step, steps[head // len(pairs)], *tail)
+            if len({first, *(other for _, other in chain)}) > operations:
+                yield first, chain
+
+
 def translate(formula: Formula, height: int) -> str:
     """Code that pushes the formula's value. After its first push, every place lies one deeper."""
     first, steps = formula
@@ -172,9 +233,13 @@ def translate(formula: Formula, height: int) -> str:
 
 def solve(opening: str) -> Generator[str, str, None]:
     inputs, new_digits = map(int, re.findall(r"start with (\d+) digits and expect (\d+) new", opening)[0])
-    left = {place: candidates(place, "op z" in opening) for place in range(inputs, inputs + new_digits)}
+    places, shown = range(inputs, inputs + new_digits), []
+    long = next((operations for operations, form in LONG_FORMS.items() if form in opening), 0)
+    left = {place: [] if long else candidates(place, "op z" in opening) for place in places}
     while True:
+        left = {place: options or [next(search(shown, place, long))] for place, options in left.items()}
         reply = yield f"run {' '.join(translate(options[0], place) for place, options in left.items())}"
         if not (expected := re.search(r"Expected: ([\d ]+)", reply)):
             return
-        left = {place: fitting(options, numbers_in(expected[1]), place) for place, options in left.items()}
+        shown.append(numbers_in(expected[1]))
+        left = {place: fitting(options, shown[-1], place) for place, options in left.items()}

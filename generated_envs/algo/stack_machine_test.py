@@ -1,6 +1,7 @@
+from itertools import permutations, product
 from random import Random
 
-from .stack_machine import StackMachine
+from .stack_machine import LONGEST, OPERATIONS, StackMachine, search, value
 
 RIGHT = "p2 p2 sub p0 p2 mul".split()
 WRONG = "p2 p2 add p0 p2 mul".split()
@@ -53,3 +54,22 @@ def test_the_last_run_must_pass():
 def test_progress_is_the_best_share_of_digits_that_are_always_right():
     task = machine()
     assert [task.run(program).progress for program in (WRONG, RIGHT[:3], RIGHT[:3], WRONG)] == [0, 0.5, 0.5, 0.5]
+
+
+def test_the_search_finds_exactly_the_long_formulas_that_fit():
+    tests = [[3, 5, 0, 8, 7, 4], [7, 2, 3, 5, 6, 0]]
+    for operations in (3, 4):
+        every = [
+            (first, tuple(zip(words, others, strict=True)))
+            for first, *others in permutations(range(5), operations + 1)
+            for words in product(OPERATIONS, repeat=operations)
+            if first < others[0] or words[0] == "sub"
+        ]
+        fit = [formula for formula in every if all(value(formula, test) == test[5] for test in tests)]
+        assert fit
+        assert sorted(search(tests, 5, operations)) == sorted(fit)
+
+
+def test_the_formulas_of_every_level_fit_in_one_program():
+    for level in map(StackMachine.levels.at, range(1, 21)):
+        assert level.new_digits * (2 * level.operations + 1) <= LONGEST
