@@ -60,6 +60,15 @@ class SpanningTree(Task):
         dependent_events=(0, 1, 1, 2, 3, 4, 6, 7, 9, 11),
         slack=(2, 2, 2, 2, 1, 1, 1, 0, 0, 0),
         turns=(16, 22, 26, 36, 42, 46, 56, 78, 90, 100),
+    ).up_to(
+        20,
+        towns=26,  # a town is one letter
+        spares=26,
+        events=28,
+        fewest_candidates=6,
+        most_candidates=10,
+        dependent_events=24,
+        turns=(130, 138, 148, 176, 188, 196, 228, 244, 276, 290),
     )
 
     def generate(self, rng: Random) -> None:

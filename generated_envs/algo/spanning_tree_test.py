@@ -68,3 +68,8 @@ def test_progress_counts_settled_events_and_the_last_one_wins():
     assert task.drop("bc").progress == task.compare("ad", "bc").progress == 1 / 3
     assert task.raise_spare("bc").progress == 2 / 3
     assert task.drop("bd").kind == "won"
+
+
+def test_the_turns_cover_the_largest_budget_above_level_10():
+    for level in map(SpanningTree.levels.at, range(11, 21)):
+        assert level.events * level.most_candidates + level.slack <= level.turns
