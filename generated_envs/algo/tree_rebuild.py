@@ -14,7 +14,8 @@ from random import Random
 
 from gymverse_envs import Levels, Outcome, Task, command
 
-WIDTHS = (1, 2, 3, 5, 7, 7, 7, 7, 7)  # a level fills these layers from the top, until its nodes run out
+# A level fills these layers from the top, until its nodes run out.
+WIDTHS = (1, 2, 3, 5, 7, 7, 7, 7, 7, 11, 15, 15, 15)
 
 
 def edges_between(parents: dict[int, int], first: int, second: int) -> int:
@@ -43,6 +44,10 @@ class TreeRebuild(Task):
     levels = Levels(
         nodes=(8, 10, 13, 16, 20, 25, 30, 35, 40, 46),
         turns=(10, 12, 17, 23, 31, 41, 51, 61, 71, 83),
+    ).up_to(
+        20,
+        nodes=(52, 57, 62, 67, 72, 78, 84, 90, 96, 102),
+        turns=(95, 105, 120, 135, 150, 168, 186, 204, 222, 240),
     )
 
     def generate(self, rng: Random) -> None:

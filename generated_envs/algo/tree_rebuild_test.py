@@ -53,8 +53,9 @@ def test_the_opening_does_not_depend_on_the_tree():
 
 
 def test_trees_are_binary_and_the_budget_is_the_worst_case_of_halving():
-    assert [generated(level).budget for level in (1, 10)] == [5, 78]
-    for level in range(1, 11):
+    assert [generated(level).budget for level in (1, 10, 20)] == [5, 78, 235]
+    for level in range(1, 21):
         task = generated(level, seed=level)
+        assert task.budget < task.level.turns
         assert list(task.parents) == task.nodes[1:]
         assert max(Counter(task.parents.values()).values()) <= 2
