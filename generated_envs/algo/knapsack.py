@@ -1,120 +1,139 @@
 """Knapsack: tighten upper bounds until one load is proved the best.
 
 Count each item at its appraisal if it has one, and else at its tag. Once the best load by those figures is wholly
-appraised, no other can beat it. The generator rehearses that strategy and keeps only instances where it fits the
-budget, from level 3 with appraisals to spare. The budget never covers all the items.
+appraised, no other can beat it, and only such a proof wins. The generator follows the chain of best loads, and in each
+but the last it lowers the value of one item that no earlier load held. No load of the chain is tied, and the budget is
+the number of items in the chain, so it is enough in whatever order a load's items are appraised.
+
+Tags grow closer to ten times the weight with the level, so that the best load depends on how exactly it fills the bag
+and not on which items look like bargains. Only the best loads by tags are searched, and an instance is kept only if
+its best true value is above the tags of all the rest.
 """
 
 import re
+from bisect import bisect_right
 from collections.abc import Generator
-from itertools import pairwise
+from functools import partial
+from heapq import heappushpop
+from itertools import accumulate
+from operator import itemgetter
 from random import Random
 
 from gymverse_envs import Levels, Outcome, Task, command
-from gymverse_envs.toolkit import labels
+from gymverse_envs.toolkit import labels, listed
+
+SHORTLIST = 40
+TRIES_PER_DRAW = 4
 
 
 def total(figures: dict[str, int], load: list[str]) -> int:
     return sum(figures[item] for item in load)
 
 
-def best_load(weights: dict[str, int], values: dict[str, int], capacity: int) -> list[str]:
-    """A most valuable load. A score holds the value in its high bits and the items in its low bits, to break ties."""
-    scores = [0] * (capacity + 1)
+def best_by_tags(weights: dict[str, int], prices: dict[str, int], capacity: int) -> list[list[str]]:
+    """The shortlist of loads that fit, dearest first. Each joins two subsets, one from each half of the items."""
+    halves = [[(0, 0, 0)], [(0, 0, 0)]]  # Each subset's weight, its tags, and its items as bits.
     for index, (item, weight) in enumerate(weights.items()):
-        gain = (values[item] << len(weights)) | (1 << index)
-        pairs = zip(scores[weight:], scores, strict=False)
-        scores[weight:] = [without if without > rest + gain else rest + gain for without, rest in pairs]
-    return [item for index, item in enumerate(weights) if (scores[capacity] >> index) & 1]
-
-
-def next_appraisal(load: list[str], prices: dict[str, int], appraised: dict[str, int]) -> str | None:
-    """The unappraised item of a load with the highest tag."""
-    unknown = [item for item in load if item not in appraised]
-    return max(unknown, key=prices.__getitem__) if unknown else None
+        half, price, bit, room = halves[index % 2], prices[item], 1 << index, capacity - weight
+        half += [(used + weight, tags + price, bits | bit) for used, tags, bits in half if used <= room]
+    others = sorted(halves[1], key=itemgetter(0))
+    sizes, ceilings = [used for used, _, _ in others], list(accumulate((tags for _, tags, _ in others), max))
+    best = [(-1, 0)] * SHORTLIST
+    for used, tags, bits in halves[0]:
+        at = bisect_right(sizes, capacity - used) - 1
+        while at >= 0 and tags + ceilings[at] > best[0][0]:
+            heappushpop(best, (tags + others[at][1], bits | others[at][2]))
+            at -= 1
+    return [[item for index, item in enumerate(weights) if bits >> index & 1] for _, bits in sorted(best, reverse=True)]
 
 
 class Knapsack(Task):
-    """Pack the load with the highest total true value whose weight is at most the bag's capacity. Each item shows its
-    weight and a price tag. Its true value is at least 1 and never above its tag, but may be far below it. The budget
-    is too small to appraise every item.
+    """Pack the load with the highest total true value whose weight is at most the bag's capacity, and prove it best.
+    Each item shows its weight and a price tag. Its true value is at least 1 and never above its tag, but may be far
+    below it. The budget is too small to appraise every item.
 
-    You may pack only once, with any items, appraised or not, each at most once. Any best load wins. A load that is
-    too heavy, or worth less than another that fits, loses.
+    You may pack only once, with appraised items only, each at most once. You win if your load fits and no other that
+    fits could be worth more, counting each unappraised item at its tag. Otherwise you lose.
     """
 
+    revision = 2
     levels = Levels(
-        items=(5, 6, 8, 10, 13, 17, 22, 28, 34, 40),
-        lightest=(1, 1, 2, 2, 2, 3, 4, 6, 8, 11),
-        heaviest=(5, 6, 7, 9, 11, 14, 18, 24, 32, 40),
-        capacity=(7, 9, 12, 17, 25, 38, 60, 90, 135, 190),
-        spread=(50, 46, 42, 38, 30, 22, 15, 10, 6, 4),
-        inflated=(1, 2, 2, 3, 3, 4, 5, 6, 7, 8),
-        changes=(1, 1, 1, 2, 2, 3, 4, 5, 6, 8),
+        items=(6, 7, 9, 11, 13, 15, 18, 21, 24, 26),
+        lightest=(2, 2, 3, 4, 6, 10, 20, 40, 100, 300),
+        heaviest=(6, 7, 9, 14, 20, 35, 65, 130, 330, 999),
+        capacity=(8, 9, 14, 22, 33, 56, 110, 220, 560, 1700),
+        spread=(15, 15, 15, 14, 12, 10, 9, 8, 7, 6),  # the most by which a tag differs from ten times the weight
+        inflated=(1, 1, 2, 2, 2, 3, 3, 4, 4, 5),  # or one more
+        appraisals=(5, 6, 7, 8, 9, 11, 13, 15, 16, 18),  # at most
         greed_fails=(0, 0, 0, 1, 1, 1, 1, 1, 1, 1),
-        appraisals=(4, 5, 6, 8, 9, 12, 14, 16, 18, 20),
-        spare=(0, 0, 1, 1, 1, 2, 2, 1, 1, 0),
         turns=(8, 9, 10, 12, 14, 16, 18, 20, 22, 24),
+    ).up_to(
+        20,
+        items=42,
+        lightest=(400, 700, 1200, 2000, 4000, 8000, 20_000, 50_000, 150_000, 400_000),
+        heaviest=(999, 1750, 3000, 5000, 9999, 20_000, 50_000, 125_000, 375_000, 999_999),
+        capacity=(2100, 3900, 7300, 13_000, 28_000, 59_000, 157_000, 410_000, 1_300_000, 3_600_000),
+        inflated=7,
+        appraisals=34,
+        turns=40,
     )
 
     def generate(self, rng: Random) -> None:
-        self.items: list[str] = sorted(labels(rng, self.level.items))
-        self.capacity: int = self.level.capacity
-        self.budget = self.level.appraisals
-        self.appraised: dict[str, int] = {}
-        while True:
-            by_tags = self.draw_items(rng)
-            best = best_load(self.weights, self.values, self.capacity)
-            self.best_value: int = total(self.values, best)
-            self.first_bound: int = total(self.prices, by_tags)
-            tags_mislead = total(self.values, by_tags) < self.best_value < self.first_bound
-            too_plain = len(best) < 2 or (self.level.greed_fails and self.greedy_value() == self.best_value)
-            if tags_mislead and not too_plain and self.plays_well(by_tags):
-                return
-
-    def draw_items(self, rng: Random) -> list[str]:
-        """Draw weights, tags and true values, and return the best load by tags, which holds some inflated ones."""
         level = self.level
-        self.weights: dict[str, int] = {item: rng.randint(level.lightest, level.heaviest) for item in self.items}
-        self.prices: dict[str, int] = {
-            item: weight * rng.randint(100 - level.spread, 100 + level.spread) // 10
-            for item, weight in self.weights.items()
-        }
-        by_tags = best_load(self.weights, self.prices, self.capacity)
-        inflated = rng.sample(by_tags, min(len(by_tags), (level.inflated + 2) // 3))
-        inflated += rng.sample([item for item in self.items if item not in inflated], level.inflated - len(inflated))
-        self.values: dict[str, int] = {}
-        for item, price in self.prices.items():
-            if item in inflated:
-                self.values[item] = rng.randint(max(1, price // 5), 2 * price // 3)
-            else:
-                self.values[item] = price - rng.choice((0, rng.randint(1, 1 + price // 20)))
-        return by_tags
+        self.items: list[str] = sorted(labels(rng, level.items))
+        self.capacity: int = level.capacity
+        self.appraised: dict[str, int] = {}
+        inflated = level.inflated + rng.choice((0, 1, 1))
+        while True:
+            self.weights: dict[str, int] = {item: rng.randint(level.lightest, level.heaviest) for item in self.items}
+            self.prices: dict[str, int] = {
+                item: 10 * weight + rng.randint(-level.spread, level.spread) for item, weight in self.weights.items()
+            }
+            self.loads = best_by_tags(self.weights, self.prices, self.capacity)
+            for _ in range(TRIES_PER_DRAW):
+                best = self.lower_values(rng, inflated)
+                if best and not (level.greed_fails and self.yields_to_greed(best)):
+                    return
 
-    def greedy_value(self) -> int:
-        room, value = self.capacity, 0
+    def lower_values(self, rng: Random, inflated: int) -> list[str] | None:
+        """Set the true values, the budget and the items that a proof needs. Return the best load, unless this fails."""
+        self.values: dict[str, int] = dict(self.prices)
+        met: list[str] = []
+        while True:
+            worths = [total(self.values, load) for load in self.loads]
+            worth = max(worths)
+            load = self.loads[worths.index(worth)]
+            new = [item for item in load if item not in met]
+            met += new
+            in_doubt = worths.count(worth) > 1 or worth <= total(self.prices, self.loads[-1])
+            if in_doubt or not new or len(load) < 2 or len(met) > self.level.appraisals:
+                return None
+            if not inflated:
+                self.budget = len(met)
+                self.needed = [item for item in met if item in load or self.values[item] < self.prices[item]]
+                return load
+            item, inflated = rng.choice(new), inflated - 1
+            self.values[item] = rng.randint(self.prices[item] // 5, 9 * self.prices[item] // 10)
+
+    def yields_to_greed(self, best: list[str]) -> bool:
+        """Whether filling the bag greedily finds the best load, or a batch chosen beforehand holds its proof."""
+        room, greedy = self.capacity, []
         for item in sorted(self.items, key=lambda item: -self.values[item] / self.weights[item]):
             if self.weights[item] <= room:
-                room, value = room - self.weights[item], value + self.values[item]
-        return value
+                room -= self.weights[item]
+                greedy.append(item)
+        by_tag = sorted(self.items, key=self.prices.__getitem__)
+        orders = (
+            by_tag,
+            by_tag[::-1],
+            sorted(self.items, key=lambda item: -self.prices[item] / self.weights[item]),
+            sorted(self.items, key=lambda item: 10 * self.weights[item] - self.prices[item]),
+            list(dict.fromkeys(item for load in self.loads for item in load)),
+        )
+        return sorted(greedy) == best or any(set(self.needed) <= set(order[: self.budget]) for order in orders)
 
-    def plays_well(self, by_tags: list[str]) -> bool:
-        """Whether the solver's strategy fits the budget, and has to change its load often enough."""
-        known: dict[str, int] = {}
-        loads = [by_tags]
-        while item := next_appraisal(loads[-1], self.prices, known):
-            if len(known) == self.level.appraisals - self.level.spare:
-                return False
-            known[item] = self.values[item]
-            if known[item] < self.prices[item]:
-                loads.append(best_load(self.weights, self.prices | known, self.capacity))
-        return bool(sum(before != after for before, after in pairwise(loads)) >= self.level.changes)
-
-    def gap_closed(self) -> float:
-        """How far the appraisals have brought the optimistic bound down to the true optimum."""
-        hopes = self.prices | self.appraised
-        bound = total(hopes, best_load(self.weights, hopes, self.capacity))
-        return (self.first_bound - bound) / (self.first_bound - self.best_value)
+    def share_proved(self) -> float:
+        return sum(item in self.appraised for item in self.needed) / len(self.needed)
 
     def goal(self) -> str:
         return f"Capacity: {self.capacity}."
@@ -134,24 +153,27 @@ class Knapsack(Task):
             return Outcome.refused(f"You already know that {item} is worth {value}. Appraise another item, or pack.")
         self.appraised[item] = value
         text = f"Item {item} (weight {self.weights[item]}, tag {self.prices[item]}) is worth {value}."
-        return Outcome(text, self.gap_closed())
+        return Outcome(text, self.share_proved())
 
     @command("notes")
     def notes(self) -> Outcome:
         """See the capacity, the items and your appraisals again."""
-        return Outcome(f"{self.goal()}\n{self.opening()}", self.gap_closed())
+        return Outcome(f"{self.goal()}\n{self.opening()}", self.share_proved())
 
     @command("pack {items}", items="items")
     def pack(self, items: list[str]) -> Outcome:
         """Name all the items of your load. This ends the episode."""
         if len(set(items)) < len(items):
             return Outcome.refused("Name each item at most once.")
+        if unknown := [item for item in items if item not in self.appraised]:
+            return Outcome.refused(f"Pack only appraised items. You have not appraised {listed(unknown)}.")
         weight, value = total(self.weights, items), total(self.values, items)
         report = f"Your load weighs {weight} and is worth {value}."
         if weight > self.capacity:
             return Outcome.lost(f"{report} It is too heavy. You lose.")
-        if value < self.best_value:
-            return Outcome.lost(f"{report} Another that fits is worth more. You lose.")
+        hopes = self.prices | self.appraised
+        if any(total(hopes, load) > value for load in self.loads):
+            return Outcome.lost(f"{report} Another that fits could be worth more. You lose.")
         return Outcome.won(f"{report} None that fits is worth more. You win.")
 
 
@@ -160,10 +182,14 @@ def solve(opening: str) -> Generator[str, str, None]:
     rows = re.findall(r"(\w+): weight (\d+), tag (\d+)", opening)
     weights = {name: int(weight) for name, weight, _ in rows}
     prices = {name: int(price) for name, _, price in rows}
+    loads = best_by_tags(weights, prices, capacity)
     known: dict[str, int] = {}
-    load = best_load(weights, prices, capacity)
-    while item := next_appraisal(load, prices, known):
+    while True:
+        load = max(loads, key=partial(total, prices | known))
+        unknown = [item for item in load if item not in known]
+        if not unknown:
+            break
+        item = max(unknown, key=prices.__getitem__)
         reply = yield f"appraise {item}"
         known[item] = int(re.findall(r"is worth (\d+)", reply)[0])
-        load = best_load(weights, prices | known, capacity)
     yield f"pack {' '.join(load)}"

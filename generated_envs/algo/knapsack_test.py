@@ -1,9 +1,10 @@
+from itertools import combinations
 from random import Random
 
-from .knapsack import Knapsack
+from .knapsack import Knapsack, best_by_tags, total
 
 
-def five_items():
+def five_items(appraised=""):
     """By tags, a and c are best at 75. But a is nearly worthless, so b with c, or e alone, is best at 54."""
     task = Knapsack(1)
     task.generate(Random(0))
@@ -11,7 +12,9 @@ def five_items():
     task.weights = {"a": 3, "b": 3, "c": 2, "d": 2, "e": 5}
     task.prices = {"a": 50, "b": 30, "c": 25, "d": 20, "e": 54}
     task.values = {"a": 10, "b": 30, "c": 24, "d": 20, "e": 54}
-    task.first_bound, task.best_value = 75, 54
+    task.loads, task.needed = best_by_tags(task.weights, task.prices, 5), ["a", "b", "c"]
+    for item in appraised:
+        task.appraise(item)
     return task
 
 
@@ -23,29 +26,60 @@ def test_an_item_is_appraised_once_and_then_noted():
     assert "a: weight 3, tag 50, worth 10\nb: weight 3, tag 30\n" in task.notes().text
 
 
-def test_any_best_load_wins_even_unappraised_and_at_full_capacity():
-    assert five_items().pack(["c", "b"]).kind == "won"
-    assert five_items().pack(["e"]).kind == "won"
+def test_any_proved_load_wins_even_at_full_capacity():
+    assert five_items("abc").pack(["c", "b"]).kind == "won"
+    assert five_items("ace").pack(["e"]).kind == "won"
+
+
+def test_a_best_load_loses_while_another_could_be_worth_more():
+    assert five_items("bc").pack(["b", "c"]).kind == "lost"
+    assert five_items("ae").pack(["e"]).kind == "lost"
+
+
+def test_an_unappraised_item_is_refused():
+    assert five_items("ab").pack(["b", "c"]).kind == "refused"
 
 
 def test_an_inferior_or_overweight_load_loses():
-    assert five_items().pack(["a", "c"]).kind == "lost"
-    assert five_items().pack(["b", "d"]).kind == "lost"
-    outcome = five_items().pack(["b", "c", "d"])
+    assert five_items("abcd").pack(["a", "c"]).kind == "lost"
+    assert five_items("abcd").pack(["b", "d"]).kind == "lost"
+    outcome = five_items("abcd").pack(["b", "c", "d"])
     assert outcome.kind == "lost"
     assert "too heavy" in outcome.text
 
 
 def test_a_repeated_item_is_refused():
-    assert five_items().pack(["c", "c"]).kind == "refused"
+    assert five_items("c").pack(["c", "c"]).kind == "refused"
 
 
-def test_progress_is_the_share_of_the_gap_closed():
+def test_progress_is_the_share_of_the_proof():
     task = five_items()
     assert task.appraise("d").progress == 0
-    assert task.appraise("a").progress == 20 / 21
-    assert task.notes().progress == 20 / 21
-    assert task.appraise("c").progress == 1
+    assert task.appraise("a").progress == task.notes().progress == 1 / 3
+
+
+def test_the_shortlist_holds_the_loads_with_the_highest_tags():
+    task = Knapsack(5)
+    task.generate(Random(0))
+    loads = [load for size in range(len(task.items) + 1) for load in combinations(task.items, size)]
+    tags = sorted(
+        (total(task.prices, load) for load in loads if total(task.weights, load) <= task.capacity), reverse=True
+    )
+    assert [total(task.prices, load) for load in task.loads] == tags[: len(task.loads)]
+
+
+def test_the_budget_covers_any_order_of_appraisal():
+    for seed in range(20):
+        task, rng = Knapsack(1 + seed % 10), Random(seed)
+        task.generate(rng)
+        while True:
+            worths = [total(task.prices | task.appraised, load) for load in task.loads]
+            load = task.loads[worths.index(max(worths))]
+            if not (unknown := [item for item in load if item not in task.appraised]):
+                break
+            task.appraise(rng.choice(unknown))
+        assert len(task.appraised) <= task.budget
+        assert task.pack(load).kind == "won"
 
 
 def test_generated_values_keep_to_the_rules():

@@ -1,0 +1,61 @@
+"""Policies that once won without the skill. The gate holds each of them to its limits."""
+
+
+def naive_batch_by_ratio(opening):
+    """Appraise a fixed batch with the best tag per weight, and pack the best load among them. Keeps no upper bound."""
+    import re
+
+    capacity, budget = (int(re.findall(key + r": (\d+)", opening)[-1]) for key in ("Capacity", "Budget"))
+    rows = [
+        (int(tag), int(weight), name) for name, weight, tag in re.findall(r"(\w+): weight (\d+), tag (\d+)", opening)
+    ]
+    best = {0: (0, [])}
+    for _, weight, name in sorted(rows, key=lambda row: -row[0] / row[1])[:budget]:
+        reply = yield f"appraise {name}"
+        value = int(re.findall(r"is worth (\d+)", reply)[0])
+        for used, (worth, load) in list(best.items()):
+            if used + weight <= capacity and worth + value > best.get(used + weight, (0,))[0]:
+                best[used + weight] = worth + value, [*load, name]
+    yield "pack " + " ".join(max(best.values())[1])
+
+
+def distrust_the_favourite(opening):
+    """Ban the dearest item of the best load by tags and repack. Appraises for form's sake, and reads no value."""
+    import re
+
+    capacity, budget = (int(re.findall(key + r": (\d+)", opening)[-1]) for key in ("Capacity", "Budget"))
+    rows = [
+        (int(tag), int(weight), name) for name, weight, tag in re.findall(r"(\w+): weight (\d+), tag (\d+)", opening)
+    ]
+    loads = []
+    for _ in range(2):
+        best = {0: (0, [])}
+        for tag, weight, name in rows:
+            for used, (worth, load) in list(best.items()):
+                if used + weight <= capacity and worth + tag > best.get(used + weight, (0,))[0]:
+                    best[used + weight] = worth + tag, [*load, (tag, weight, name)]
+        loads.append(max(best.values())[1])
+        rows.remove(max(loads[-1]))
+    for _, _, name in list(dict.fromkeys(loads[1] + sorted(loads[0], reverse=True) + rows))[:budget]:
+        yield f"appraise {name}"
+    yield "pack " + " ".join(name for _, _, name in loads[1])
+
+
+def second_best_by_tags(opening):
+    """Pack the second-best load by tags. Appraises for form's sake, and reads no value."""
+    import re
+
+    capacity, budget = (int(re.findall(key + r": (\d+)", opening)[-1]) for key in ("Capacity", "Budget"))
+    rows = [
+        (int(tag), int(weight), name) for name, weight, tag in re.findall(r"(\w+): weight (\d+), tag (\d+)", opening)
+    ]
+    best = {0: [(0, [])]}
+    for tag, weight, name in rows:
+        for used, loads in list(best.items()):
+            if used + weight <= capacity:
+                longer = [(worth + tag, [*load, name]) for worth, load in loads]
+                best[used + weight] = sorted(best.get(used + weight, []) + longer)[-2:]
+    (_, second), (_, first) = sorted(load for loads in best.values() for load in loads)[-2:]
+    for name in list(dict.fromkeys(second + first + [name for _, _, name in rows]))[:budget]:
+        yield f"appraise {name}"
+    yield "pack " + " ".join(second)
