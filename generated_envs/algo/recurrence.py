@@ -3,6 +3,9 @@
 Every instance can be won: the terms that may be probed all differ, and each branch is taken at least twice among them.
 Two steps from different values fix a branch's pair, because the modulus is prime. So a player who computes through the
 learned branches, and probes only the steps of the others, needs two probes a branch, which the budget covers.
+
+With one branch, P is 2q + 1 for a prime q, and the far index is below q. Such a sequence neither repeats nor mirrors
+itself in fewer than q steps, so the far term is no copy or reflection of an early one.
 """
 
 import re
@@ -40,14 +43,23 @@ class Recurrence(Task):
     the stated far term, which cannot be probed. You may answer only once, and only its exact value wins.
     """
 
+    revision = 2
     levels = Levels(
         branches=(1, 1, 2, 2, 3, 4, 5, 6, 7, 8),
-        prime=(13, 17, 31, 53, 101, 151, 251, 401, 601, 997),
+        prime=(23, 47, 31, 53, 101, 151, 251, 401, 601, 997),
         window=(4, 5, 8, 10, 14, 18, 23, 28, 34, 40),
-        repeat_by=(13, 17, 31, 20, 28, 36, 46, 56, 68, 80),
+        repeat_by=(23, 47, 31, 20, 28, 36, 46, 56, 68, 80),
         beyond=(6, 6, 6, 900, 5000, 10**5, 10**6, 10**7, 10**8, 10**9),
         spare_probes=(1, 1, 1, 0, 0, 0, 0, 0, 0, 0),
         turns=(7, 22),
+    ).up_to(
+        20,
+        branches=18,
+        prime=(1297, 1699, 2203, 2801, 3499, 4297, 5303, 6491, 7993, 9973),
+        window=100,
+        repeat_by=200,
+        beyond=10**12,
+        turns=42,
     )
 
     def generate(self, rng: Random) -> None:

@@ -45,3 +45,11 @@ def test_the_far_term_is_never_one_that_can_be_probed():
         task.generate(Random(level))
         assert task.budget < task.window < task.target
         assert all(task.answer(term).kind == "lost" for term in task.terms[: task.window + 1])
+
+
+def test_with_one_branch_the_far_term_mirrors_no_early_one():
+    for level in (1, 2):
+        for seed in range(30):
+            task = Recurrence(level)
+            task.generate(Random(seed))
+            assert task.target < task.prime // 2 <= len(task.terms)
