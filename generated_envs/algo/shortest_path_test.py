@@ -9,6 +9,7 @@ def diamond(*expanded):
     task.generate(Random(0))
     task.roads = {"s": {"a": 1, "b": 3, "t": 6}, "a": {"t": 4}, "b": {"t": 2}, "t": {}}
     task.start, task.target, task.lowest_toll, task.seen = "s", "t", 5, ["s", "t"]
+    task.worth_expanding = ["s", "a", "b"]
     for town in expanded:
         task.expand(town)
     return task
@@ -21,9 +22,13 @@ def test_expanding_shows_roads_and_new_towns():
 
 
 def test_every_cheapest_route_wins_and_a_dearer_one_loses():
-    assert diamond("s", "a").route(["s", "a", "t"]).kind == "won"
-    assert diamond("s", "b").route(["s", "b", "t"]).kind == "won"
-    assert diamond("s").route(["s", "t"]).kind == "lost"
+    assert diamond("s", "a", "b").route(["s", "a", "t"]).kind == "won"
+    assert diamond("s", "a", "b").route(["s", "b", "t"]).kind == "won"
+    assert diamond("s", "a", "b").route(["s", "t"]).kind == "lost"
+
+
+def test_a_cheapest_route_loses_while_a_nearer_town_is_unexpanded():
+    assert diamond("s", "a").route(["s", "a", "t"]).kind == "lost"
 
 
 def test_a_refusal_does_not_tell_whether_an_unseen_road_exists():
