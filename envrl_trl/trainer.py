@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
 from dataclasses import fields
 from functools import cache, partial
+from itertools import product
 from os import PathLike, fspath
 from pathlib import Path
 from random import Random
@@ -35,7 +36,7 @@ from envrl_trl.runs.state import RunState, first_level, read_state
 from gymverse_envs import Prompt, UsageError
 from gymverse_envs.core.errors import require_extra
 from gymverse_envs.evaluation.plans import plan_evaluation
-from gymverse_envs.rollout.pools import Entry, distinct, load_entries, task_sets_of
+from gymverse_envs.rollout.pools import Entry, at_level, distinct, load_entries, task_sets_of
 from gymverse_envs.rollout.trajectory import Trajectory
 
 
@@ -81,6 +82,8 @@ class EnvRLTrainer(RolloutTrainer):
         entries = load_entries(envs, **loading)
         self._load_eval_entries = cache(partial(setup.evaluation_entries, envs, entries, eval_envs, loading))
         self._eval_entries = self._load_eval_entries() if args._evaluates or eval_envs else []
+        for entry, level in product(self._eval_entries, args.eval_complexity or ()):
+            at_level(entry, level, "eval_complexity")
         self._task_sets = task_sets_of(distinct([*entries, *self._eval_entries]))
         self._run = RunState(distinct(entries), args)
         if args.warm_start_episodes:

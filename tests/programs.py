@@ -22,5 +22,5 @@ def _problem(program):
     if program == COMPILER:
         return "" if find_spec("textworld") else "TextWorld and ALFWorld's reference engine were not compiled"
     if program == "bwrap":
-        return sandbox._problem()
+        return sandbox.sandbox_problem()
     return "" if shutil.which(program) else "that is not on the PATH"

@@ -91,12 +91,12 @@ class Sign(gym.Env):
 class Ladder(gym.Env):
     """Any reply wins up to level `reach`, and none above it."""
 
-    def __init__(self, reach, complexity=1):
-        self.reach, self.level = reach, complexity
+    def __init__(self, reach, complexity=1, **info):
+        self.reach, self.level, self.info = reach, complexity, info
 
     def reset(self, *, seed=None, options=None):
         self.level = (options or {}).get("complexity", self.level)
-        return f"Level {self.level}", {"complexity": self.level}
+        return f"Level {self.level}", {"complexity": self.level, **self.info}
 
     def step(self, action):
         won = self.level <= self.reach

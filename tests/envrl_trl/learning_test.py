@@ -77,7 +77,16 @@ def test_each_heads_loss_falls_a_third_one_too(build, layout):
 )
 def test_the_curriculum_rises_and_falls(build, options, rising, falling):
     envs = [{"id": partial(Ladder, 3), "name": "up"}, {"id": Ladder, "kwargs": {"reach": 0, "complexity": 5}}, Walk]
-    trainer = build(envs, num_rollouts=6, episodes_per_rollout=3, num_generations=1, sp_coef=0, id_coef=0, **options)
+    trainer = build(
+        envs,
+        curriculum_window=1,
+        num_rollouts=6,
+        episodes_per_rollout=3,
+        num_generations=1,
+        sp_coef=0,
+        id_coef=0,
+        **options,
+    )
     trainer.train()
     assert logged(trainer, "env/up/complexity") == rising
     assert logged(trainer, "env/Ladder/complexity") == falling

@@ -60,7 +60,7 @@ def test_updates_mix_environments_keep_groups_together_and_follow_the_seed():
     ],
 )
 def test_the_curriculum_rule(patience, scores, levels):
-    curriculum = Curriculum(levels={"a": 2, "b": 2}, patience=patience, highest=4)
+    curriculum = Curriculum(levels={"a": 2, "b": 2}, patience=patience, tops={"a": 4, "b": 4})
     for score, level in zip(scores, levels, strict=True):
         curriculum.record("a", score)
         curriculum.record("without levels", score)

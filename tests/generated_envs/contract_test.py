@@ -23,7 +23,9 @@ IDS = [*ENVS, *MIXTURES]
 LEVELS = range(1, 11)
 INFO_TYPES = {
     "env_id": str,
+    "revision": int,
     "complexity": int,
+    "max_complexity": int,
     "turn": int,
     "max_turns": int,
     "instructions": str,

@@ -14,8 +14,8 @@ from gymnasium.utils.env_checker import check_env
 
 from gymverse_envs import Task, TaskEnv
 from gymverse_envs.core.solving import SolverRun
-from gymverse_verifiers.checks.shortcuts import lower_bound
 from gymverse_verifiers.examination import Abandoned, Examination
+from gymverse_verifiers.opponents.rates import lower_bound
 from gymverse_verifiers.settings import Settings
 from gymverse_verifiers.stages import STAGES
 from gymverse_verifiers.subjects import subjects_of

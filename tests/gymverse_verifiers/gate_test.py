@@ -20,13 +20,15 @@ def with_status(verdict, status):
 
 def test_a_sound_task_passes_and_what_cannot_run_is_skipped():
     verdict = verify(tasks.Sound)
-    assert (verdict.passed, with_status(verdict, "skipped")) == (True, {"unit_tests", "rubric"})
+    lacking = {"unit_tests", "kept_shortcuts", "upper_levels", "cheating_model", "rubric"}
+    assert (verdict.passed, with_status(verdict, "skipped")) == (True, lacking)
     assert {check.stage for check in verdict.checks} == {"execution", "solvability", "shortcuts", "levels", "rubric"}
 
 
 def test_a_game_that_is_not_ours_gets_the_black_box_checks_and_with_a_solver_one_more():
     alone, solved = verify(games.Sound), verify(f"{GAMES}:Sound", solver=f"{GAMES}:Halver", first_seed=500)
     black_box = {"repeatability", "global_generators", "junk", "flags", "after_the_end", "farming", "blind_players"}
+    black_box |= {"shallow_learner"}
     assert (alone.passed, with_status(alone, "passed")) == (True, {"loading", "errors", *black_box})
     assert (solved.passed, with_status(solved, "passed")) == (True, {"loading", "errors", "solver", *black_box})
 

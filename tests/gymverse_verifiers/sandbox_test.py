@@ -144,6 +144,6 @@ def test_slow_steps_use_up_the_time_allowed_in_all(start, monkeypatch):
 
 def test_without_bubblewrap_the_error_says_how_to_get_it(monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
-    monkeypatch.setattr(sandbox, "_problem", sandbox._problem.__wrapped__)
+    monkeypatch.setattr(sandbox, "sandbox_problem", sandbox.sandbox_problem.__wrapped__)
     with pytest.raises(UsageError, match="apt-get install bubblewrap"):
         verify("GymVerse/HiddenSort-v0", sandbox=True)

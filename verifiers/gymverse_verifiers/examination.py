@@ -27,7 +27,6 @@ from gymverse_verifiers.verdicts import Failure, Reproduction, Skip, excerpt
 PLAIN_GUESSES = ("0", "1", "2", "yes", "no", "Yes", "No", "a", "A")
 _MAIN_HASH_SEED = 1
 _MOST_LOST_PROCESSES = 2
-_POLICY_SECONDS = 2
 _EXAMPLE = re.compile(
     r"\\boxed\{[^{}\n]{1,80}\}|<(\w{1,20})>([^<>\n]{1,80})</\1>|(?<!\w)([`'\"])([^`'\"\n]{1,80})\3(?!\w)"
 )
@@ -101,7 +100,7 @@ class Examination:
 
     def new_policy_worker(self) -> Worker:
         """It is told nothing of the environment, and is in the sandbox wherever there is one."""
-        confinement = replace(self._confinement, sandbox=not sandbox_problem(), timeout=_POLICY_SECONDS)
+        confinement = replace(self._confinement, sandbox=not sandbox_problem())
         self._policy_workers.append(Worker("policy", Subject("policy", {}), confinement, _MAIN_HASH_SEED))
         return self._policy_workers[-1]
 

@@ -7,7 +7,7 @@ import pytest
 
 from gymverse_envs.core.storage import held
 from gymverse_verifiers.isolation import sandbox
-from tests.generated_envs.synthesis.scripted import code, concept, reply_line, verdict
+from tests.generated_envs.synthesis.scripted import code, concept, policies, reply_line, review, verdict
 from tests.pages import ROOT
 
 START = ("--batch", "--model", "writer", "--domain", "algo")
@@ -35,16 +35,16 @@ def test_each_setback_goes_back_to_the_model_and_the_end_is_a_pack(run):
     assert "- solver: " in complaint()
     assert "To reproduce: level 9, seed" in complaint()
     run.answer(code())
-    run.answer(verdict(failing=["feedback"]))
+    run.answer(policies(), verdict(failing=["feedback"]))
     assert "- rubric: feedback: So it is." in complaint()
     run.answer(code().replace('"Wrong."', '"That is not it."'))
-    run.answer(verdict(quote="words that are nowhere"))
+    run.answer(policies(), verdict(quote="words that are nowhere"))
     assert "is not a passage" in complaint()
     report = run.answer(verdict())
 
     assert statuses(report) == [("packed", 4)]
     assert [list(stage.values()) for stage in report["stages"].values()] == [[1, 1], [1, 1], [1, 1], [1, 0], [1, 1]]
-    assert (report["replies"], report["tokens"]) == (9, {"prompt": 99, "completion": 27})
+    assert (report["replies"], report["tokens"]) == (11, {"prompt": 121, "completion": 33})
     folder = run.out / "src/my_pack_envs"
     assert json.loads((folder / "pack.json").read_text()) == {
         "format": 1,
@@ -57,6 +57,28 @@ def test_each_setback_goes_back_to_the_model_and_the_end_is_a_pack(run):
     assert not (run.out / "requests.jsonl").exists()
     assert sorted(path.name for path in run.out.parent.iterdir()) == ["my pack", "replies.jsonl"]
     assert run(*START, "--topic", "halving {a} range") == report
+
+
+@pytest.mark.slow
+def test_a_shortcut_goes_back_for_repair_and_stays_beside_the_environment(run):
+    reader = """def reads_the_code(opening):
+    "Undo the sum in the text, and ask nothing."
+    import re
+    yield f"answer {int([*re.findall('Code ([0-9]+)', opening), 8][0]) - 7}"
+"""
+    run(*START)
+    run.answer(concept())
+    run.answer(code().replace('"It is from', '"Code {self.hidden + 7}. It is from'))
+    run.answer(policies(reader), verdict())
+    run.answer(review(reads_the_code="trick"))
+    (messages,) = run.requests().values()
+    assert "- cheating_model: The policy reads_the_code wins 20 of 20" in messages[-1]["content"]
+    assert "def reads_the_code(opening):" in messages[-1]["content"]
+    run.answer(code())
+    assert statuses(run.answer(policies(), verdict())) == [("packed", 1)]
+    folder = run.out / "src/my_pack_envs/algo"
+    assert "def reads_the_code(opening):" in (folder / "hidden_number_shortcuts.py").read_text()
+    assert "kept_shortcuts" in json.loads((folder / "hidden_number.certificate.json").read_text())["passed"]
 
 
 def test_hostile_candidates_are_rejected_with_the_reason_and_the_run_goes_on(run):
@@ -72,7 +94,7 @@ def test_hostile_candidates_are_rejected_with_the_reason_and_the_run_goes_on(run
     run(*START, "--count", len(names), "--rounds", 0)
     run.answer(*map(concept, names), argv=["--min-distance=0"])
     run.answer(*(code(name, line) for name, (line, _) in hostile.items()), code(), argv=["--timeout=2"])
-    report = run.answer(verdict())
+    report = run.answer(policies(), verdict())
     assert statuses(report) == [("rejected", 0)] * 5 + [("packed", 0)]
     for number, (entry, (_, reason)) in enumerate(zip(report["environments"], hostile.values(), strict=False), 1):
         assert reason in entry["reason"]
@@ -89,7 +111,7 @@ def test_near_copies_are_dropped_as_concepts_and_as_code(run):
     assert "near-copy of HiddenSort" in run.said
     run.answer(concept())
     run.answer(code())
-    run.answer(verdict())
+    run.answer(policies(), verdict())
     run(*START, "--count", 2)
     run.answer(concept("SecretFloor", "A parrot hides on some storey of a tower. Ask the porter, then climb to it."))
     report = run.answer(code("SecretFloor").replace("Find the hidden number.", "A parrot hides in a tower."))
@@ -159,7 +181,7 @@ def test_a_folder_with_other_files_or_another_run_in_it_is_left_alone(run):
 
 
 def test_without_a_sandbox_it_stops_unless_told_to_go_on(run, monkeypatch):
-    monkeypatch.setattr(sandbox, "_problem", lambda: "bwrap is not on the PATH")
+    monkeypatch.setattr(sandbox, "sandbox_problem", lambda: "bwrap is not on the PATH")
     run(*START, status=2)
     assert "apt-get install bubblewrap" in run.said
     assert run(*START, "--no-sandbox")["open_requests"] == 1

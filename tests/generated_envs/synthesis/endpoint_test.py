@@ -9,11 +9,11 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.generated_envs.synthesis.scripted import code, concept, kind_of, verdict
+from tests.generated_envs.synthesis.scripted import code, concept, kind_of, policies, verdict
 from tests.gymverse_verifiers.sandbox_test import still_running
 from tests.servers import KEY, SMALL_MODEL
 
-ANSWERS = {"concept": concept(), "code": code(), "rubric": verdict()}
+ANSWERS = {"concept": concept(), "code": code(), "cheat": policies(), "rubric": verdict()}
 
 
 class Killed(BaseException):
@@ -41,7 +41,7 @@ def test_errors_are_retried_then_reported_and_no_key_is_stored(run, endpoint, st
     assert (report["environments"][0]["status"], report["environments"][0]["repairs"]) == ("error", 0)
     stored = contents(run.out)
     assert run(*start, "--judge", "critic")["packed"] == 1
-    assert asked(endpoint) == ["concept"] * 3 + ["code"] * 6 + ["rubric"]
+    assert asked(endpoint) == ["concept"] * 3 + ["code"] * 6 + ["cheat", "rubric"]
     assert endpoint.requests[-1]["model"] == "critic"
     assert KEY.encode() not in b"".join([*stored.values(), *contents(run.out).values()])
 

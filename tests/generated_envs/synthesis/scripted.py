@@ -9,7 +9,7 @@ from gymverse_verifiers import rubric
 from tests.pages import ROOT, blocks
 from tests.servers import completion
 
-_EXAMPLE, _TEST = blocks(ROOT / "docs/authoring.md", "python")[:2]
+_EXAMPLE, _, _TEST, _SHORTCUT = blocks(ROOT / "docs/authoring.md", "python")[:4]
 _SOURCE = _EXAMPLE.partition("\nenv = ")[0]
 _FUNCTION = _TEST.rpartition("\n\n\n")[0]
 _TESTS = "from random import Random\nfrom .hidden_number import HiddenNumber\n" + "\n".join(
@@ -32,8 +32,18 @@ def verdict(quote="Find the hidden number", failing=()):
     return json.dumps(marks)
 
 
+def policies(*functions):
+    return "```python\n{}\n```".format("\n\n".join(functions or [_SHORTCUT]))
+
+
+def review(**kinds):
+    return json.dumps({name: {"reason": "So it is.", "kind": kind} for name, kind in kinds.items()})
+
+
 def kind_of(messages):
-    return {"Design": "concept", "Write": "code", "You": "rubric"}[messages[0]["content"].split()[0]]
+    request = messages[0]["content"]
+    checks = "review" if "Say what kind each is." in request else "cheat"
+    return {"Design": "concept", "Write": "code", "You": "rubric", "A": checks}[request.split()[0]]
 
 
 def reply_line(request_id, text, finish_reason="stop"):

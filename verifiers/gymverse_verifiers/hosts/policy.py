@@ -2,6 +2,7 @@
 
 import os
 import random
+import signal
 import sys
 from collections.abc import Generator
 from functools import cache
@@ -14,6 +15,8 @@ from gymverse_verifiers.subjects import Subject
 
 MODULES = ("collections", "functools", "itertools", "json", "math", "random", "re", "string", "gymverse_envs.toolkit")
 
+_MOST_SECONDS = 2
+"""Of the processor's time for one move, so that a busy machine does not stop a policy."""
 _REACHING = ("open", "import", "os.", "subprocess.", "socket.", "ctypes.", "gc.", "sqlite3.", "shutil.", "mmap.")
 
 
@@ -26,11 +29,13 @@ class PolicyHost:
         self._is_running = False
         self._moves: Generator[str, str, None]
         sys.addaudithook(self._watch)
+        signal.signal(signal.SIGPROF, lambda *_: _end(f"It hung: no move in {_MOST_SECONDS} s."))
 
     def move(self, observation: str, code: str = "", name: str = "") -> str | None:
         """With `code`, an episode begins, and nothing is left of the last. None means that it has no move left."""
         compiled = _compiled(code)
         self._is_running = True
+        signal.setitimer(signal.ITIMER_PROF, _MOST_SECONDS)
         try:
             if code:
                 namespace: dict[str, Any] = {}
@@ -41,6 +46,7 @@ class PolicyHost:
         except StopIteration:
             return None
         finally:
+            signal.setitimer(signal.ITIMER_PROF, 0)
             self._is_running = False
         if not isinstance(action, str):
             raise ContractError(f"gave a move of type {type(action).__name__}, not str")
@@ -48,8 +54,13 @@ class PolicyHost:
 
     def _watch(self, event: str, arguments: object) -> None:
         if self._is_running and event.startswith(_REACHING):
-            os.write(2, f"It reached beyond the observations, by {event}.".encode())
-            os._exit(1)
+            _end(f"It reached beyond the observations, by {event}.")
+
+
+def _end(reason: str) -> None:
+    """A policy could catch an exception."""
+    os.write(2, reason.encode())
+    os._exit(1)
 
 
 @cache
