@@ -2,6 +2,9 @@
 
 Every instance can be won: a map is kept only if exploring by deduction alone pins the wumpus down. Deductions only
 accumulate, so any safe order does too, and the turns cover visiting every cave without a pit, the shot and the return.
+A step or shot is judged against every map that fits the readings, so a gamble loses even where the true map is kind.
+Maps are dropped if the first smell tends to settle the lair, or if a player gets through who ignores the
+breezes or, where clues must be compared, goes by their odds.
 """
 
 import re
@@ -17,12 +20,26 @@ from gymverse_envs.toolkit import Cell, around, find_plan, grid_cells, shifted
 Clue = tuple[frozenset[Cell], int]  # some caves, and how many of them hold a pit
 Way = Literal["north", "south", "east", "west"]
 WAYS = {"north": "up", "south": "down", "east": "right", "west": "left"}
+HABITS = ("first smell", "no breezes", "fewest breezes", "best odds")
 NO_BREEZE, COUNTING, COMPARING = 0, 1, 2  # kinds of reasoning, from easy to hard
 
 
 @cache
 def tunnels(size: int) -> dict[Cell, frozenset[Cell]]:
     return {cave: frozenset(around(cave, size, size)) for cave in grid_cells(size, size)}
+
+
+def can_hold(clues: list[Clue], assumed: dict[Cell, bool]) -> bool:
+    """Whether true clues allow these caves to have a pit or none. Clues that no assumption reaches need no search."""
+    choices = []
+    for caves, pits in clues:
+        if not caves.isdisjoint(assumed):
+            unknown = caves.difference(assumed)
+            if not 0 <= pits - sum(assumed.get(cave, False) for cave in caves) <= len(unknown):
+                return False
+            if unknown:
+                choices.append((len(unknown), min(unknown)))
+    return not choices or any(can_hold(clues, assumed | {min(choices)[1]: pit}) for pit in (False, True))
 
 
 class Chart:
@@ -86,28 +103,58 @@ class Chart:
         return find_plan(start, steps, lambda cave: cave in goals) or []
 
 
+def habit_wins(rng: Random, chart: Chart, cave: Cell, pits: list[Cell], lair: Cell, habit: str) -> bool:
+    """Whether a player who explores outwards by one of the HABITS pins the lair down without an unproved step."""
+    breezes: dict[Cell, int] = {}
+    calm, frontier = {cave}, [cave]
+
+    def risk(new: Cell) -> float:
+        readings = [near for near in chart.beside[new] if near in breezes]
+        if new in calm or habit == "no breezes":
+            return 0
+        if habit == "best odds":
+            return max(breezes[near] / len(chart.beside[near] - calm) for near in readings)
+        return sum(breezes[near] for near in readings)
+
+    while True:
+        beside = chart.beside[cave]
+        breezes[cave] = len(beside.intersection(pits))
+        calm |= {cave} if breezes[cave] else {cave, *beside}
+        chart.record(cave, breezes[cave], lair in beside)
+        chart.safe_caves()
+        if chart.target() or (habit == "first smell" and lair in beside):
+            return bool(chart.target())
+        frontier += [new for new in rng.sample(sorted(beside), len(beside)) if new not in frontier]
+        cave = min((new for new in frontier if new not in breezes and new not in chart.lairs), key=risk, default=lair)
+        if cave == lair or cave in pits or (cave not in chart.clear and can_hold(chart.clues, {cave: True})):
+            return False
+
+
 class Wumpus(Task):
     """In a grid of caves, some hold pits, and one without a pit holds the wumpus, asleep on the gold. In each cave you
     feel one breeze for every pit directly north, south, east or west, and notice a smell if the wumpus's cave is one
-    of those four. Entering a pit or the living wumpus's cave loses, and so does missing with your only arrow. You may
-    not walk or shoot off the grid. Shoot the wumpus, enter its cave to pick up the gold, and return to the entrance
-    to win. This can be done without guessing.
+    of those four. A guess always loses: enter a cave only when your readings prove that it holds no pit and no
+    living wumpus, and fire your only arrow only when they prove where the wumpus is. You may not walk or shoot off the
+    grid. Shoot the wumpus, enter its cave to pick up the gold, and return to the entrance to win. There is always a
+    way.
     """
 
+    revision = 2
     levels = Levels(
-        size=(3, 4, 4, 5, 5, 6, 6, 7, 8, 8),
-        pits=(1, 2, 3, 4, 5, 6, 7, 9, 10, 11),
+        size=(4, 4, 4, 5, 5, 6, 6, 7, 8, 8),
+        pits=(2, 3, 3, 4, 5, 6, 7, 9, 10, 11),
         distance=(2, 3, 3, 4, 5, 5, 6, 7, 8, 9),
         reasoning=(0, 0, 1, 1, 1, 2, 2, 2, 2, 2),
         bottlenecks=(0, 0, 1, 1, 2, 1, 1, 2, 2, 3),
-        turns=(14, 22, 22, 30, 30, 42, 42, 55, 72, 75),
+        trials=(5, 6, 9, 6, 5, 2, 2, 2, 1, 1),  # games played by each habit, all of which must fail
+        turns=(18, 22, 22, 30, 30, 42, 42, 55, 72, 75),
     )
 
     def generate(self, rng: Random) -> None:
         level = self.level
         self.size = level.size
         rim = [cave for cave, beside in tunnels(self.size).items() if len(beside) < 4]
-        maps: list[tuple[tuple[int, int], Cell, list[Cell], Cell, list[Cell]]] = []  # winnable ones, with hardness
+        maps: list[tuple[tuple[int, int], Cell, list[Cell], Cell, list[Cell]]] = []  # winnable ones, the hardest last
         for draw in count(1):
             entrance = rng.choice(rim)
             distance = {cave: abs(cave[0] - entrance[0]) + abs(cave[1] - entrance[1]) for cave in tunnels(self.size)}
@@ -116,10 +163,13 @@ class Wumpus(Task):
                 lair = rng.choice(far[-4:])
                 if (chart := self.explore(entrance, pits, lair)).target():
                     hardness = chart.efforts.count(level.reasoning), sum(chart.efforts)
-                    maps.append((hardness, entrance, pits, lair, chart.visited[1:]))
+                    habits = HABITS[: 4 if level.reasoning == COMPARING else 2] * level.trials
+                    wins = (habit_wins(rng, Chart(self.size), entrance, pits, lair, habit) for habit in habits)
+                    if (not maps or hardness > maps[-1][0]) and not any(wins):
+                        maps.append((hardness, entrance, pits, lair, chart.visited[1:]))
             if maps and (draw >= 15 or maps[-1][0][0] >= level.bottlenecks):
                 break
-        _, self.entrance, self.pits, self.lair, self.worth_visiting = max(maps, key=lambda found: found[0])
+        _, self.entrance, self.pits, self.lair, self.worth_visiting = maps[-1]
         self.here = self.entrance
         self.visited = {self.here}
         self.killed = False
@@ -143,6 +193,25 @@ class Wumpus(Task):
         breezes, smell = len(beside.intersection(self.pits)), "yes" if self.lair in beside else "no"
         return f"Row {self.here[0]}, column {self.here[1]}. Breezes: {breezes}. Smell: {smell}."
 
+    def doubts(self) -> tuple[list[Clue], list[Cell]]:
+        """What the readings say of the pits in caves not yet visited, and the caves in which the wumpus could lie."""
+        chart = Chart(self.size)
+        for cave in sorted(self.visited):
+            chart.record(cave, len(chart.beside[cave].intersection(self.pits)), self.lair in chart.beside[cave])
+        return [(caves - self.visited, pits) for caves, pits in chart.clues], sorted(chart.lairs)
+
+    def is_proved_safe(self, cave: Cell) -> bool:
+        clues, lairs = self.doubts()
+        if self.killed:
+            lairs = [self.lair]
+        elif cave in lairs:
+            return False
+        return not any(can_hold(clues, {cave: True, lair: False}) for lair in lairs if lair != cave)
+
+    def is_lair_proved(self) -> bool:
+        clues, lairs = self.doubts()
+        return not any(can_hold(clues, {lair: False}) for lair in lairs if lair != self.lair)
+
     def go_on(self, text: str) -> Outcome:
         """Exploring is paid by the sixth, not by the cave, so that walking straight on is not paid at every step."""
         sixths = 6 * len(self.visited.intersection(self.worth_visiting)) // len(self.worth_visiting)
@@ -163,6 +232,8 @@ class Wumpus(Task):
             return Outcome.lost("You fall into a pit. You lose.")
         if cave == self.lair and not self.killed:
             return Outcome.lost("You wake the wumpus. You lose.")
+        if cave not in self.visited and not self.is_proved_safe(cave):
+            return Outcome.lost("Your readings did not prove that cave safe. You lose.")
         if cave == self.entrance and self.lair in self.visited:
             return Outcome.won("You reach the entrance with the gold. You win.")
         finds_gold = cave == self.lair and cave not in self.visited
@@ -179,6 +250,8 @@ class Wumpus(Task):
             return Outcome.refused("That points off the grid. Aim at a cave next to you.")
         if cave != self.lair:
             return Outcome.lost("Your arrow misses. You lose.")
+        if not self.is_lair_proved():
+            return Outcome.lost("Your readings did not prove where the wumpus is. You lose.")
         self.killed = True
         return self.go_on("The wumpus is dead.")
 

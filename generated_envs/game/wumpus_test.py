@@ -1,6 +1,6 @@
 from random import Random
 
-from .wumpus import COMPARING, COUNTING, Chart, Wumpus
+from .wumpus import COMPARING, COUNTING, Chart, Wumpus, can_hold
 
 
 def caves():
@@ -49,6 +49,7 @@ def test_a_pit_the_living_wumpus_and_a_miss_all_lose():
 
 def test_the_gold_must_be_fetched_and_carried_to_the_entrance():
     task = caves()
+    task.visited |= {(2, 1), (2, 3)}
     task.walk(["east"])
     assert task.shoot("east").text == "The wumpus is dead."
     assert task.shoot("east").kind == "refused"
@@ -63,3 +64,29 @@ def test_comparing_two_readings_can_clear_a_cave():
         chart.lairs = {(4, 3), (4, 4)}
         chart.clues = [(frozenset({(1, 2), (2, 1)}), 1), (frozenset({(1, 2), (2, 1), (3, 2)}), 1)]
         assert chart.safe_caves() == safe
+
+
+def test_a_lucky_shot_loses():
+    task = caves()
+    task.walk(["east"])
+    assert task.shoot("east").text == "Your readings did not prove where the wumpus is. You lose."
+
+
+def test_a_pit_that_is_certain_rules_out_a_lair():
+    task = caves()
+    task.walk(["south"])
+    task.walk(["north", "east"])
+    assert task.shoot("east").text == "The wumpus is dead."
+
+
+def test_a_lucky_step_loses():
+    task = caves()
+    task.pits = [(3, 1)]
+    task.walk(["south"])
+    assert task.walk(["east"]).text == "Your readings did not prove that cave safe. You lose."
+
+
+def test_a_proof_may_chain_any_number_of_readings():
+    a, b, c, d = (1, 1), (1, 2), (1, 3), (1, 4)
+    clues = [(frozenset({a, b}), 1), (frozenset({b, c}), 1), (frozenset({a, c, d}), 1)]
+    assert [can_hold(clues, {cave: True}) for cave in (a, b, c, d)] == [False, True, False, True]
