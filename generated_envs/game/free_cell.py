@@ -1,7 +1,8 @@
 """FreeCell: dig for low cards with very little spare room, and avoid deadlock.
 
 A deal is kept only if a deterministic search finds a plan for it, and the budget covers that plan. The solver runs the
-same search from the same layout, so it finds the same plan.
+same search from the same layout, so it finds the same plan. Small deals are also played carelessly a few times, and
+kept only if that seldom wins.
 """
 
 import re
@@ -15,6 +16,7 @@ from gymverse_envs.toolkit import find_plan
 
 Cards = tuple[str, ...]
 SUITS = "hsdc"
+STYLES = (("stack", "start", "park"), ("start", "park", "stack"))
 NEXT = {f"{suit}{rank}": f"{suit}{rank + 1}" for suit in SUITS for rank in range(1, 9)}
 
 
@@ -31,13 +33,16 @@ class FreeCell(Task):
     and you lose if cards remain when no move or no budget is left.
     """
 
+    revision = 2
     levels = Levels(
         suits=(2, 2, 2, 4, 4, 4, 4, 4, 4, 4),
         ranks=(4, 5, 6, 3, 4, 4, 5, 5, 6, 6),
         columns=(3, 3, 3, 3, 4, 4, 4, 4, 5, 5),
         cells=(1, 1, 1, 2, 2, 2, 2, 2, 2, 2),
         least_moves=(3, 4, 5, 6, 7, 8, 10, 12, 13, 15),
-        slack=(3, 1),
+        slack=(1, 1, 1, 1, 2, 2, 1, 1, 1, 1),
+        lucky_wins=(2, 2, 0, 0, 0, 0, 0, 0, 0, 0),  # the most that each careless style may win
+        trials=(10, 10, 5, 3, 2, 2, 1, 1, 0, 0),  # in this many games
         turns=(10, 40),
     )
 
@@ -45,15 +50,33 @@ class FreeCell(Task):
         level = self.level
         deck = [f"{suit}{rank}" for suit in SUITS[: level.suits] for rank in range(1, level.ranks + 1)]
         aces = tuple(deck[:: level.ranks])
-        plan: list[str] = []
-        while not level.least_moves <= len(plan) <= level.turns - level.slack - 2:
+        self.deck_size = len(deck)
+        while True:
             rng.shuffle(deck)
             columns = tuple(tuple(deck[first :: level.columns]) for first in range(level.columns))
             if all(column[-1] not in aces for column in columns):
                 self.layout = Layout(columns, (), aces)
                 plan = search(self.layout, level.cells)
-        self.deck_size = len(deck)
-        self.budget = len(plan) + level.slack
+                self.budget = budget = len(plan) + level.slack
+                if level.least_moves <= len(plan) <= level.turns - level.slack - 2 and all(
+                    sum(self.wins_carelessly(rng, style, budget) for _ in range(level.trials)) <= level.lucky_wins
+                    for style in STYLES
+                ):
+                    return
+
+    def wins_carelessly(self, rng: Random, style: tuple[str, ...], budget: int) -> bool:
+        """Whether random moves win, taking commands in a style's order of liking and never going back to a layout."""
+        layout, seen = self.layout, set()
+        for _ in range(budget):
+            seen.add(canonical(layout))
+            options = [option for option in moves(layout, self.level.cells) if canonical(option[1]) not in seen]
+            if not options:
+                return False
+            rng.shuffle(options)
+            _, layout = min(options, key=lambda option: style.index(option[0].split()[0]))
+            if not any(layout.columns):
+                return True
+        return False
 
     @property
     def in_play(self) -> list[str]:

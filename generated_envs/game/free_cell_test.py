@@ -64,3 +64,9 @@ def test_the_last_move_of_the_budget_must_finish():
     task.layout = Layout((("h1", "s2"), ("s1", "h2"), ()), (), ("h1", "s1"))
     task.budget = 1
     assert task.park("s2").kind == "won"
+
+
+def test_careless_play_wins_only_where_its_favourite_command_does():
+    task = deal("h1 h2", "d1 d2", "")
+    assert task.wins_carelessly(Random(0), ("start", "park", "stack"), 2)
+    assert not task.wins_carelessly(Random(0), ("start", "park", "stack"), 1)
