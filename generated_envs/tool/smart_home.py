@@ -1,12 +1,14 @@
 """SmartHome: schedule reversible switches with limited power, and clean up afterwards.
 
 The scene is chosen among the states that a search reaches from the start without tripping the breaker, and the budget
-is at least its true distance. The turns cover inspecting every device, spending the budget and confirming.
+is its true distance. A scene that an aimless walk would often reach is passed over. At the first two levels, one device
+watches all the others, and the task is to see which of its conditions fail. The turns cover inspecting every device,
+spending the budget and confirming.
 """
 
 import re
 from collections.abc import Generator
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import count
 from random import Random
 from typing import Literal, NamedTuple
@@ -15,6 +17,7 @@ from gymverse_envs import Levels, Outcome, Task, command
 from gymverse_envs.toolkit import listed, steps_from
 
 NAMES = "alarm boiler camera dryer fan freezer grill heater kettle lamp oven pump radio router sauna washer".split()
+MOST_LUCK = 3  # divided by the square of the switches, the greatest chance that an aimless walk may have
 
 
 class Device(NamedTuple):
@@ -38,7 +41,7 @@ def distances(devices: tuple[Device, ...], limit: int, origin: int) -> dict[int,
     loads = [0]
     for device in devices:
         loads += [load + device.watts for load in loads]
-    checks = [(1 << index, needs_on | needs_off, needs_on) for index, (_, needs_on, needs_off) in enumerate(devices)]
+    checks = [(1 << index, on | off, on) for index, (_, on, off) in enumerate(devices) if not on & off]
 
     def switched(state: int) -> list[int]:
         unlocked = [state ^ bit for bit, watched, wanted in checks if state & watched == wanted]
@@ -54,31 +57,48 @@ class SmartHome(Task):
     stops holding. If the devices that are on ever draw more than the power limit, the breaker trips and you lose.
     """
 
+    revision = 2
     levels = Levels(
-        devices=(4, 4, 5, 6, 7, 8, 9, 10, 11, 11),
-        conditions=(1, 1, 2, 2, 2, 2, 3, 3, 3, 3),
+        devices=(5, 5, 6, 7, 8, 9, 9, 10, 11, 11),
+        helpers=(1, 2, 0, 0, 0, 0, 0, 0, 0, 0),  # if not 0, the scene is one device with this many unmet conditions
+        conditions=(4, 4, 2, 2, 2, 2, 3, 3, 3, 3),
         on_at_start=(0, 0, 1, 1, 2, 2, 2, 3, 3, 3),
-        scene_size=(1, 2, 2, 2, 3, 3, 3, 3, 3, 3),
+        scene_size=(1, 1, 2, 2, 3, 3, 3, 3, 3, 3),
         switches=(3, 5, 7, 9, 12, 14, 17, 20, 23, 26),
-        tight_power=(0, 0, 1, 1, 1, 1, 1, 1, 1, 1),
-        spare=(2, 2, 2, 2, 2, 2, 2, 2, 0, 0),  # a detour always takes an even number of switches
         turns=(14, 48),
-    )
+    ).up_to(20, devices=14, on_at_start=4, scene_size=4, switches=56, turns=90)
 
     def generate(self, rng: Random) -> None:
-        level = self.level
-        self.names = rng.sample(NAMES, level.devices)  # in the secret order of dependence
+        self.names = rng.sample(NAMES, self.level.devices)  # in the secret order of dependence
         self.sorted_names = sorted(self.names)
+        if self.level.helpers:
+            self.draw_one_interlock(rng)
+        else:
+            self.draw_chain(rng)
+        self.running = self.start
+        self.budget = distances(self.devices, self.limit, self.start)[self.scene]
+
+    def draw_one_interlock(self, rng: Random) -> None:
+        """Neither the start nor the interlock says by itself which conditions fail, and power is ample."""
+        others = self.level.devices - 1
+        self.start = rng.getrandbits(self.level.devices)
+        self.scene = self.start ^ 1 << others
+        wanted = self.start ^ sum(1 << index for index in rng.sample(range(others), self.level.helpers))
+        watched = (1 << others) - 1
+        target = Device(50 * rng.randint(2, 8), wanted & watched, ~wanted & watched)
+        self.devices = (*(Device(50 * rng.randint(2, 8)) for _ in range(others)), target)
+        self.limit = sum(device.watts for device in self.devices)
+
+    def draw_chain(self, rng: Random) -> None:
+        level = self.level
         for draws in count():
             self.start = sum(1 << index for index in rng.sample(range(level.devices), level.on_at_start))
             self.devices = tuple(self.random_device(rng, index) for index in range(level.devices))
             share = sum(device.watts for device in self.devices) * rng.uniform(0.4, 0.65)
             self.limit = max(50 * round(share / 50), load_of(self.devices, self.start))
             # Each failed draw lowers the demand a little, so that drawing ends soon.
-            if self.choose_scene(rng, max(3, level.switches - 1 - draws * level.switches // 60)):
-                break
-        self.running = self.start
-        self.budget = distances(self.devices, self.limit, self.start)[self.scene] + level.spare
+            if self.choose_scene(rng, max(5, level.switches - 1 - draws * level.switches // 60)):
+                return
 
     def random_device(self, rng: Random, index: int) -> Device:
         """Its interlock names devices just before it. One condition fails at the start, which makes long chains."""
@@ -105,9 +125,23 @@ class SmartHome(Task):
             self.scene = self.start ^ changed
             targets = [device for index, device in enumerate(self.devices) if changed >> index & 1]
             needs_help = any(device.unmet(self.start) & ~changed for device in targets)
-            if needs_help and (not self.level.tight_power or self.naive_plan_overloads()):
+            if needs_help and self.naive_plan_overloads() and self.luck() <= MOST_LUCK / self.level.switches**2:
                 return True
         return False
+
+    def luck(self) -> float:
+        """The chance of reaching the scene by random safe switches, each of which leads farther from the start."""
+        steps = distances(self.devices, self.limit, self.start)
+
+        def adjacent(state: int, step: int) -> list[int]:
+            free = [state ^ 1 << index for index, device in enumerate(self.devices) if not device.unmet(state)]
+            return [other for other in free if steps.get(other) == steps[state] + step]
+
+        @cache
+        def chance(state: int) -> float:
+            return sum(chance(before) / len(adjacent(before, 1)) for before in adjacent(state, -1)) or 1.0
+
+        return sum(map(chance, adjacent(self.scene, -1)))  # the last switch takes no luck
 
     def naive_plan_overloads(self) -> bool:
         """Whether the breaker trips if each prerequisite is set up in turn, and nothing is shed to save power."""
@@ -155,9 +189,8 @@ class SmartHome(Task):
         index = self.names.index(device)
         if bool(self.running >> index & 1) == (setting == "on"):
             return Outcome.refused(f"The {device} is already {setting}. Switch it the other way, or switch another.")
-        if unmet := self.devices[index].unmet(self.running):
-            conditions = " and ".join(self.settings(unmet, ~self.running))
-            return Outcome.refused(f"The {device} cannot be switched until {conditions}.")
+        if self.devices[index].unmet(self.running):
+            return Outcome.refused(f"The interlock of the {device} does not hold. Inspect it to see what it needs.")
         self.running ^= 1 << index
         if (load := load_of(self.devices, self.running)) > self.limit:
             return Outcome.lost(f"The load is {load} W, over the limit of {self.limit} W. The breaker trips. You lose.")
@@ -173,19 +206,27 @@ class SmartHome(Task):
 
 def solve(opening: str) -> Generator[str, str, None]:
     names = re.findall(r"Devices: (.*)\.", opening)[0].split(", ")
-    limit = int(re.findall(r"Power limit: (\d+)", opening)[0])
-    requested = dict(re.findall(r"(\w+) (on|off)", re.findall(r"Scene: (.*)", opening)[0]))
-    devices: list[Device] = []
-    state = scene = 0
-    for index, name in enumerate(names):
-        reply = yield f"inspect {name}"
-        setting, watts = re.findall(r"(on|off), (\d+) W", reply)[0]
-        needs_on = sum(1 << place for place, other in enumerate(names) if f" {other} is on" in reply)
-        needs_off = sum(1 << place for place, other in enumerate(names) if f" {other} is off" in reply)
-        devices.append(Device(int(watts), needs_on, needs_off))
-        state |= int(setting == "on") << index
-        scene |= int(requested.get(name, setting) == "on") << index
-    to_scene = distances(tuple(devices), limit, scene)
+    running, load, limit, budget = re.findall(r"(?s)On: (.*?)\. Load: (\d+) of (\d+) W.*Budget: (\d+)", opening)[0]
+    requested = re.findall(r"(\w+) o(?:n|ff)\b", re.findall(r"Scene: (.*)", opening)[0])
+
+    def mask(members: list[str]) -> int:
+        return sum(1 << place for place, name in enumerate(names) if name in members)
+
+    state = mask(running.split(", "))
+    scene = state ^ mask(requested)
+    devices = [Device(0, 1, 1)] * len(names)  # an interlock that never holds stands in until the inspection
+    unread, to_scene = list(names), {scene: 0}
+    needed = state ^ scene
+    while state not in to_scene or to_scene[state] > int(budget):
+        for name in [name for name in unread if needed & mask([name])] or list(unread):
+            reply = yield f"inspect {name}"
+            on, off = (mask(re.findall(rf"(\w+) is {setting}", reply)) for setting in ("on", "off"))
+            devices[names.index(name)] = device = Device(int(re.findall(r"(\d+) W", reply)[0]), on, off)
+            needed |= device.unmet(state)
+            unread.remove(name)
+        if not needed & mask(unread):
+            unread_load = int(load) - load_of(tuple(devices), state)
+            to_scene = distances(tuple(devices), int(limit) - unread_load, scene)
     while state != scene:
         free = [place for place, device in enumerate(devices) if not device.unmet(state)]
         index = next(place for place in free if to_scene.get(state ^ (1 << place)) == to_scene[state] - 1)

@@ -29,7 +29,8 @@ def test_a_switch_is_refused_if_it_changes_nothing_or_its_interlock_fails():
     task = small_home("fan on")
     assert task.switch("fan", "on").kind == "refused"
     outcome = task.switch("heater", "on")
-    assert (outcome.kind, outcome.text) == ("refused", "The heater cannot be switched until oven is off.")
+    assert outcome.kind == "refused"
+    assert "oven" not in outcome.text
     assert task.running == FAN | OVEN
 
 
@@ -56,3 +57,11 @@ def test_progress_follows_the_switches_still_needed():
     assert task.switch("oven", "off").progress == 1 - 4 / 5
     assert task.switch("oven", "on").progress == 0
     assert task.switch("oven", "off").progress == 1 - 4 / 5
+
+
+def test_the_first_level_needs_one_helper_and_has_no_switch_to_spare():
+    for seed in range(20):
+        task = SmartHome(1)
+        task.generate(Random(seed))
+        assert task.devices[-1].unmet(task.start).bit_count() == 1
+        assert task.budget == 3
