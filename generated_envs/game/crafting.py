@@ -1,14 +1,15 @@
 """Crafting: pass demand down through batches, and choose recipes that do not starve each other.
 
-One recipe for each item is planted as a plan, and the deposits and the budget are set to cover it. Studying is free,
-so a player who learns every recipe and checks each choice of one per item always finds a plan that works.
+All recipes are drawn alike. Only then is one for each item picked as a plan, and the deposits and the budget are set to
+cover it, with little over. A material that the plan leaves out falls just short of what a rival recipe needs. Studying
+is free, so a player who learns every recipe and checks each choice of one per item always finds a plan that works.
 """
 
 import re
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import dataclass
 from graphlib import TopologicalSorter
-from itertools import combinations, product
+from itertools import combinations, islice
 from random import Random
 
 from gymverse_envs import Levels, Outcome, Task, command
@@ -17,7 +18,7 @@ from gymverse_envs.toolkit import listed
 Amounts = dict[str, int]
 MATERIALS = ("ore", "resin", "clay", "sand", "wood", "coal", "flax", "wax", "salt", "tin", "hide", "oil")
 ITEMS = ("rod", "gear", "bolt", "plate", "coil", "lens", "frame", "valve", "pipe", "wheel", "hinge", "drum", "pump")
-LARGEST_DEMAND, MOST_RUNS = 60, 99
+LARGEST_DEMAND, MOST_RUNS = 90, 99
 
 
 def listing(amounts: Amounts, separator: str = ", ") -> str:
@@ -30,6 +31,10 @@ class Recipe:
     inputs: Amounts
     batch: int
     item: str
+
+    @property
+    def material(self) -> str:
+        return list(self.inputs)[-1]
 
     def __str__(self) -> str:
         return f"{self.name}: {listing(self.inputs, ' + ')} -> {self.batch} {self.item}"
@@ -48,9 +53,28 @@ def requirements(choice: Iterable[Recipe]) -> tuple[Amounts, Amounts]:
 
 def workable(options: list[list[Recipe]], deposits: Amounts, trips: int) -> Iterator[tuple[Amounts, Amounts]]:
     """The requirements of each choice of one recipe per item that the deposits and the trips cover."""
-    for runs, demand in map(requirements, product(*options)):
-        if len(demand) <= trips and all(amount <= deposits[name] for name, amount in demand.items()):
-            yield runs, demand
+
+    def extend(choice: list[Recipe], demand: Amounts) -> Iterator[tuple[Amounts, Amounts]]:
+        if len(choice) == len(options):
+            yield requirements(choice)
+            return
+        for recipe in options[len(choice)]:
+            times = -(-demand.get(recipe.item, 1) // recipe.batch)
+            more = demand | {name: demand.get(name, 0) + amount * times for name, amount in recipe.inputs.items()}
+            fits = all(more[name] <= deposits[name] for name in recipe.inputs if name in deposits)
+            if fits and len(more.keys() & deposits.keys()) <= trips:
+                yield from extend([*choice, recipe], more)
+
+    return extend([], {})
+
+
+def habits(deposits: Amounts) -> list[Callable[[Recipe], float]]:
+    """Ways to rank recipes, lowest first, that work out no demand."""
+    return [
+        lambda recipe: sum(recipe.inputs.values()) / recipe.batch,
+        lambda recipe: -deposits[recipe.material],
+        lambda recipe: deposits[recipe.material] % recipe.inputs[recipe.material],
+    ]
 
 
 class Crafting(Task):
@@ -60,46 +84,56 @@ class Crafting(Task):
     recipes: you may use either or both, but not every choice leaves enough for the rest.
     """
 
+    revision = 2
     levels = Levels(
         parts=(1, 2, 3, 4, 5, 6, 7, 8, 9, 11),
-        forks=(1, 1, 2, 3, 3, 4, 5, 5, 6, 7),
+        forks=(2, 3, 4, 5, 5, 6, 8, 9, 10, 12),
         shared=(0, 0, 0, 1, 1, 2, 2, 3, 3, 4),
-        least_inputs=(1, 1, 1, 2, 2, 2, 2, 2, 2, 2),
         batch=(1, 1, 2, 2, 3, 3, 3, 4, 4, 4),
-        deposits=(5, 5, 6, 6, 7, 7, 8, 9, 9, 10),
-        trips=(2, 2, 3, 3, 4, 4, 5, 6, 6, 7),
-        spare=(2, 2, 1, 1, 1, 1, 0, 0, 0, 0),
+        largest_amount=(9, 8, 7, 6, 6, 6, 5, 5, 5, 5),
+        deposits=(5, 5, 6, 6, 7, 7, 7, 7, 7, 7),
         turns=(12, 50),
     )
 
     def generate(self, rng: Random) -> None:
         level = self.level
-        materials = rng.sample(MATERIALS, level.deposits)
+        # With only two forks, a lot decides at which of them the plan has the larger deposit.
+        lot = rng.choice([[True, True], [True, False], [False, True]]) if level.forks == 2 else None
         while True:
-            options = self.draw_recipes(rng, materials)
-            _, demand = requirements(recipes[0] for recipes in options)
-            if len(demand) < level.trips or max(demand.values()) > LARGEST_DEMAND:
+            options = self.draw_recipes(rng, rng.sample(MATERIALS, level.deposits))
+            plan = [rng.choice(recipes) for recipes in options]
+            if not self.set_deposits(rng, options, plan):
                 continue
-            sizes = {name: amount + rng.randint(0, level.spare) for name, amount in demand.items()}
-            self.deposits = {
-                name: sizes.get(name) or round(rng.choice(list(sizes.values())) * rng.uniform(0.6, 1.5))
-                for name in sorted(materials)
-            }
-            greedy = [[min(pair, key=lambda recipe: sum(recipe.inputs.values()) / recipe.batch)] for pair in options]
-            if level.forks >= 3 and any(workable(greedy, self.deposits, level.trips)):
+            if lot and lot != [
+                max(pair, key=lambda recipe: self.deposits[recipe.material]) in plan for pair in options
+            ]:
                 continue
-            self.plans = [list(runs) for runs, _ in workable(options, self.deposits, level.trips)]
-            if len(self.plans) <= max(1, 2**level.forks // 16):
+            most = max(1, 2**level.forks // 2048)
+            self.plans = [list(runs) for runs, _ in islice(workable(options, self.deposits, self.trips), most + 1)]
+            picks = [[min(recipes, key=habit).name for recipes in options] for habit in habits(self.deposits)]
+            # Habits keep some of their wins, or else their opposites would win too often.
+            if len(self.plans) <= most and all(pick not in self.plans or rng.random() < 0.12 for pick in picks):
                 break
-        self.target, self.budget = options[0][0].item, level.trips
+        self.target, self.budget = options[0][0].item, self.trips
         self.recipes = {recipe.name: recipe for recipes in options for recipe in rng.sample(recipes, len(recipes))}
         self.known = [self.target]
         self.learned: list[str] = []
         self.used: set[str] = set()
         self.stock: Amounts = {}
 
+    def set_deposits(self, rng: Random, options: list[list[Recipe]], plan: list[Recipe]) -> bool:
+        """Cover the plan. Return whether the sizes are sensible, and some deposit must be left."""
+        _, demand = requirements(plan)
+        sizes = {name: amount + rng.randint(0, 3) for name, amount in demand.items()}
+        for rival in rng.sample(recipes := [recipe for pair in options for recipe in pair], len(recipes)):
+            if rival.material not in sizes:
+                _, needs = requirements(rival if recipe.item == rival.item else recipe for recipe in plan)
+                sizes[rival.material] = needs[rival.material] - rng.randint(1, 4)
+        self.deposits, self.trips = dict(sorted(sizes.items())), len(demand)
+        return len(demand) < len(sizes) and all(1 < size <= LARGEST_DEMAND for size in sizes.values())
+
     def draw_recipes(self, rng: Random, materials: list[str]) -> list[list[Recipe]]:
-        """Each item's recipes, the planted one first. They need the same parts, but differ in materials and amounts."""
+        """Each item's recipes. They need the same parts, in amounts of their own, and each a different material."""
         level = self.level
         items = rng.sample(ITEMS, level.parts + 1)
         parts: dict[str, list[str]] = {item: [] for item in items}
@@ -111,18 +145,17 @@ class Crafting(Task):
                 parts[item].append(part)
         numbers = rng.sample(range(1, len(items) + level.forks + 1), len(items) + level.forks)
 
-        def draw(item: str, supply: list[str]) -> Recipe:
-            names = parts[item] + rng.sample(supply, 1 if parts[item] else level.least_inputs)
-            batch = 1 if item == items[0] else rng.randint(1, level.batch)
-            return Recipe(f"r{numbers.pop()}", {name: rng.randint(1, 3) for name in names}, batch, item)
+        def draw(item: str, material: str) -> Recipe:
+            inputs = {part: rng.randint(1, 3) for part in parts[item]} | {
+                material: rng.randint(2, level.largest_amount)
+            }
+            return Recipe(f"r{numbers.pop()}", inputs, 1 if item == items[0] else rng.randint(1, level.batch), item)
 
-        options = [[draw(item, materials[: level.trips])] for item in items]
-        for recipes in rng.sample(options, level.forks):
-            recipes.append(draw(recipes[0].item, materials))
-        return options
+        forked = rng.sample(items, level.forks)
+        return [[draw(item, material) for material in rng.sample(materials, 1 + (item in forked))] for item in items]
 
     def goal(self) -> str:
-        return f"Target: {self.target}. You may gather {self.level.trips} deposits in all."
+        return f"Target: {self.target}. You may gather {self.trips} of the deposits."
 
     def opening(self) -> str:
         return f"You hold: {listing(self.stock)}.\nDeposits: {listing(self.deposits)}."
@@ -152,9 +185,8 @@ class Crafting(Task):
             return Outcome.refused(f"Run a recipe 1 to {MOST_RUNS} times.")
         chosen = self.recipes[recipe]
         needed = {name: amount * times for name, amount in chosen.inputs.items()}
-        lacking = {name: max(0, amount - self.stock.get(name, 0)) for name, amount in needed.items()}
-        if any(lacking.values()):
-            return Outcome.refused(f"You lack {listing(lacking)}. Gather or craft that first, or craft less.")
+        if any(amount > self.stock.get(name, 0) for name, amount in needed.items()):
+            return Outcome.refused("You do not hold all the inputs. Gather or craft them first, or craft less.")
         for name, amount in needed.items():
             self.stock[name] -= amount
         self.stock[chosen.item] = self.stock.get(chosen.item, 0) + chosen.batch * times

@@ -55,7 +55,7 @@ def test_the_cheap_recipe_can_starve_the_target():
     task.craft("r2", 2)
     outcome = task.craft("r1", 1)
     assert outcome.kind == "refused"
-    assert "You lack 1 ore." in outcome.text
+    assert outcome.text.startswith("You do not hold all the inputs.")
 
 
 def test_a_refused_craft_changes_nothing():
@@ -72,3 +72,11 @@ def test_demand_rounds_up_and_must_fit_deposits_and_trips():
     options = [[pump], [from_ore, from_clay]]
     assert list(workable(options, task.deposits, 2)) == [({"r1": 1, "r3": 2}, {"ore": 2, "clay": 4})]
     assert not list(workable(options, task.deposits, 1))
+
+
+def test_the_low_levels_have_one_plan_and_a_deposit_to_leave():
+    for level in range(1, 7):
+        task = Crafting(level)
+        task.generate(Random(level))
+        assert len(task.plans) == 1
+        assert task.budget < len(task.deposits)
