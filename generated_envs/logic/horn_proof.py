@@ -1,15 +1,20 @@
 """HornProof: chain backwards from a goal, drop rules that cannot work, then derive forwards.
 
 The budget covers every fact that a careful prover might look up, in any order. It does not cover the decoys, which
-hang from rules that visibly need a false fact.
+are rules that visibly need a false fact. All the rules for a fact have the same length and, beside the rule that ends a
+branch, the same number of premises that are not yet true. So only the False list tells a decoy from a useful rule,
+and only a lookup tells a dead end from the proof. A refusal names no premise.
 """
 
 import re
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
+from itertools import count
 from random import Random
 
 from gymverse_envs import Levels, Outcome, Task, command
 from gymverse_envs.toolkit import labels
+
+Rule = tuple[int, list[int]]  # a result and its premises, before the facts have names
 
 
 class HornProof(Task):
@@ -17,44 +22,74 @@ class HornProof(Task):
     rules that lead to it. A false fact never becomes true, and some facts cannot be derived.
     """
 
+    revision = 2
     levels = Levels(
-        steps=(2, 3, 4, 5, 7, 9, 11, 14, 17, 20),
-        dead_ends=(0, 1, 2, 3, 5, 7, 10, 13, 17, 22),
-        decoys=(1, 12),
+        steps=(3, 4, 6, 7, 9, 11, 13, 16, 19, 22),
+        dead_ends=(0, 0, 1, 2, 2, 3, 4, 5, 6, 8),
         premises=(2, 2, 2, 2, 2, 3, 3, 3, 3, 3),
         given=(2, 8),
-        turns=(6, 9, 13, 16, 23, 30, 38, 48, 59, 70),
-    )
+        false=(3, 4, 6, 8, 11, 14, 18, 22, 26, 30),
+        stray_rules=(0, 1, 2, 2, 2, 2, 2, 2, 2, 2),  # for each fact that only decoys lead to
+        turns=(8, 11, 18, 24, 28, 41, 50, 62, 73, 90),
+    ).up_to(20, steps=52, dead_ends=28, given=14, false=70, turns=250)
 
     def generate(self, rng: Random) -> None:
-        level = self.level
-        sizes = level.steps, level.dead_ends, 2 * level.decoys, level.given, 1 + level.given // 3
-        names = iter(labels(rng, sum(sizes)))
-        self.proof, dead, decoys, given, false = ([next(names) for _ in range(size)] for size in sizes)
-        self.target, self.given, self.false = self.proof[0], sorted(given), sorted(false)
+        level, fresh = self.level, count()
+        given, false = ([next(fresh) for _ in range(size)] for size in (level.given, level.false))
+        proof, side, rules = self.draw_search(rng, fresh)
 
-        # The proof is a tree. Each of its facts hangs from a recent one, which makes it deep.
-        needs: dict[str, list[str]] = {fact: [] for fact in self.proof}
-        for index, fact in enumerate(self.proof[1:], 1):
-            has_room = [parent for parent in self.proof[:index] if len(needs[parent]) < level.premises]
-            needs[rng.choice(has_room[-3:])].append(fact)
-        rules = list(needs.items())
-        for index, fact in enumerate(dead):
-            parent = rng.choice(self.proof + dead[:index])
-            rules.append((parent, [fact]))
-            if rng.random() < 0.3:
-                rules.append((fact, [parent]))  # a circle
-        for first, second in zip(decoys[::2], decoys[1::2], strict=True):
-            rules += [(rng.choice(self.proof + dead), [first, rng.choice(false)]), (first, [second])]
-        for _, premises in rules:
-            premises += rng.sample(given, max(0, rng.randint(1, level.premises) - len(premises)))
-            rng.shuffle(premises)
+        strays, padded = list(false), []
+        for fact in proof + side:
+            bodies = [premises for result, premises in rules if result == fact]
+            width = max(map(len, bodies), default=0)
+            length = max(width, rng.randint(1, level.premises))
+            decoys = 3 if fact == proof[0] else rng.randint(2, 3) if width else 1
+            for culprit in rng.sample(false, decoys):
+                lures = [next(fresh) for _ in range(width - 1)]
+                strays += lures
+                bodies.append([culprit, *lures])
+            padded += [(fact, body + rng.sample(given, length - len(body))) for body in bodies]
+        for fact in strays * level.stray_rules:  # these lead only to one another, so none can be derived
+            padded.append((fact, [other for other in rng.sample(strays, 3) if other != fact][:2]))
 
-        self.rules = dict(enumerate(rng.sample(rules, len(rules)), 1))
-        self.budget = len(self.proof) + len(dead)
-        self.true = set(given)
-        self.mentioned = sorted([self.target, *given, *false])
+        names = labels(rng, next(fresh))
+        self.rules = {
+            number: (names[result], [names[fact] for fact in rng.sample(premises, len(premises))])
+            for number, (result, premises) in enumerate(rng.sample(padded, len(padded)), 1)
+        }
+        self.proof = [names[fact] for fact in proof]
+        self.target = self.proof[0]
+        self.given, self.false = (sorted(names[fact] for fact in facts) for facts in (given, false))
+        self.budget = len(proof) + len(side)
+        self.true = set(self.given)
+        self.mentioned = sorted([self.target, *self.given, *self.false])
         self.seen_rules: list[int] = []
+
+    def draw_search(self, rng: Random, fresh: Iterator[int]) -> tuple[list[int], list[int], list[Rule]]:
+        """The proof's facts, those of the dead ends, and the rules that need no false fact, less the given premises."""
+        level = self.level
+        proof = [next(fresh)]
+        leaves, forks = list(proof), {}
+        while room := level.steps - len(proof):
+            parent = rng.choice(leaves[-3:])  # a recent one, which makes the tree deep
+            leaves.remove(parent)
+            forks[parent] = [next(fresh) for _ in range(min(room, rng.randint(2, level.premises)))]
+            proof += forks[parent]
+            leaves += forks[parent]
+
+        rules = list(forks.items())
+        widths = {fact: len(premises) for fact, premises in rules}
+        side: list[int] = []
+        stuck: dict[int, int] = {}  # each fact that spoils a dead end, and the result of the rule that it spoils
+        for _ in range(level.dead_ends):
+            parent = rng.choice([*forks, *stuck])
+            premises = [next(fresh) for _ in range(widths.setdefault(parent, rng.randint(2, level.premises)))]
+            rules.append((parent, premises))
+            side += premises
+            stuck[premises[0]] = parent
+            leaves += premises[1:]
+        rules += [(fact, [parent]) for fact, parent in stuck.items() if fact not in widths and rng.random() < 0.3]
+        return proof, side, rules + [(fact, []) for fact in leaves]
 
     def goal(self) -> str:
         return f"True: {' '.join(self.given)}. False: {' '.join(self.false)}. Goal: {self.target}."
@@ -72,8 +107,8 @@ class HornProof(Task):
     def apply(self, rule: int) -> Outcome:
         """Use a rule that you have seen, by its number."""
         result, premises = self.rules[rule]
-        if missing := [fact for fact in premises if fact not in self.true]:
-            return Outcome.refused(f"Rule {rule} needs {' and '.join(missing)} to be true first.")
+        if not self.true.issuperset(premises):
+            return Outcome.refused("A rule can be used only once all its premises are true.")
         self.true.add(result)
         if result == self.target:
             return Outcome.won(f"{result} is true. You win.")

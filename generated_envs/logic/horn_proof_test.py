@@ -21,7 +21,7 @@ def test_a_lookup_shows_the_rules_for_a_fact_and_no_others():
 
 def test_a_rule_needs_all_its_premises():
     task = small_proof()
-    assert task.apply(2).text == "Rule 2 needs b to be true first."
+    assert task.apply(2).text == task.apply(3).text == "A rule can be used only once all its premises are true."
     assert task.apply(3).kind == "refused"
     assert task.true == {"a"}
 
@@ -40,3 +40,14 @@ def test_no_false_fact_can_be_derived():
             task.true |= {result for result, premises in task.rules.values() if task.true.issuperset(premises)}
         assert task.target in task.true
         assert task.true.isdisjoint(task.false)
+
+
+def test_only_the_false_list_tells_the_first_rules_apart():
+    for seed in range(50):
+        task = HornProof(1)
+        task.generate(Random(seed))
+        bodies = [premises for result, premises in task.rules.values() if result == task.target]
+        assert len(bodies) == 4
+        assert all(len(body) == 2 and task.true.isdisjoint(body) for body in bodies)
+        assert len({fact for body in bodies for fact in body}) == 2 * len(bodies)
+        assert sum(set(body).isdisjoint(task.false) for body in bodies) == 1
