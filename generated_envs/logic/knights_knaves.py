@@ -1,7 +1,9 @@
 """KnightsKnaves: work out what each witness's sentences imply, and whom that lets you question next.
 
 The islanders live in hidden households. What a witness says about one member settles the whole household, once the
-witness's own kind is known. The budget is one question per household, which is less than one per islander.
+witness's own kind is known. The budget is one question per household, which is less than one per islander. At
+the lowest levels a household's description gives one member's kind outright and ties the others to it, so the words
+"knight" and "knave" alone do not give the answer.
 """
 
 import re
@@ -28,6 +30,8 @@ FORMS: dict[str, Callable[..., bool]] = {
     "At least two of {}, {} and {} are knaves.": lambda a, b, c: a + b + c <= 1,
     "An odd number of {}, {} and {} are knights.": lambda a, b, c: (a + b + c) % 2 == 1,
 }
+OUTRIGHT = list(FORMS)[:2]
+LAST_TIE = 3  # the place of the last form that only ties two kinds together
 
 
 def holds(sentence: Sentence, world: World) -> bool:
@@ -49,9 +53,10 @@ class KnightsKnaves(Task):
     answer describes the whole household of the one you ask about. The budget is one question for each household.
     """
 
+    revision = 2
     levels = Levels(
         households=(1, 2, 2, 3, 3, 4, 4, 5, 5, 6),
-        household_size=(2, 2, 3, 3, 3, 3, 4, 4, 5, 5),
+        household_size=(3, 2, 3, 3, 3, 3, 4, 4, 5, 5),
         first_form=(0, 0, 0, 0, 2, 2, 2, 4, 4, 5),
         last_form=(3, 3, 4, 6, 6, 7, 8, 9, 9, 9),
         turns=(4, 11),
@@ -83,6 +88,8 @@ class KnightsKnaves(Task):
             attempts += 1
             # A narrow window cannot describe every household, so it widens to all forms in the end.
             form = rng.choice(forms if attempts < 100 else list(FORMS)[: self.level.last_form + 1])
+            if self.level.last_form <= LAST_TIE and form in OUTRIGHT and any(old in OUTRIGHT for old, _ in said):
+                continue
             sentence = form, rng.sample(household, form.count("{}"))
             left = [world for world in worlds if holds(sentence, world) == truth]
             if holds(sentence, self.is_knight) == truth and len(left) < len(worlds):

@@ -38,3 +38,11 @@ def test_only_the_exact_set_of_knights_wins():
     assert island().knights(["Eve", "Ann"]).kind == "won"
     assert island().knights(["Ann"]).kind == "lost"
     assert island().knights(["Ann", "Bob", "Eve"]).kind == "lost"
+
+
+def test_the_lowest_level_gives_only_one_kind_outright():
+    for seed in range(30):
+        task = KnightsKnaves(1)
+        task.generate(Random(seed))
+        for words in task.testimony[0].values():
+            assert (words.count(" is a "), words.count(".")) == (1, 3)
