@@ -2,10 +2,12 @@
 
 The generator lists every layout that fits the counts, and follows the solver's firing policy down every branch of
 answers. The misses allowed cover the worst branch, and only then is the hidden layout chosen, so none needs luck.
+From level 7, it is one on which firing at the densest lines misses too often. Above level 10, few layouts fit, finding
+any takes a long search, and there is at most one miss to spend.
 """
 
 import re
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from functools import cache, reduce
 from itertools import product
 from operator import or_
@@ -13,66 +15,118 @@ from random import Random
 from typing import NamedTuple
 
 from gymverse_envs import Levels, Outcome, Task, command
-from gymverse_envs.toolkit import ROW_BITS, Cell, around, cell_mask, draw_grid, grid_cells, listed, numbers_in, shifted
+from gymverse_envs.toolkit import ROW_BITS, Cell, cell_mask, draw_grid, grid_cells, listed, numbers_in, shifted
 
 Layout = tuple[int, ...]  # each ship's cells, as a cell mask
-MOST_NODES, MOST_EFFORT, MOST_LAYOUTS, MOST_MISSES = 2000, 4000, 40, 2
-FIRST_ROW, FIRST_COLUMN = cell_mask(grid_cells(1, ROW_BITS - 1)), cell_mask(grid_cells(ROW_BITS - 1, 1))
+MOST_NODES, MOST_LAYOUTS = 20_000, 40
+BOARD_BITS = 15 * ROW_BITS
 
 
 class Ship(NamedTuple):
-    length: int
     cells: int
     zone: int  # its cells and all that touch them
-    counts: int  # packed
-
-
-def tallies(cells: int, size: int) -> list[int]:
-    """How many of the cells lie in each row, and then in each column."""
-    rows = [((cells >> ROW_BITS * row) & FIRST_ROW).bit_count() for row in range(size)]
-    return rows + [((cells >> column) & FIRST_COLUMN).bit_count() for column in range(size)]
-
-
-def pack(counts: list[int]) -> int:
-    return sum(number << 5 * line for line, number in enumerate(counts))
+    counts: tuple[tuple[int, int], ...]  # each line that it lies in, with its cells there
 
 
 @cache
-def placements(size: int, length: int) -> list[Ship]:
-    ships = []
-    for start, direction in product(grid_cells(size, size), ["right", "down"][:length]):
-        cells = [shifted(start, direction, step) for step in range(length)]
+def line_masks(size: int) -> list[int]:
+    """The rows, and then the columns."""
+    cells = grid_cells(size, size)
+    return [cell_mask(cell for cell in cells if cell[axis] == line + 1) for axis in (0, 1) for line in range(size)]
+
+
+def tallies(cells: int, size: int) -> list[int]:
+    return [(cells & line).bit_count() for line in line_masks(size)]
+
+
+def spread(cells: int) -> int:
+    """The cells and all that touch them."""
+    cells |= cells << 1 | cells >> 1
+    return cells | cells << ROW_BITS | cells >> ROW_BITS
+
+
+@cache
+def placements(size: int, length: int) -> dict[int, Ship]:
+    """Each place for a ship, by a number made of its length, its direction and its first cell."""
+    ships = {}
+    for (row, column), down in product(grid_cells(size, size), (0, 1)[:length]):
+        cells = [shifted((row, column), "down" if down else "right", step) for step in range(length)]
         if max(cells[-1]) <= size:
-            zone = {near for cell in cells for near in [cell, *around(cell, size, size, diagonals=True)]}
-            ships.append(Ship(length, cell_mask(cells), cell_mask(zone), pack(tallies(cell_mask(cells), size))))
+            mask = cell_mask(cells)
+            counts = tuple((line, count) for line, count in enumerate(tallies(mask, size)) if count)
+            ships[(2 * length + down) * BOARD_BITS + row * ROW_BITS + column] = Ship(mask, spread(mask), counts)
     return ships
 
 
+@cache
+def tables(size: int, longest: int) -> tuple[dict[int, Ship], dict[int, int], list[list[int]], list[int]]:
+    """The placements, and sets of them with a bit for each: touching a placement, putting more than so many cells in
+    a line, and of each length.
+    """
+    by_length = [{}, *(placements(size, length) for length in range(1, longest + 1))]
+    ships = {number: ship for group in by_length for number, ship in group.items()}
+    heavier, covering = [[0] * (size + 1) for _ in range(2 * size)], [0] * (BOARD_BITS + ROW_BITS)
+    for number, ship in ships.items():
+        for line, count in ship.counts:
+            for fewer in range(count):
+                heavier[line][fewer] |= 1 << number
+        for bit in bits_of(ship.cells):
+            covering[bit] |= 1 << number
+    touching = {number: reduce(or_, [covering[bit] for bit in bits_of(ship.zone)]) for number, ship in ships.items()}
+    return ships, touching, heavier, [sum(1 << number for number in group) for group in by_length]
+
+
+def bits_of(mask: int) -> Iterator[int]:
+    while mask:
+        yield (bit := (mask & -mask).bit_length() - 1)
+        mask ^= 1 << bit
+
+
 def fitting_layouts(fleet: list[int], counts: list[int]) -> tuple[list[Layout], int]:
-    """All layouts of a fleet (longest ship first) with these counts, or none if that takes too long; and the work."""
-    guards = pack([16] * len(counts))  # a line's guard bit falls when its count is overdrawn
-    start, nodes = guards + pack(counts), 0
-    ships = [ship for length in dict.fromkeys(fleet) for ship in placements(len(counts) // 2, length)]
+    """All layouts of a fleet with these counts, or none if they are too many or take too long; and the work.
+
+    Each step takes the line or length with the least choice, and either uses or rules out its longest placement.
+    """
+    size, longest, board = len(counts) // 2, max(fleet), (1 << BOARD_BITS) - 1
+    (ships, touching, heavier, of_length), lines = tables(size, longest), line_masks(size)
+    options = sum(of_length[length] for length in set(fleet))
+    options &= ~reduce(or_, [heavier[line][count] for line, count in enumerate(counts)])
     layouts: list[Layout] = []
-    stack: list[tuple[Layout, list[Ship], int]] = []
-    stack.append(((), [ship for ship in ships if (start - ship.counts) & guards == guards], start))
-    while stack and nodes <= MOST_NODES:
-        placed, options, left = stack.pop()
-        for index, (length, cells, zone, used) in enumerate(options):
-            if length < fleet[len(placed)]:
-                break
-            nodes += 1
-            if len(placed) + 1 == len(fleet):
-                layouts.append((*placed, cells))
-                continue
-            rest, longest = left - used, fleet[len(placed) + 1]
-            if fitting := [
-                ship
-                for ship in options[index + 1 :]
-                if ship.length <= longest and not ship.cells & zone and (rest - ship.counts) & guards == guards
-            ]:
-                stack.append(((*placed, cells), fitting, rest))
-    return ([] if stack else layouts), nodes
+    stack: list[tuple[Layout, int, list[int], list[int]]] = [((), options, counts, fleet)]
+    nodes = 0
+    while stack and nodes <= MOST_NODES and len(layouts) <= MOST_LAYOUTS:
+        placed, options, left, afloat = stack.pop()
+        nodes += 1
+        starts = across = down = 0
+        for length in range(longest, 0, -1):  # the cells that some placement still covers
+            starts |= options >> 2 * length * BOARD_BITS
+            across, down = across << 1 | starts & board, down << ROW_BITS | starts >> BOARD_BITS & board
+        reach = across | down
+        choice = options & of_length[max(afloat)]
+        least = choice.bit_count() / afloat.count(max(afloat)) * 0.3
+        for line, count in enumerate(left):
+            if count:
+                room = (reach & lines[line]).bit_count()
+                if room < count or not choice:
+                    choice = 0
+                    break
+                if room - count + 0.5 < least:
+                    least, choice = room - count + 0.5, options & heavier[line][0]
+        if choice:
+            number = choice.bit_length() - 1
+            ship, rest, left_after, afloat_after = ships[number], options & ~touching[number], left[:], afloat[:]
+            stack.append((placed, options ^ 1 << number, left, afloat))
+            afloat_after.remove(length := ship.cells.bit_count())
+            if length not in afloat_after:
+                rest &= ~of_length[length]
+            for line, count in ship.counts:
+                left_after[line] -= count
+                rest &= ~heavier[line][left_after[line]]
+            if afloat_after:
+                stack.append(((*placed, ship.cells), rest, left_after, afloat_after))
+            else:
+                layouts.append(tuple(sorted((*placed, ship.cells), key=lambda cells: (-cells.bit_count(), cells))))
+    return ([] if stack or len(layouts) > MOST_LAYOUTS else layouts), nodes
 
 
 def answer_to(shot: int, layout: Layout, fired: int) -> str:
@@ -100,43 +154,86 @@ def worst_misses(layouts: list[Layout], fired: int = 0) -> int:
     return max((text == "Miss.") + worst_misses(branch, fired | shot) for text, branch in branches.items())
 
 
+def falls_to_density(layout: Layout, size: int, allowance: int) -> bool:
+    """Whether it wins to fire where the open cells of the row and column are fullest, favouring those beside a hit."""
+    hidden, lines = sum(layout), line_masks(size)
+    untried, hits = sum(lines[:size]), 0
+    while hits != hidden and allowance >= 0:
+        left = tallies(hidden & ~hits, size)
+        untried &= ~reduce(or_, [line for line, count in zip(lines, left, strict=True) if not count], 0)
+        odds = [count / (room - count + 0.01) for count, room in zip(left, tallies(untried, size), strict=True)]
+        beside = hits << 1 | hits >> 1 | hits << ROW_BITS | hits >> ROW_BITS
+        heat = {
+            bit: odds[bit // ROW_BITS - 1] * odds[size + bit % ROW_BITS - 1] * (6 if beside >> bit & 1 else 1)
+            for bit in bits_of(untried)
+        }
+        untried ^= (shot := 1 << max(heat, key=heat.__getitem__))
+        hits, allowance = hits | shot & hidden, allowance - (not shot & hidden)
+        ends = hits << 1 | hits >> 1
+        untried &= ~(ends << ROW_BITS | ends >> ROW_BITS | spread(sum(ship for ship in layout if not ship & ~hits)))
+    return allowance >= 0
+
+
 class Battleship(Task):
     """A fleet is hidden in a grid. Each ship is a straight horizontal or vertical line, and no two ships touch, even
-    at a corner. You know how many ship cells each row and column holds, but several layouts fit. Hit every ship cell
-    to win. You lose if you miss more often than allowed. Rows and columns count from 1 at the top left.
+    at a corner. You know how many ship cells each row and column holds, but several layouts may fit. Hit every ship
+    cell to win. You lose if you miss more often than allowed. Rows and columns count from 1 at the top left.
     """
 
+    revision = 2
     levels = Levels(
         size=(4, 4, 5, 5, 6, 7, 8, 8, 9, 9),
         fleet=(21, 211, 321, 3211, 3221, 43211, 433211, 433221, 5443322, 5433221),  # a digit for each ship's length
-        layouts=(2, 2, 2, 3, 3, 5, 8, 10, 12, 16),
+        layouts=(2, 2, 2, 3, 3, 5, 8, 8, 6, 8),  # how many should fit
+        risk=(2, 2, 2, 2, 2, 2, 2, 2, 1, 1),  # the most misses that the solver should need
+        effort=(1500,) * 10,  # the search steps after which the generator settles for the nearest to those two
+        search=(0,) * 10,  # the fewest steps in which the layouts may be listed
         least_misses=(1, 1, 0, 0, 0, 0, 0, 0, 0, 0),
         spare=(0, 0, 1, 1, 1, 1, 0, 0, 0, 0),
+        margin=(0, 0, 0, 0, 0, 0, 1, 1, 2, 2),  # the further misses with which firing by density must still lose
         turns=(8, 9, 12, 14, 16, 20, 24, 26, 32, 32),
+    ).up_to(
+        20,
+        size=(10, 10, 10, 11, 11, 11, 12, 12, 12, 12),
+        fleet=(
+            *(65443332, 55443322, 554433322, 655444333, 655443332),
+            *(6554433322, 7665544433, 7655444333, 76554443333, 66554443333),
+        ),
+        layouts=(4, 4, 3, 3, 2, 2, 1, 1, 1, 1),
+        risk=(1, 1, 1, 1, 0, 0, 0, 0, 0, 0),
+        effort=32_000,
+        search=(300, 500, 800, 1100, 1500, 2000, 2500, 3000, 4000, 5000),
+        turns=(40, 40, 42, 46, 46, 48, 56, 56, 56, 56),
     )
 
     def generate(self, rng: Random) -> None:
         level = self.level
         self.size, self.fleet = level.size, [int(digit) for digit in str(level.fleet)]
-        self.lines = range(1, self.size + 1)
-        best: list[Layout] = []
+        self.lines, self.fired = range(1, self.size + 1), 0
+        best: tuple[int, ...] = ()  # how near the sea so far comes to the level's risk and layouts
         effort = 0
-        while not best or (len(best) < level.layouts and effort < MOST_EFFORT):
+        while not best or (best < (-level.risk, level.layouts) and effort < level.effort):
             counts = tallies(self.random_fleet(rng), self.size)
             layouts, nodes = fitting_layouts(self.fleet, counts)
-            effort += nodes + 50
-            if max(1, len(best)) < len(layouts) <= MOST_LAYOUTS and (worst := worst_misses(layouts)) <= MOST_MISSES:
-                allowance = max(worst, level.least_misses) + level.spare
-                crossings = sum(map(bool, counts[: self.size])) * sum(map(bool, counts[self.size :]))
-                if allowance < crossings - sum(self.fleet):  # sweeping the crossings must not be safe
-                    best, self.misses_left = layouts, allowance
-        self.ships = rng.choice(best)
-        self.fired = 0
+            effort += nodes + 25
+            if len(layouts) < min(2, level.layouts) or nodes < level.search:
+                continue
+            worst = worst_misses(layouts)
+            allowance = max(worst, level.least_misses) + level.spare
+            merit = -max(worst, level.risk), min(len(layouts), level.layouts)
+            crossings = sum(map(bool, counts[: self.size])) * sum(map(bool, counts[self.size :]))
+            can_sweep = allowance >= crossings - sum(self.fleet)
+            if merit <= best or worst > max(1, level.risk) or can_sweep:
+                continue
+            for ships in rng.sample(layouts, min(4, len(layouts))):
+                if not (level.margin and falls_to_density(ships, self.size, allowance + level.margin)):
+                    best, self.ships, self.misses_left = merit, ships, allowance
+                    break
 
     def random_fleet(self, rng: Random) -> int:
         cells = zone = 0
         for length in self.fleet:
-            room = [ship for ship in placements(self.size, length) if not ship.cells & zone]
+            room = [ship for ship in placements(self.size, length).values() if not ship.cells & zone]
             if not room:
                 return self.random_fleet(rng)
             ship = rng.choice(room)

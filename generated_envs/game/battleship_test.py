@@ -1,8 +1,9 @@
+from itertools import combinations, product
 from random import Random
 
 from gymverse_envs.toolkit import cell_mask, read_grid
 
-from .battleship import Battleship, fitting_layouts, tallies, worst_misses
+from .battleship import Battleship, falls_to_density, fitting_layouts, placements, tallies, worst_misses
 
 
 def sea():
@@ -57,6 +58,28 @@ def test_ships_may_not_touch_at_a_corner():
 
 
 def test_the_counts_reach_the_last_row_and_column_of_the_largest_grid():
-    size = Battleship.levels.at(10).size
+    size = Battleship.levels.at(20).size
     counts = tallies(cell_mask([(size, size - 1), (size, size)]), size)
     assert (counts[:size], counts[size:]) == ([0] * (size - 1) + [2], [0] * (size - 2) + [1, 1])
+
+
+def test_the_search_lists_the_layouts_that_trying_every_placement_finds():
+    for seed in range(5):
+        task = Battleship(2)
+        task.generate(Random(seed))
+        counts = tallies(sum(task.ships), 4)
+        expected = {
+            frozenset(ship.cells for ship in ships)
+            for ships in product(*(placements(4, length).values() for length in task.fleet))
+            if not any(one.cells & other.zone for one, other in combinations(ships, 2))
+            and tallies(sum(ship.cells for ship in ships), 4) == counts
+        }
+        layouts, _ = fitting_layouts(task.fleet, counts)
+        assert (set(map(frozenset, layouts)), len(layouts)) == (expected, len(expected))
+
+
+def test_firing_at_the_densest_lines_wins_a_small_sea_but_not_level_ten():
+    assert falls_to_density(sea().ships, 4, 2)
+    task = Battleship(10)
+    task.generate(Random(0))
+    assert not falls_to_density(task.ships, task.size, task.misses_left)
