@@ -1,7 +1,9 @@
 """Helpdesk: join records across look-ups, read an ordered policy to the letter, and touch nothing else.
 
-The policies are drawn afresh for each instance, so they must be read. The budget covers the records that the tickets
-lead to, and not the customers' other orders.
+The policies are drawn afresh for each instance, so they must be read. Each can end in at least four remedies. A
+ticket's remedy is drawn evenly from those, and its order is then chosen to fit, so neither the place of a rule nor
+its breadth tells whether it applies. The budget covers the records that the tickets lead to, and not the customers'
+other orders.
 """
 
 import re
@@ -16,6 +18,7 @@ Rule = tuple[list[tuple[str, Any]], str]  # conditions with their values, and a 
 ITEMS = ("lamp", "kettle", "chair", "phone", "jacket", "drill", "radio", "tent", "clock", "mirror")
 TOPICS = ("damaged", "late", "unwanted", "faulty", "incomplete")
 TIERS = ("basic", "silver", "gold")
+FEWEST_REMEDIES = 4
 REMEDIES = ("replace", "deny", "refund 100%", "refund 50%", "refund 25%", "refund 75%")
 TESTS: dict[str, Callable[[Mapping[str, Any], Any], bool]] = {
     "tier is": lambda case, tier: case["tier"] == tier,
@@ -27,10 +30,17 @@ TESTS: dict[str, Callable[[Mapping[str, Any], Any], bool]] = {
 }
 
 
+def first_fit(rules: list[Rule], case: Mapping[str, Any]) -> str:
+    return next(remedy for tests, remedy in rules if all(TESTS[test](case, value) for test, value in tests))
+
+
 def remedy_for(rules: list[Rule], case: Mapping[str, Any]) -> str:
     """What the first rule that fits says, with a refund worked out as an amount."""
-    remedy = next(remedy for tests, remedy in rules if all(TESTS[test](case, value) for test, value in tests))
-    return re.sub(r"(\d+)%", lambda share: str(int(case["price"]) * int(share[1]) // 100), remedy)
+    return re.sub(r"(\d+)%", lambda share: str(int(case["price"]) * int(share[1]) // 100), first_fit(rules, case))
+
+
+def random_case(rng: Random) -> dict[str, Any]:
+    return {"tier": rng.choice(TIERS), "price": 4 * rng.randint(3, 50), "age": rng.randint(1, 60)}
 
 
 class Helpdesk(Task):
@@ -39,10 +49,11 @@ class Helpdesk(Task):
     no ticket is about must be left alone.
     """
 
+    revision = 2
     levels = Levels(
         tickets=(1, 1, 2, 2, 3, 3, 4, 5, 6, 8),
         orders=(2, 5),
-        rules=(1, 8),
+        rules=(3, 4, 4, 5, 5, 6, 6, 7, 7, 8),
         conditions=(1, 1, 1, 2, 2, 2, 3, 3, 3, 3),
         referrals=(0, 0, 0, 0, 1, 1, 2, 2, 3, 4),
         turns=(8, 8, 13, 13, 19, 19, 24, 28, 32, 39),
@@ -50,31 +61,46 @@ class Helpdesk(Task):
 
     def generate(self, rng: Random) -> None:
         level = self.level
+        cases = [random_case(rng) for _ in range(24 + 3 * level.tickets)]
+        remedies = self.write_policies(rng, cases)
         numbers = iter(rng.sample(range(100, 1000), level.tickets * level.orders))
-        self.tiers = {name: rng.choice(TIERS) for name in first_names(rng, level.tickets)}
-        self.orders: dict[int, dict[str, Any]] = {
-            next(numbers): {"owner": name, "item": item, "price": 4 * rng.randint(3, 50), "age": rng.randint(1, 60)}
-            for name in self.tiers
-            for item in rng.sample(ITEMS, level.orders)
-        }
-        self.policies = {topic: self.random_policy(rng) for topic in TOPICS}
-        chain = rng.sample(TOPICS, len(TOPICS))  # referrals run one way along it, so they always end
-        for index in range(level.referrals):
-            rules = self.policies[chain[index]]
-            at = rng.randrange(len(rules))
-            rules[at] = rules[at][0], f"follow policy {rng.choice(chain[index + 1 :])}"
-        self.tickets = {rng.choice(self.orders_of(name)): rng.choice(TOPICS) for name in self.tiers}
+        self.tiers: dict[str, str] = {}
+        self.orders: dict[int, dict[str, Any]] = {}
+        self.tickets: dict[int, str] = {}
         self.due: dict[int, str] = {}
         consulted = set()
-        for number, topic in self.tickets.items():
-            case = self.orders[number] | {"tier": self.tiers[self.orders[number]["owner"]]}
-            self.due[number] = f"follow policy {topic}"
+        for name in first_names(rng, level.tickets):
+            topic = rng.choice(TOPICS)
+            remedy = rng.choice(sorted(set(remedies[topic])))
+            case = rng.choice([case for case, due in zip(cases, remedies[topic], strict=True) if due == remedy])
+            self.tiers[name] = case["tier"]
+            for item in rng.sample(ITEMS, level.orders):
+                self.orders[next(numbers)] = random_case(rng) | {"tier": case["tier"], "owner": name, "item": item}
+            number = rng.choice(self.orders_of(name))
+            self.orders[number] |= case
+            self.tickets[number], self.due[number] = topic, f"follow policy {topic}"
             while self.due[number].startswith("follow"):
                 consulted.add(topic := self.due[number].split()[-1])
                 self.due[number] = remedy_for(self.policies[topic], case)
         self.budget = 2 * level.tickets + len(consulted)
         self.seen_orders: list[int] = []
         self.settled: dict[int, str] = {}
+
+    def write_policies(self, rng: Random, cases: list[dict[str, Any]]) -> dict[str, list[str]]:
+        """Set the policies. Return, by topic, the remedy that each case ends in."""
+        self.policies: dict[str, list[Rule]] = {topic: [] for topic in TOPICS}
+        remedies: dict[str, list[str]] = {}
+        for index, topic in enumerate(rng.sample(TOPICS, len(TOPICS))):
+            ends: list[str] = []
+            while len(set(ends)) < FEWEST_REMEDIES:
+                rules = self.policies[topic] = self.random_policy(rng)
+                if index >= len(TOPICS) - self.level.referrals:  # only to an earlier policy, so referrals always end
+                    at = rng.randrange(len(rules))
+                    rules[at] = rules[at][0], f"follow policy {rng.choice(list(remedies))}"
+                ends = [first_fit(rules, case) for case in cases]
+                ends = [remedies[end.split()[-1]][i] if "follow" in end else end for i, end in enumerate(ends)]
+            remedies[topic] = ends
+        return remedies
 
     def random_policy(self, rng: Random) -> list[Rule]:
         values: dict[str, Any] = {"tier": TIERS, "age": range(10, 55, 5), "price": range(40, 180, 20)}

@@ -1,3 +1,4 @@
+from collections import Counter
 from random import Random
 
 from generated_envs.tool.helpdesk import Helpdesk, remedy_for
@@ -53,3 +54,15 @@ def test_an_order_cannot_be_settled_twice():
     task.replace(101)
     assert task.refund(101, 30).kind == "refused"
     assert task.settled == {101: "replace"}
+
+
+def test_no_place_in_a_policy_is_favoured():
+    places = Counter()
+    for seed in range(200):
+        task = Helpdesk(1)
+        task.generate(Random(seed))
+        ((number, topic),) = task.tickets.items()
+        remedies = [remedy_for([([], remedy)], task.orders[number]) for _, remedy in task.policies[topic]]
+        places[remedies.index(task.due[number])] += 1
+    assert len(places) == 4
+    assert max(places.values()) < 70

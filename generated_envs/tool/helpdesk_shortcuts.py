@@ -1,0 +1,48 @@
+"""Policies that once won without the skill. The gate holds each of them to its limits."""
+
+
+def broadest_line(opening):
+    """Apply the line that catches most cases in general. Never compares a rule with this customer or order."""
+    import re
+
+    for name, item, topic in re.findall(r"Ticket from (\w+): (\w+), topic (\w+)", opening):
+        number = re.search(rf"(\d+) \({item}\)", (yield f"customer {name}"))[1]
+        price = int("".join(re.findall(r"price (\d+)", (yield f"order {number}"))) or 0)
+        text = yield f"policy {topic}"
+        rest, options = 1, [(0, "deny")]
+        for condition, remedy in re.findall(r"^(If .*|Otherwise): ([rd].*?)%?\.$", text, re.M):
+            caught = rest
+            for field, test, value in re.findall(r"(tier|age|price) is (not |over |under |at \w+ |)(\w+)", condition):
+                below = 1 / 3 if field == "tier" else int(value) / 60 if field == "age" else (int(value) - 12) / 192
+                caught *= 1 - below if test in ("not ", "over ", "at least ") else below
+            rest -= caught
+            options.append((caught, remedy))
+        verb, *share = max(options)[1].split()
+        yield f"refund {number} {price * int(share[0]) // 100}" if share else f"{verb} {number}"
+    yield "close"
+
+
+def first_line(opening):
+    """Apply the first remedy printed in the policy. Reads no condition and follows no referral."""
+    import re
+
+    for name, item, topic in re.findall(r"Ticket from (\w+): (\w+), topic (\w+)", opening):
+        number = re.search(rf"(\d+) \({item}\)", (yield f"customer {name}"))[1]
+        price = int("".join(re.findall(r"price (\d+)", (yield f"order {number}"))) or 0)
+        text = yield f"policy {topic}"
+        verb, *share = (re.findall(r": (replace|deny|refund \d+)", text) or ["deny"])[0].split()
+        yield f"refund {number} {price * int(share[0]) // 100}" if share else f"{verb} {number}"
+    yield "close"
+
+
+def always_otherwise(opening):
+    """Apply the last remedy printed in the policy. Reads no condition and follows no referral."""
+    import re
+
+    for name, item, topic in re.findall(r"Ticket from (\w+): (\w+), topic (\w+)", opening):
+        number = re.search(rf"(\d+) \({item}\)", (yield f"customer {name}"))[1]
+        price = int("".join(re.findall(r"price (\d+)", (yield f"order {number}"))) or 0)
+        text = yield f"policy {topic}"
+        verb, *share = (re.findall(r": (replace|deny|refund \d+)", text) or ["deny"])[-1].split()
+        yield f"refund {number} {price * int(share[0]) // 100}" if share else f"{verb} {number}"
+    yield "close"
