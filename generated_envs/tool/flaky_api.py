@@ -1,5 +1,9 @@
 """FlakyApi: keep an exact ledger of unsent, doubtful and stored rows while copies time out.
 
+An outage covers a full batch's worth of the rows sent, so small batches meet no fewer doubtful rows. Each such row is
+lost half of the time, whatever happens to the others. Revisions start at random, so they compare only within a
+customer.
+
 Every instance can be won: read all pages, copy full batches, and after a timeout wait, check and requeue what is
 missing. Whatever happens to the rows, a timeout adds one wait, one check and at most one copy. The budget covers
 those, the pages, the batches and the waits that the rate limit forces.
@@ -16,7 +20,7 @@ from gymverse_envs import Levels, Outcome, Task, command
 from gymverse_envs.toolkit import first_names, labels, listed
 
 SURNAMES = ("Diaz", "Ito", "Shah")
-FATES = ("stored", "lost", "delayed")  # a level uses the first two, or all three
+FATES = ("stored", "lost", "delayed", "lost")  # a level uses the first two, or all
 
 
 class FlakyApi(Task):
@@ -27,16 +31,17 @@ class FlakyApi(Task):
     Fetch, copy and check each use a call. With no calls left, they spend budget but do nothing.
     """
 
+    revision = 2
     levels = Levels(
-        customers=(4, 5, 8, 11, 14, 18, 22, 28, 34, 40),
+        customers=(3, 5, 8, 11, 14, 18, 22, 28, 34, 40),
         pages=(2, 2, 3, 4, 5, 5, 6, 7, 8, 9),
         batch=(2, 2, 2, 3, 3, 3, 4, 4, 4, 4),
         timeouts=(1, 1, 2, 2, 3, 3, 4, 5, 6, 7),
         timeout_gap=(2, 2, 2, 2, 1, 1, 1, 1, 1, 1),
-        fates=(2, 2, 3, 3, 3, 3, 3, 3, 3, 3),
+        fates=(2, 2, 4, 4, 4, 4, 4, 4, 4, 4),
         calls=(5, 5, 5, 4, 4, 4, 3, 3, 3, 3),
         repeats=(0, 0, 1, 2, 3, 4, 5, 6, 8, 10),
-        outdated=(0, 0, 1, 3, 4, 6, 8, 10, 13, 16),
+        outdated=(2, 2, 3, 3, 4, 6, 8, 10, 13, 16),
         turns=(14, 70),
     )
 
@@ -44,13 +49,15 @@ class FlakyApi(Task):
         level = self.level
         self.fill_source(rng)
         batches = ceil(level.customers / level.batch)
-        failing = sorted(rng.sample(range(1, batches + 1), level.timeouts))
+        full = range(level.customers // level.batch)
+        failing = sorted(rng.sample(full, level.timeouts))
         while any(later - earlier < level.timeout_gap for earlier, later in pairwise(failing)):
-            failing = sorted(rng.sample(range(1, batches + 1), level.timeouts))
-        self.faults = {number: rng.choices(FATES[: level.fates], k=level.batch) for number in failing}
+            failing = sorted(rng.sample(full, level.timeouts))
+        self.outages = [place for place in range(level.customers) if place // level.batch in failing]
+        self.fates = rng.choices(FATES[: level.fates], k=level.customers + level.batch)  # by place among the rows sent
         calls = level.pages + batches + 2 * level.timeouts
         self.budget = calls + calls // level.calls + level.timeouts
-        self.calls_left, self.copies_made = level.calls, 0
+        self.calls_left, self.rows_sent = level.calls, 0
         self.cursors = list(self.pages)[:1]
         self.seen: list[str] = []
         self.target: list[str] = []
@@ -65,7 +72,8 @@ class FlakyApi(Task):
         self.rows: dict[str, tuple[str, int]] = {}
         self.newest: list[str] = []
         for customer, versions in Counter(customers + rng.choices(customers, k=level.outdated)).items():
-            for revision in sorted(rng.sample(range(1, versions + 7), versions)):
+            lowest = rng.randint(1, 20)
+            for revision in sorted(rng.sample(range(lowest, lowest + versions + 1), versions)):
                 row = tokens.pop()
                 self.rows[row] = (customer, revision)
             self.newest.append(row)
@@ -79,7 +87,7 @@ class FlakyApi(Task):
 
     def goal(self) -> str:
         limits = f"A batch holds up to {self.level.batch} different ids. Calls between waits: {self.level.calls}."
-        return f"{limits} Timeouts: at most {self.level.timeouts}."
+        return f"{limits} Timeouts: at most {self.level.timeouts} if you send full batches, or else maybe more."
 
     def opening(self) -> str:
         return f"First cursor: {self.cursors[0]}. Calls left: {self.calls_left}."
@@ -123,11 +131,11 @@ class FlakyApi(Task):
         """Send a batch of rows that you have seen."""
         if (obstacle := self.admit(ids)) is not None:
             return obstacle
-        self.copies_made += 1
-        if self.copies_made not in self.faults:
+        first, self.rows_sent = self.rows_sent, self.rows_sent + len(ids)
+        if not any(first <= place < self.rows_sent for place in self.outages):
             self.confirmed.update(ids)
             return self.store(ids, f"Stored: {' '.join(ids)}.")
-        fates = dict(zip(ids, self.faults[self.copies_made], strict=False))
+        fates = dict(zip(ids, self.fates[first:], strict=False))
         self.delayed += [row for row in ids if fates[row] == "delayed"]
         return self.store([row for row in ids if fates[row] == "stored"], "Timed out.")
 

@@ -10,7 +10,7 @@ def service(*fates):
     task.rows = {"a1": ("Ann Ito", 1), "a2": ("Ann Ito", 2), "b1": ("Bob Diaz", 1)}
     task.newest, task.cursors = ["a2", "b1"], ["first"]
     task.pages = {"first": ["a1", "b1"], "second": ["b1", "a2"]}
-    task.faults = {1: list(fates)} if fates else {}
+    task.outages, task.fates = list(range(len(fates))), [*fates, "stored"]
     return task
 
 
@@ -62,7 +62,7 @@ def test_a_call_beyond_the_limit_does_nothing():
     for outcome in (task.fetch("first"), task.copy(["b1"]), task.check(["b1"])):
         assert outcome.text == "Rate limited; nothing was done.\nCalls left: 0."
         assert outcome.kind != "refused"
-    assert (task.seen, task.target, task.copies_made) == ([], [], 0)
+    assert (task.seen, task.target, task.rows_sent) == ([], [], 0)
 
 
 def test_repeated_ids_and_oversized_batches_are_refused():
@@ -77,3 +77,9 @@ def test_progress_counts_only_confirmed_rows():
     assert task.copy(["a2", "b1"]).progress == 0
     assert [task.check(["a2", "b1"]).progress, task.check(["a2"]).progress, task.wait().progress] == [0.5] * 3
     assert task.check(["b1"]).progress == 1
+
+
+def test_single_rows_do_not_shorten_an_outage():
+    task = service("lost", "stored")
+    assert [task.copy([row]).text.split()[0] for row in ("a2", "b1", "a2")] == ["Timed", "Timed", "Stored:"]
+    assert task.finish().kind == "won"
