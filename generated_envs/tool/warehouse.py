@@ -1,8 +1,11 @@
 """Warehouse: free stock through chains of shifts, while every other customer's claim stays covered.
 
 Each ordered unit is planted with its own chain of held units that ends in its own free unit, so the order can always
-be filled. All that is added later only widens the choice. The budget covers a cheapest allocation, which has no cycle
-of shifts and so can be carried out from the far end. Inspecting is free, and the turns allow a look at every bin.
+be filled. All that is added later only widens the choice, and most of the added options take a unit that another chain
+needs. A draw is kept only if taking the nearest free unit fails under several random orders and tie-breaks.
+
+The budget covers a cheapest allocation, which has no cycle of shifts and so can be carried out from the far end.
+Inspecting is free, and the turns allow a look at every bin.
 """
 
 import re
@@ -64,31 +67,39 @@ class Warehouse(Task):
     only items and customers that you have seen.
     """
 
+    revision = 2
     levels = Levels(
-        bins=(4, 5, 7, 8, 10, 12, 14, 16, 18, 20),
-        lines=(1, 1, 2, 2, 3, 3, 4, 4, 5, 5),
+        bins=(7, 7, 7, 8, 10, 12, 14, 17, 20, 23),
+        lines=(2, 2, 2, 2, 3, 3, 4, 4, 5, 5),
         units=(2, 3, 4, 6, 7, 8, 10, 11, 13, 14),
-        depth=(1, 1, 2, 2, 2, 3, 3, 3, 4, 4),
-        shifts=(1, 2, 3, 5, 7, 9, 12, 16, 21, 26),
+        depth=(2, 2, 2, 2, 2, 3, 3, 3, 4, 4),
+        shifts=(3, 3, 4, 5, 7, 9, 12, 16, 21, 26),
         bystanders=(1, 6),
-        decoys=(1, 1, 2, 3, 4, 6, 8, 10, 12, 14),
-        surplus=(1, 1, 1, 1, 1, 1, 2, 2, 2, 2),
-        contested=(0, 0, 0, 1, 1, 1, 1, 1, 1, 1),  # whether always taking the nearest free unit must fail
-        spare=(2, 2, 1, 1, 1, 0, 0, 0, 0, 0),
-        turns=(12, 15, 20, 25, 31, 37, 45, 53, 62, 72),
+        decoys=(2, 2, 3, 3, 4, 6, 9, 12, 16, 20),
+        surplus=(1, 1, 1, 1, 0, 0, 0, 0, 0, 0),
+        hasty_failures=(0, 0, 1, 1, 2, 2, 3, 5, 8, 12),
+        spare=(1, 1, 1, 1, 0, 0, 0, 0, 0, 0),
+        turns=(16, 17, 20, 25, 31, 37, 45, 54, 64, 75),
     )
 
     def generate(self, rng: Random) -> None:
         while True:
             self.stock_bins(rng)
             budget = len(allocate(self.order, self.accepts, self.held, self.free)[0]) + self.level.spare
-            shifts, picks = allocate(self.order, self.accepts, self.held, self.free, revise=False)
-            if not self.level.contested or len(shifts) > budget or len(picks) < self.level.units:
+            if all(self.haste_fails(rng, budget) for _ in range(self.level.hasty_failures)):
                 break
         self.budget = budget
         self.needs = dict(self.order)
         self.seen_items = sorted({item for line in self.order for item in self.accepts[line]})
         self.seen_customers: list[str] = []
+
+    def haste_fails(self, rng: Random, budget: int) -> bool:
+        """Whether always taking the nearest free unit falls short, with lines and ties taken in a random order."""
+        order = dict(rng.sample(list(self.order.items()), len(self.order)))
+        claims = rng.sample(list(self.accepts.items()), len(self.accepts))
+        accepts = {claim: rng.sample(items, len(items)) for claim, items in claims}
+        shifts, picks = allocate(order, accepts, self.held, self.free, revise=False)
+        return len(shifts) > budget or len(picks) < self.level.units
 
     def stock_bins(self, rng: Random) -> None:
         """Lay the bins out in layers. Lines accept only the top one, and no shift goes more than one layer down."""
@@ -121,7 +132,7 @@ class Warehouse(Task):
             if index in misleading:
                 near = [item for item in items if item not in accepted and depth[item] - depth[accepted[0]] in (0, 1)]
                 accepted.append(rng.choice(near))
-            self.held[name] = {accepted[0]: units + rng.choice((0, 0, 1, 2))}
+            self.held[name] = {accepted[0]: units + rng.choice((0, 0, 0, 1))}
             self.accepts[name] = sorted(accepted)
 
     def goal(self) -> str:
