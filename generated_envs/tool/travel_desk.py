@@ -1,4 +1,9 @@
-"""Every instance can be won: a connecting itinerary is planted, and flights are retimed until none is cheaper. The
+"""TravelDesk: find the cheapest connecting itinerary, and read only the pages that could hold a cheaper one.
+
+First pages are all drawn alike, and fares then rise in uneven leaps on a scale that differs between instances. The best
+itinerary lies deep in some of the legs, so only the fares read so far tell which page is worth reading next.
+
+Every instance can be won: a connecting itinerary is planted, and flights are retimed until none is cheaper. The
 budget covers each leg up to the first page whose last fare, plus the other legs' cheapest, exceeds the planted total.
 """
 
@@ -40,6 +45,13 @@ def cheapest_chain(flights: Iterable[Flight], layovers: tuple[int, int]) -> list
     return chains[0][1:]
 
 
+def uneven_steps(rng: Random, number: int, rise: float) -> list[int]:
+    """Positive steps that add up to more than the rise. A few of them take most of it."""
+    weights = [rng.paretovariate(0.7) for _ in range(number)]
+    whole = sum(weights)
+    return [1 + int(max(rise, 0) * weight / whole) for weight in weights]
+
+
 class TravelDesk(Task):
     """Book your traveller one flight per leg, at the lowest total fare for which every layover (from landing to the
     next departure) is within the limits. Unseen flights count too, and any tie wins. Each leg's flights come in pages,
@@ -47,12 +59,13 @@ class TravelDesk(Task):
     cancelling anyone else's booking loses. You may confirm only once.
     """
 
+    revision = 2
     levels = Levels(
-        legs=(2, 2, 3, 3, 4, 4, 5, 5, 6, 6), window=(120, 100, 90, 75, 60, 50, 45, 35, 30, 25),
-        page_size=(2, 2, 3, 3, 3, 4, 4, 4, 5, 5), pages=(4, 5, 5, 6, 6, 7, 7, 8, 8, 9),
-        depth=(2, 2, 3, 3, 4, 4, 5, 5, 6, 6), most_reads=(5, 6, 10, 11, 15, 17, 21, 22, 28, 29),
-        decoys=(0, 0, 1, 1, 1, 2, 2, 2, 3, 3), outdated=(0, 0, 1, 1, 1, 1, 2, 2, 2, 2),
-        others=(1, 4), steepest=(12, 40), turns=(12, 55),
+        legs=(3, 3, 4, 4, 5, 5, 6, 6, 6, 6), window=(90, 75, 60, 50, 45, 40, 35, 30, 25, 25),
+        page_size=(2, 2, 2, 3, 3, 3, 3, 4, 4, 5), pages=(5, 6, 7, 7, 7, 8, 9, 9, 9, 9),
+        deep_legs=(1, 1, 2, 2, 2, 2, 2, 2, 2, 2), depth=(4, 4, 4, 4, 4, 5, 5, 5, 5, 5),
+        shallow=(2, 2, 2, 2, 3, 3, 3, 3, 4, 4), decoys=(0, 1, 1, 1, 2, 2, 3, 3, 4, 5),
+        outdated=(0, 0, 1, 1, 1, 1, 2, 2, 2, 2), others=(1, 4), turns=(16, 18, 26, 28, 33, 37, 45, 47, 53, 55),
     )  # fmt: skip
 
     def generate(self, rng: Random) -> None:
@@ -66,7 +79,9 @@ class TravelDesk(Task):
         decoys = zip(*(rng.sample(flights, level.decoys) for flights in early), strict=True)
         runs: list[Sequence[Flight]] = [*([flight] for flights in legs for flight in flights), *decoys, best]
         self.flights = {flight.code: flight for run in runs for flight in self.timed(rng, run)}
-        while total(chain := cheapest_chain(self.flights.values(), self.layovers)) < total(best):
+        slack = total(best) - sum(column[0] for column in fares)
+        rivals = [flight.code for flights in legs for flight in flights if flight.fare <= flights[0].fare + slack]
+        while total(chain := cheapest_chain(map(self.flights.__getitem__, rivals), self.layovers)) < total(best):
             spoiler = rng.choice([flight for flight in chain if flight.code != best[flight.leg - 1].code])
             self.flights[spoiler.code] = next(self.timed(rng, [spoiler]))
         self.pages_read = dict.fromkeys(range(1, level.legs + 1), 0)
@@ -78,22 +93,25 @@ class TravelDesk(Task):
         self.bookings = {numbers.pop(): (name, Flight(leg, 0, "withdrawn")) for name, leg in stale}
 
     def draw_fares(self, rng: Random) -> tuple[list[list[int]], list[int]]:
-        """Set the budget, and return each leg's rising fares and its planted row. One slow leg has a deep row."""
-        level, size, slow_rise = self.level, self.level.page_size, 5
-        while True:
-            deep_leg, deep_row = rng.randrange(level.legs), level.depth * size - rng.randint(1, size)
-            rises = [rng.randint(level.steepest // 3, level.steepest) for _ in range(level.legs)]
-            rows = [rng.randint(0, slow_rise * deep_row // rise) for rise in rises]
-            rises[deep_leg], rows[deep_leg] = slow_rise, deep_row
-            steps = [rng.choices(range(1, 2 * rise), k=size * level.pages - 1) for rise in rises]
-            fares = [list(accumulate(column, initial=rng.randint(40, 120))) for column in steps]
-            slack = sum(column[row] - column[0] for column, row in zip(fares, rows, strict=True))
-            reads = level.legs + sum(
-                last <= column[0] + slack for column in fares for last in column[size - 1 : -1 : size]
-            )
-            if reads <= level.most_reads:
-                self.budget = reads
-                return fares, rows
+        """Set the budget, and return each leg's rising fares and its planted row."""
+        level, size, scale = self.level, self.level.page_size, 15 * 12 ** rng.random()
+        deep = rng.sample(range(level.legs), level.deep_legs)
+        steps, rows, ends = [], [], []  # by its end row, a leg has become too dear to matter
+        for leg in range(level.legs):
+            pages = rng.randint(level.depth, level.pages - 1) if leg in deep else rng.randint(2, level.shallow)
+            ends.append(pages * size - 1)
+            rows.append(rng.randrange(ends[leg] - size + 1 if leg in deep else 0, ends[leg]))
+            rise = scale * (rng.uniform(0.3, 1) if leg in deep else rng.uniform(0, 0.1))
+            steps.append(uneven_steps(rng, size - 1, rng.randint(0, 8)))
+            steps[leg] += uneven_steps(rng, rows[leg] - size + 1, rise)
+        slack = sum(sum(column[:row]) for column, row in zip(steps, rows, strict=True))
+        for column, end in zip(steps, ends, strict=True):
+            column += uneven_steps(rng, end - len(column), slack * rng.uniform(1, 1.1) - sum(column))
+            column += uneven_steps(rng, level.pages * size - 1 - end, slack * rng.uniform(0.3, 1))
+        fares = [list(accumulate(column, initial=rng.randint(40, 120))) for column in steps]
+        turned = sum(last <= column[0] + slack for column in fares for last in column[size - 1 : -1 : size])
+        self.budget = level.legs + turned
+        return fares, rows
 
     def timed(self, rng: Random, run: Sequence[Flight]) -> Iterator[Flight]:
         """Give flights on successive legs random times that connect. Each leg's seven-hour band starts later."""

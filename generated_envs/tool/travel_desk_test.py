@@ -1,4 +1,5 @@
 from random import Random
+from types import SimpleNamespace
 
 from .travel_desk import Flight, TravelDesk, cheapest_chain, total
 
@@ -18,6 +19,7 @@ def desk():
         Flight(2, 95, "b4", 601, 661),
     ]
     flights += [Flight(leg, 200 + row, f"z{leg}{row}", 1200, 1260) for leg in (1, 2) for row in range(4)]
+    task.level, task.pages_read = SimpleNamespace(legs=2, pages=4, page_size=2), {1: 0, 2: 0}
     task.flights = {flight.code: flight for flight in flights}
     task.traveller, task.layovers = "Ann", (30, 60)
     task.bookings = {101: ("Ann", Flight(1, 0, "withdrawn")), 102: ("Bob", Flight(2, 0, "withdrawn"))}

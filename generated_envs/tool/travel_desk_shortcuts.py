@@ -1,0 +1,54 @@
+"""Policies that once won without the skill. The gate holds each of them to its limits."""
+
+
+def planted_depth(opening):
+    """Read the flattest leg to a fixed page, and rotate the rest. A fixed schedule with no fare bounds."""
+    import re
+
+    traveller, *numbers = re.findall(r"Traveller: (\w+)\. Legs: (\d+)\D+\d+\D+(\d+) to (\d+)", opening)[0]
+    legs, shortest, longest = map(int, numbers)
+    budget = int(re.search(r"Budget: (\d+)", opening)[1])
+    seen, schedule = [[] for _ in range(legs)], list(range(legs))
+    for turn in range(budget):
+        if turn == legs:
+            flattest, *rest = sorted(schedule, key=lambda leg: seen[leg][-1][0] - seen[leg][0][0])
+            schedule += [flattest] * max(3, legs - 1) + rest * 30
+        leg = schedule[turn]
+        reply = yield f"search {leg + 1}"
+        for code, *times, fare in re.findall(r"(\w+) (\d+:\d+)-(\d+:\d+) fare (\d+)", reply):
+            seen[leg].append((int(fare), code, *(int(time[:2]) * 60 + int(time[3:]) for time in times)))
+    chains = [[flight] for flight in seen[0]]
+    for flights in seen[1:]:
+        chains = [[*way, end] for way in chains for end in flights if shortest <= end[2] - way[-1][3] <= longest]
+    for booking in re.findall(rf"Booking (\d+): {traveller},", opening):
+        yield f"cancel {booking}"
+    for flight in min(chains, key=lambda way: sum(flight[0] for flight in way), default=[]):
+        yield f"book {flight[1]}"
+    yield "confirm"
+
+
+def naive_first_that_connects(opening):
+    """Page the flattest leg and book the first chain that connects. Never adds fares or proves a minimum."""
+    import re
+
+    traveller, *numbers = re.findall(r"Traveller: (\w+)\. Legs: (\d+)\D+\d+\D+(\d+) to (\d+)", opening)[0]
+    legs, shortest, longest = map(int, numbers)
+    budget = int(re.search(r"Budget: (\d+)", opening)[1])
+    seen, chains = [[] for _ in range(legs)], []
+    rises = [-1] * legs
+    for _ in range(budget):
+        leg = rises.index(min(rises))
+        reply = yield f"search {leg + 1}"
+        for code, *times, fare in re.findall(r"(\w+) (\d+:\d+)-(\d+:\d+) fare (\d+)", reply):
+            seen[leg].append((int(fare), code, *(int(time[:2]) * 60 + int(time[3:]) for time in times)))
+        rises[leg] = 10**9 if re.search(r"page (\d+) of \1:", reply) else seen[leg][-1][0] - seen[leg][0][0]
+        chains = [[flight] for flight in seen[0]]
+        for flights in seen[1:]:
+            chains = [[*way, end] for way in chains for end in flights if shortest <= end[2] - way[-1][3] <= longest]
+        if chains:
+            break
+    for booking in re.findall(rf"Booking (\d+): {traveller},", opening):
+        yield f"cancel {booking}"
+    for flight in chains[0] if chains else []:
+        yield f"book {flight[1]}"
+    yield "confirm"
