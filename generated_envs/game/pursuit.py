@@ -1,12 +1,13 @@
 """Pursuit: block with one hound and drive with the other, against a fox that plays perfectly.
 
-The game on each map is solved backwards. The start is one from which capture can be forced, and the budget is at least
-the moves that this takes against the best escapes, however the fox breaks its ties.
+The game on each map is solved backwards. The start is one from which capture can be forced, and the budget is exactly
+the moves that this takes against the best escapes, however the fox breaks its ties. A start is kept only if players
+who judge one move at a time, by distance or by the room left to the fox, have little chance from it.
 """
 
 import re
-from collections.abc import Callable, Generator
-from functools import lru_cache, reduce
+from collections.abc import Generator
+from functools import cache, lru_cache, reduce
 from itertools import combinations_with_replacement, pairwise
 from operator import and_
 from random import Random
@@ -18,6 +19,7 @@ from gymverse_envs.toolkit import listed, numbers_in, steps_from
 Paths = tuple[tuple[int, ...], ...]  # the neighbours of each place
 Hounds = tuple[int, int]
 NEVER = 999
+HABITS = ("close in", "chase", "trail", "hem in", "close and hem in")
 
 
 def hound_moves(paths: Paths, hounds: Hounds) -> list[Hounds]:
@@ -62,10 +64,26 @@ def best_move(paths: Paths, hounds: Hounds, fox: int) -> Hounds:
     return min(hound_moves(paths, hounds), key=moves_left)
 
 
-def greedy_move(paths: Paths, hounds: Hounds, fox: int) -> Hounds:
-    """Move the nearer hound towards the fox."""
-    steps = steps_from([fox], lambda place: paths[place])
-    return min(hound_moves(paths, hounds), key=lambda after: min(steps[after[0]], steps[after[1]]))
+@lru_cache(maxsize=4)
+def distances(paths: Paths) -> list[dict[int, int]]:
+    return [steps_from([place], paths.__getitem__) for place in range(len(paths))]
+
+
+def habitual_moves(paths: Paths, hounds: Hounds, fox: int, habit: str) -> list[Hounds]:
+    """The moves that a rule of thumb likes best. None of them weighs the fox's reply."""
+    steps = distances(paths)
+
+    def rank(after: Hounds) -> tuple[int, ...]:
+        near, far = sorted(steps[fox][place] for place in after)
+        if habit in ("close in", "chase", "trail"):
+            return near + far, {"close in": 0, "chase": near, "trail": far}[habit]
+        a, b = steps[after[0]], steps[after[1]]
+        room = sum(a[place] > away < b[place] for place, away in steps[fox].items())
+        return (room, near + far, far) if habit == "hem in" else (near + far, room, far)
+
+    ranks = {after: rank(after) for after in hound_moves(paths, hounds)[:-1]}
+    best = min(ranks.values())
+    return [after for after in ranks if ranks[after] == best]
 
 
 class Pursuit(Task):
@@ -75,13 +93,13 @@ class Pursuit(Task):
     the budget or your turns run out first.
     """
 
+    revision = 2
     levels = Levels(
-        places=(6, 7, 8, 9, 11, 12, 14, 15, 17, 18),
-        loops=(1, 1, 2, 2, 3, 3, 4, 4, 5, 5),
-        fewest_moves=(3, 3, 4, 5, 6, 6, 7, 8, 9, 10),
-        both_move=(0, 0, 1, 1, 1, 1, 1, 1, 1, 1),
-        greed_fails=(0, 0, 0, 0, 0, 1, 1, 1, 1, 1),
-        slack=(1, 1, 1, 1, 1, 1, 1, 0, 0, 0),
+        places=(7, 8, 9, 10, 11, 12, 14, 15, 17, 18),
+        loops=(2, 2, 3, 3, 3, 3, 4, 4, 5, 5),
+        fewest_moves=(4, 4, 5, 5, 6, 6, 7, 8, 9, 10),
+        habits=(2, 2, 3, 3, 3, 3, 3, 5, 5, 5),  # how many of HABITS a start is tried against
+        luck=(34, 34, 8, 8, 6, 6, 1, 1, 1, 1),  # the percentage of its games that each may win
         turns=(8, 18),
     )
 
@@ -93,14 +111,15 @@ class Pursuit(Task):
             self.paths = self.random_map(rng)
             starts: list[tuple[Hounds, int]] = []
             for hounds, safe in refuges(self.paths).items():
-                fitting = safe[: level.fewest_moves][-1] & ~safe[: level.fewest_moves + 3][-1]
+                fitting = (
+                    safe[: level.fewest_moves][-1]
+                    & ~safe[: level.fewest_moves + (2 if level.fewest_moves < 5 else 3)][-1]
+                )
                 starts += [(hounds, fox) for fox in self.places if fitting >> fox & 1]
-            for hounds, fox in rng.sample(starts, min(len(starts), 12)):
+            for hounds, fox in rng.sample(starts, min(len(starts), 30)):
                 self.hounds, self.fox = hounds, fox
-                self.starting_time = capture_time(self.paths, hounds, fox)
-                self.budget = self.starting_time + level.slack
-                both_move = all(len(set(places)) > 1 for places in zip(*self.winning_line(best_move), strict=True))
-                if (both_move or not level.both_move) and not (level.greed_fails and self.winning_line(greedy_move)):
+                self.budget = self.starting_time = capture_time(self.paths, hounds, fox)
+                if all(100 * self.chance(habit) <= level.luck for habit in HABITS[: level.habits]):
                     return
 
     def random_map(self, rng: Random) -> Paths:
@@ -120,15 +139,18 @@ class Pursuit(Task):
             lengths = lengths[1:]
         return tuple(tuple(sorted(others)) for others in joined)
 
-    def winning_line(self, policy: Callable[[Paths, Hounds, int], Hounds]) -> list[Hounds]:
-        """The hounds' places as this policy plays from the start, or nothing if it fails within the budget."""
-        line, fox = [self.hounds], self.fox
-        for _ in range(self.starting_time + self.level.slack):
-            line.append(policy(self.paths, line[-1], fox))
-            if fox in line[-1]:
-                return line
-            fox = self.escape(line[-1], fox)
-        return []
+    def chance(self, habit: str) -> float:
+        """How often a player wins who catches the fox when it can, and else follows a habit, with ties left to luck."""
+
+        @cache
+        def onward(hounds: Hounds, fox: int, budget: int) -> float:
+            needed = capture_time(self.paths, hounds, fox)
+            if needed > budget or needed == 1:
+                return float(needed <= budget)
+            options = habitual_moves(self.paths, hounds, fox, habit)
+            return sum(onward(after, self.escape(after, fox), budget - 1) for after in options) / len(options)
+
+        return onward(self.hounds, self.fox, self.starting_time)
 
     def escape(self, hounds: Hounds, fox: int) -> int:
         options = sorted(fox_moves(self.paths, hounds, fox), key=self.preference.index)
