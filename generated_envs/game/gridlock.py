@@ -1,7 +1,8 @@
 """Gridlock: look ahead through interlocking slides, with too few spare ones to find the way by trial.
 
 The generator parks X at the exit and lists every state that slides can reach. Slides can be undone, so each of those
-states can be won. One far from any win is the start, and the budget covers its true distance.
+states can be won. One far from any win is the start, and the budget covers its true distance. Moving only X and
+the vehicles in its way never wins. At level 10, shoving the blockers aside one by one wastes a slide.
 """
 
 from collections.abc import Generator
@@ -61,6 +62,40 @@ def distances(floor: int, finish: int, origin: State) -> dict[State, int]:
     return {states[number]: distance for number, distance in found.items()}
 
 
+def shoved(floor: int, state: State) -> State:
+    """The state after X is pushed right, and each push is passed on to what is in the way until a vehicle moves."""
+    free, pushes = floor ^ sum(state), [(0, "right")]
+    for index, way in pushes:
+        moved = slid(state[index], way)
+        if moved & free:
+            return (*state[:index], moved, *state[index + 1 :])
+        for other, mask in enumerate(state):
+            if other != index and (cell := mask & moved):
+                exits = []
+                for side in ways_of(mask):
+                    swept, ahead = 0, mask
+                    while ahead & cell:
+                        swept |= (ahead := slid(ahead, side))
+                    if swept & floor == swept and (other, side) not in pushes:
+                        exits.append(((swept & ~free & ~mask).bit_count(), swept.bit_count(), side))
+                pushes += [(other, side) for *_, side in sorted(exits)]
+    return state
+
+
+def is_direct(finish: int, wins: list[State], start: State) -> bool:
+    """Whether some win leaves every vehicle where it is, but for X and those in its way."""
+    lane = (1 << finish.bit_length()) - (start[0] & -start[0])
+    return any(all(mask & lane or mask == end for mask, end in zip(start, win, strict=True)) for win in wins)
+
+
+def is_tangled(floor: int, table: dict[State, int], start: State) -> bool:
+    """Whether shoving strays from every shortest way to a win."""
+    state = start
+    while table[state] and table[after := shoved(floor, state)] < table[state]:
+        state = after
+    return table[state] > 0
+
+
 class Gridlock(Task):
     """Vehicles stand in a car park, each drawn as two or three cells with the same letter; '.' is empty and '#' is a
     fixed pillar. A slide moves one vehicle one cell along its own length, into an empty cell inside the grid. You win
@@ -68,26 +103,34 @@ class Gridlock(Task):
     first.
     """
 
+    revision = 2
     levels = Levels(
         size=(4, 4, 5, 5, 5, 6, 6, 6, 6, 6),
-        vehicles=(3, 4, 6, 7, 8, 11, 11, 12, 12, 12),
+        vehicles=(4, 4, 6, 7, 8, 11, 11, 12, 12, 12),
         pillars=(0, 0, 2, 1, 1, 3, 3, 2, 2, 2),
         longest=(2, 2, 3, 3, 3, 3, 3, 3, 3, 3),
-        least_slides=(3, 3, 4, 5, 6, 7, 8, 9, 10, 11),  # more than X needs in a clear lane, so it starts blocked
-        most_slides=(3, 4, 5, 7, 9, 11, 14, 17, 21, 26),
+        least_slides=(4, 4, 5, 5, 6, 7, 8, 9, 10, 11),  # more than X needs in a clear lane, so it starts blocked
+        most_slides=(4, 5, 6, 7, 9, 11, 14, 17, 21, 26),
         effort=(200, 2000),  # the states after which the generator stops deepening a layout
-        spare=(2, 2, 2, 2, 2, 2, 1, 1, 1, 0),
+        spare=(0, 0, 1, 2, 2, 2, 1, 1, 1, 0),
+        tangled=(0, 0, 0, 0, 0, 0, 0, 0, 0, 1),
         turns=(8, 36),
     )
 
     def generate(self, rng: Random) -> None:
-        table: dict[State, int] = {}
-        while max(table.values(), default=0) < self.level.least_slides:
+        level = self.level
+        starts: list[State] = []
+        while not starts:
             table = self.design_park(rng)
-        depth = min(max(table.values()), self.level.most_slides)
-        self.start = rng.choice([state for state, distance in table.items() if distance == depth])
+            wins = [state for state, distance in table.items() if not distance]
+            for depth in range(min(max(table.values(), default=0), level.most_slides), level.least_slides - 1, -1):
+                starts = [state for state, distance in table.items() if distance == depth]
+                starts = [state for state in starts if not is_direct(self.finish, wins, state)]
+                if starts := [state for state in starts if not level.tangled or is_tangled(self.floor, table, state)]:
+                    break
+        self.start = rng.choice(starts)
         self.vehicles = dict(zip(["X", *rng.sample(LETTERS, len(self.start) - 1)], self.start, strict=True))
-        self.budget = depth + self.level.spare
+        self.budget = table[self.start] + level.spare
 
     def design_park(self, rng: Random) -> dict[State, int]:
         """Lay out a car park in which X can back away and let others close in, then deepen it if it shows promise."""

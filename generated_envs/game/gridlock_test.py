@@ -1,6 +1,6 @@
 from random import Random
 
-from .gridlock import Gridlock, read_park, solve
+from .gridlock import Gridlock, distances, is_direct, is_tangled, read_park, shoved, solve
 
 BOARD = """\
 1| . . . .
@@ -66,3 +66,19 @@ def test_looking_lists_the_vehicles_and_changes_nothing():
 
 def test_the_solver_takes_the_shortest_way():
     assert list(solve(BOARD)) == ["slide B left", "slide A down", "slide X right", "slide X right"]
+
+
+def test_a_shove_is_passed_on_to_the_first_vehicle_that_can_move():
+    task = car_park()
+    after = shoved(task.floor, task.start)
+    task.slide("B", "left")
+    assert after == tuple(task.vehicles.values())
+    assert not is_tangled(task.floor, distances(task.floor, task.finish, task.start), task.start)
+
+
+def test_a_win_is_direct_if_no_vehicle_outside_the_lane_has_moved():
+    task = car_park()
+    _, _, lifted = read_park("1| . . A .\n2| . . X X\n3| . . . #\n4| . B B .")
+    _, _, lowered = read_park("1| . . . .\n2| . . X X\n3| . . A #\n4| B B A .")
+    assert is_direct(task.finish, [tuple(lifted.values())], task.start)
+    assert not is_direct(task.finish, [tuple(lowered.values())], task.start)

@@ -1,0 +1,126 @@
+"""Policies that once won without the skill. The gate holds each of them to its limits."""
+
+
+def lift_the_blocker(opening):
+    """Drive X right, and push what is in front of it up, or down once that is refused. Never look past it."""
+    from gymverse_envs.toolkit import read_grid
+
+    grid, way = read_grid(opening), "up"
+    while True:
+        row, nose = max(cell for cell in grid if grid[cell] == "X")
+        ahead = grid[row, nose + 1]
+        reply = yield ("slide X right" if ahead == "." else f"slide {ahead} {way}")
+        if "cannot" in reply:
+            way = "down"
+        else:
+            grid = read_grid(reply)
+
+
+def naive_shove(opening):
+    """Shove X right, passing the shove on to whatever is in the way. Simulates no future position or budget."""
+    from gymverse_envs.toolkit import read_grid, shifted
+
+    grid = read_grid(opening)
+    for _ in range(40):
+        pushes = [("X", "right")]
+        for vehicle, direction in pushes:
+            cell = next(cells for cells in grid if grid[cells] == vehicle)
+            while grid.get(cell) == vehicle:
+                cell = shifted(cell, direction)
+            if (other := grid.get(cell, "#")) == ".":
+                break
+            if other != "#":
+                cells = [q for q in grid if grid[q] == other]
+                ways = ["left", "right"] if cells[0][0] == cells[1][0] else ["up", "down"]
+                ahead = {
+                    side_way: [grid.get(shifted(cell, side_way, i + 1), "#") for i in range(len(cells))]
+                    for side_way in ways
+                }
+                ways.sort(key=lambda side_way: -3 * ahead[side_way].count(other) - 2 * ahead[side_way].count("."))
+                pushes += [
+                    (other, side_way)
+                    for side_way in ways
+                    if "#" not in ahead[side_way] and (other, side_way) not in pushes
+                ]
+        if "cannot" not in (reply := (yield f"slide {vehicle} {direction}")):
+            grid = read_grid(reply)
+
+
+def naive_lane_hill_climb(opening):
+    """Take the one slide that leaves X's lane looking clearest, without repeats. Searches no sequences."""
+    import random
+
+    from gymverse_envs.toolkit import read_grid, shifted
+
+    grid, seen = (read_grid(opening), [])
+
+    def cost(after):
+        row, nose = max(cell for cell in after if after[cell] == "X")
+
+        def side(other, k, s):
+            return sum(
+                {other: 0, ".": 1, "#": 99}.get(after.get((row + s * i + s, k), "#"), 3)
+                for i in range([*after.values()].count(other))
+            )
+
+        return (
+            sum(
+                (
+                    min(side(other, k, 1), side(other, k, -1))
+                    for (r, k), other in after.items()
+                    if r == row and k > nose and (other != ".")
+                )
+            )
+            - nose / 2
+        )
+
+    while True:
+        seen, options = ([*seen, grid], [])
+        for vehicle in sorted(set(grid.values()) - set(".#")):
+            cells = [cell for cell in grid if grid[cell] == vehicle]
+            for direction in ("left", "right") if cells[0][0] == cells[1][0] else ("up", "down"):
+                moved = [shifted(cell, direction) for cell in cells]
+                if all(grid.get(cell) in (vehicle, ".") for cell in moved):
+                    after = grid | dict.fromkeys(cells, ".") | dict.fromkeys(moved, vehicle)
+                    options.append((after in seen, cost(after), random.random(), vehicle, direction, after))
+        *_, vehicle, direction, grid = min(options)
+        yield f"slide {vehicle} {direction}"
+
+
+def naive_one_way_traffic(opening):
+    """Move X right, else lane blockers, else nearby cars, and avoid reversing any. No planning."""
+    import random
+
+    from gymverse_envs.toolkit import read_grid, shifted
+
+    grid, way = (read_grid(opening), {"X": "right"})
+    for _ in range(40):
+        row, nose = max(cell for cell in grid if grid[cell] == "X")
+        options = []
+        for vehicle in sorted(set(grid.values()) - set(".#")):
+            cells = [cell for cell in grid if grid[cell] == vehicle]
+            lane = [cell for cell in cells if cell[0] == row and cell[1] > nose]
+            for direction in ("left", "right") if cells[0][0] == cells[1][0] else ("up", "down"):
+                if all(grid.get(shifted(cell, direction)) in (vehicle, ".") for cell in cells):
+                    stuck = any(
+                        grid.get(shifted(cell, direction, i + 1), "#") == "#"
+                        for cell in lane
+                        for i in range(len(cells))
+                    )
+                    crosses = any((grid[row, k] != "." for r, k in cells if k > nose and r != row))
+                    enters = not lane and any(shifted(cell, direction)[0] == row for cell in cells)
+                    options.append(
+                        (
+                            way.get(vehicle, direction) != direction or stuck,
+                            vehicle != "X",
+                            not lane,
+                            enters,
+                            not crosses,
+                            random.random(),
+                            vehicle,
+                            direction,
+                        )
+                    )
+        *_, vehicle, direction = min(options)
+        way[vehicle] = "right" if vehicle == "X" else direction
+        grid = read_grid((yield f"slide {vehicle} {direction}"))
