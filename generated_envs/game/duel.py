@@ -2,11 +2,14 @@
 
 If the cycle has at most P moves, then all cycles that fit 2P - 2 watched moves predict the same future (Fine and
 Wilf), and that is the budget. The enemy's health is at most the damage of the best surviving plan that starts after
-those watches, so every instance can be won without a guess.
+those watches, so every instance can be won without a guess. A fight is kept only if fixed habits and random play
+fail in it and, at the higher levels, so do reflexes that know the cycle but answer one move at a time, wherever
+in the cycle they start.
 """
 
 import re
 from collections.abc import Generator, Iterable
+from itertools import product
 from random import Random
 from typing import NamedTuple
 
@@ -72,17 +75,20 @@ class Duel(Task):
     from where your watching left it.
     """
 
+    revision = 2
     levels = Levels(
         shortest=(2, 2, 3, 3, 3, 4, 4, 5, 5, 5),
         longest=(3, 3, 4, 4, 5, 5, 6, 6, 7, 7),
         rounds=(5, 14),
         strongest=(2, 2, 3, 3, 3, 3, 4, 4, 4, 4),
+        health=(6,) * 10,  # the most that you start with
         cooldown=(1, 1, 1, 1, 1, 2, 2, 2, 2, 2),
         skips=(0, 0, 0, 1, 1, 1, 1, 1, 1, 1),
         slack=(1, 1, 1, 1, 1, 1, 0, 0, 0, 0),
         lucky_wins=(2, 2, 0, 0, 0, 0, 0, 0, 0, 0),
+        reflexes_fail=(0, 0, 0, 0, 0, 0, 1, 1, 1, 1),
         turns=(12, 13, 16, 17, 20, 21, 24, 25, 28, 29),
-    )
+    ).up_to(20, shortest=10, longest=13, rounds=34, health=14, turns=65)
 
     def generate(self, rng: Random) -> None:
         level = self.level
@@ -91,7 +97,7 @@ class Duel(Task):
         self.fighting = False
         while True:
             self.arena = Arena(self.random_cycle(rng), level.cooldown, bool(level.skips))
-            self.stance = Stance(0, rng.randint(1, ENERGY_CAP), 0, rng.randint(3, 6))
+            self.stance = Stance(0, rng.randint(1, ENERGY_CAP), 0, rng.randint(level.health - 3, level.health))
             watched = self.stance._replace(position=watches % len(self.arena.cycle))
             self.enemy_health = self.full_health = best_plan(self.arena, watched, level.rounds)[0] - level.slack
             if self.full_health > max(5, best_plan(self.arena, watched, 2)[0]) and self.needs_thought(rng, watched):
@@ -115,6 +121,14 @@ class Duel(Task):
         habits = [["strike"], ["smash"], ["smash", "strike", "rest"]]
         if any(self.wins(start, [habit] * rounds) for start in starts for habit in habits):
             return False
+        if any(self.wins(start, [["smash", "rest"]] * (rounds - 1) + [["smash", "strike"]]) for start in starts):
+            return False
+        styles = product((1, 2, ENERGY_CAP + 1), (2, ENERGY_CAP, ENERGY_CAP + 1), (False, True))
+        entries = [watched._replace(position=position) for position in range(len(self.arena.cycle))]
+        if self.level.reflexes_fail and any(
+            self.wins_by_reflex(entry, *style) for style in styles for entry in entries
+        ):
+            return False
         lucky = sum(self.wins(start, (rng.sample(moves, len(moves)) for _ in range(rounds))) for start in starts * 10)
         return lucky <= self.level.lucky_wins
 
@@ -126,6 +140,25 @@ class Duel(Task):
             if not (possible := [move for move in wish if move in allowed]):
                 return False
             stance, dealt, _ = play_round(self.arena, stance, possible[0])
+            left -= dealt
+            if stance.health <= 0 or left <= 0:
+                return stance.health > 0
+        return False
+
+    def wins_by_reflex(self, stance: Stance, open_energy: int, swing_energy: int, smashes_swings: bool) -> bool:
+        """Whether it wins to guard only against death, smash openings, and strike when the energy is high enough."""
+        left = self.full_health
+        for rounds_left in range(self.rounds_left, 0, -1):
+            enemy, allowed = self.arena.cycle[stance.position], allowed_moves(stance)
+            factor, move = DAMAGE_FACTOR.get(enemy, 1), "rest"
+            enough = open_energy if enemy == "open" else swing_energy
+            if play_round(self.arena, stance, "rest")[0].health <= 0 and "guard" in allowed:
+                move = "guard"
+            elif factor and "smash" in allowed and (enemy == "open" or smashes_swings or left <= DAMAGE["smash"]):
+                move = "smash"
+            elif factor and "strike" in allowed and (stance.energy >= enough or left <= 2 * factor or rounds_left == 1):
+                move = "strike"
+            stance, dealt, _ = play_round(self.arena, stance, move)
             left -= dealt
             if stance.health <= 0 or left <= 0:
                 return stance.health > 0

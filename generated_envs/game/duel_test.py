@@ -57,3 +57,9 @@ def test_you_must_fell_the_enemy_alive_and_in_time():
     assert duel(["swing 3", "open"], health=4, enemy=2, rounds=1).strike().kind == "won"
     assert duel(["swing 3", "open"], health=3, enemy=2).strike().kind == "lost"
     assert duel(["swing 3", "open"], health=4, enemy=3, rounds=1).strike().kind == "lost"
+
+
+def test_a_reflex_wastes_on_an_early_opening_the_energy_that_a_smash_needs():
+    task = duel(["open", "open", "shield"], energy=1, enemy=10, rounds=2)
+    assert not task.wins_by_reflex(task.stance, 1, 4, False)
+    assert task.wins_by_reflex(task.stance, 2, 4, False)

@@ -1,0 +1,73 @@
+"""Policies that once won without the skill. The gate holds each of them to its limits."""
+
+
+def smash_or_rest(opening):
+    """Never watch. Smash when allowed, strike to finish, otherwise rest."""
+    import re
+
+    view = opening
+    while True:
+        enemy, energy, cooldown, rounds = map(
+            int, re.findall(r"enemy (\d+). Energy: (\d+). Cooldown: (\d+). Rounds left: (\d+)", view)[0]
+        )
+        view = yield (
+            "smash" if energy > 2 and (not cooldown) else "strike" if energy and (rounds == 1 or enemy <= 2) else "rest"
+        )
+
+
+def naive_greedy_on_the_cycle(opening):
+    """Replay the watched moves and answer each by reflex. Never plan energy, health or skips."""
+    import re
+
+    view, seen = (opening, [])
+    for _ in range(int(re.findall(r"Budget: (\d+)", view)[0])):
+        seen.append(re.findall(r"Enemy: ([\w ]+)", (yield "watch"))[0])
+    period, position = (next(k for k in range(1, len(seen) + 1) if seen[k:] == seen[:-k]), len(seen))
+    while True:
+        health, enemy, energy, cooldown, _rounds = map(
+            int, re.findall(r"\d+", re.findall("Health: you.*", view)[0])[:5]
+        )
+        expected = seen[position % period]
+        factor = {"open": 2, "shield": 0}.get(expected, 1)
+        if factor == 1 and int(expected[-1]) >= health and energy:
+            move = "guard"
+        elif energy > 2 and (not cooldown) and (factor == 2 or 5 * factor >= enemy):
+            move = "smash"
+        elif energy and factor and (2 * factor >= enemy or energy == 4 // factor):
+            move = "strike"
+        else:
+            move = "rest"
+        view = yield move
+        position += 1 + ("skips" in view)
+
+
+def naive_pick_an_easy_start(opening):
+    """Stop watching just before an opening, then react by habit. No period and no plan."""
+    import re
+
+    view, follows, last = (opening, {}, None)
+    low = int(re.findall(r"Energy: (\d+)", view)[0]) < 3
+    for _ in range(int(re.findall(r"Budget: (\d+)", view)[0])):
+        shown = re.findall(r"Enemy: ([\w ]+)", (yield "watch"))[0]
+        follows[last] = shown
+        last = shown
+        if shown in follows and (follows.get(follows[shown]) if low else follows[shown]) == "open":
+            break
+    while True:
+        health, enemy, energy, cooldown, rounds = map(int, re.findall(r"\d+", re.findall("Health: you.*", view)[0])[:5])
+        expected = follows.get(last, "open")
+        factor = {"open": 2, "shield": 0}.get(expected, 1)
+        if factor == 1 and int(expected[-1]) >= health and energy:
+            move = "guard"
+        elif energy > 2 and (not cooldown) and (factor == 2 or 5 * factor >= enemy):
+            move = "smash"
+        else:
+            move = (
+                "strike"
+                if energy and factor and (2 * factor >= enemy or (rounds < 4 and energy == 4 // factor))
+                else "rest"
+            )
+        view = yield move
+        last = re.findall(r"Enemy: ([\w ]+)", view)[0]
+        if "skips" in view:
+            last = follows.get(last)
