@@ -1,20 +1,34 @@
 """PegSolitaire: order the jumps so that no peg is stranded and the last one lands on the target.
 
 Every instance can be won: its pegs come from jumping backwards from one peg on the target, and every cell that those
-jumps used is a hole. A board is kept only if the solver's search finds a win within a fixed count of steps.
+jumps used is a hole. A board is kept only if the solver's search finds a win within a fixed count of steps and, at
+the higher levels, players who judge one jump at a time find none.
 """
 
 import re
-from collections.abc import Collection, Generator
+from collections.abc import Callable, Collection, Generator
 from itertools import product
+from operator import mul
 from random import Random
 from typing import Literal
 
 from gymverse_envs import Levels, Outcome, Task, command
-from gymverse_envs.toolkit import DIRECTIONS, Cell, around, cell_mask, draw_grid, grid_cells, read_grid, shifted
+from gymverse_envs.toolkit import (
+    DIRECTIONS,
+    ROW_BITS,
+    Cell,
+    around,
+    cell_mask,
+    draw_grid,
+    grid_cells,
+    read_grid,
+    shifted,
+)
 
 Jump = tuple[str, int, int]  # its words, the three holes that it changes, and the two of them that must hold pegs
-COLUMNS = "abcdef"
+COLUMNS = "abcdefg"
+MOST_FAILURES = 20_000
+HABITS = ((1, 0, 2), (0, 1, 0), (1, 1, 1))  # weights for the three measures of untidiness
 
 
 def name_of(cell: Cell) -> str:
@@ -38,7 +52,7 @@ def moves(pegs: int, jumps: list[Jump]) -> list[tuple[str, int]]:
     return [(words, pegs ^ changed) for words, changed, needed in jumps if pegs & changed == needed]
 
 
-def find_win(pegs: int, last_peg: int, jumps: list[Jump], most_failures: int = 1000) -> list[str] | None:
+def find_win(pegs: int, last_peg: int, jumps: list[Jump], most_failures: int = MOST_FAILURES) -> list[str] | None:
     """Winning jumps, found depth first, or None if none turn up before too many positions have failed."""
     failed: set[int] = set()
 
@@ -60,6 +74,31 @@ def play_at_random(rng: Random, pegs: int, jumps: list[Jump]) -> int:
     return pegs
 
 
+def untidiness(pegs: int, target: Cell) -> tuple[float, float, int]:
+    """How far the pegs are from the target and from each other, and how many have no neighbour."""
+    points, rest = [], pegs
+    while rest:
+        points.append(complex(*divmod(rest.bit_length() - 1, ROW_BITS)) - complex(*target))
+        rest ^= 1 << rest.bit_length() - 1
+    centre = sum(points) / len(points)
+    loners = pegs & ~(pegs << 1 | pegs >> 1 | pegs << ROW_BITS | pegs >> ROW_BITS)
+    return sum(map(abs, points)), sum(abs(point - centre) for point in points), loners.bit_count()
+
+
+def wins_greedily(pegs: int, last_peg: int, jumps: list[Jump], undos: int, cost: Callable[[int], float]) -> bool:
+    """Whether it wins to take the cheapest jump that is not stuck at once, and to undo at a dead end."""
+    path, failed = [pegs], set()
+    while path and len(failed) <= undos:
+        options = sorted((after for _, after in moves(path[-1], jumps) if after not in failed), key=cost)
+        if last_peg in options:
+            return True
+        if chosen := next((after for after in options if moves(after, jumps)), 0):
+            path.append(chosen)
+        else:
+            failed.add(path.pop())
+    return False
+
+
 class PegSolitaire(Task):
     """Jump pegs until only one is left, standing in the target hole. A peg jumps up, down, left or right over a
     neighbouring peg into the empty hole just behind it, and the peg jumped over is removed. On the board, o is a peg,
@@ -69,14 +108,18 @@ class PegSolitaire(Task):
     turns run out.
     """
 
+    revision = 2
     levels = Levels(
-        pegs=(4, 5, 6, 7, 8, 9, 10, 12, 13, 14),
+        pegs=(4, 5, 6, 7, 8, 9, 10, 12, 13, 15),
         size=(4, 4, 4, 5, 5, 5, 6, 6, 6, 6),
-        holes=(10, 11, 13, 15, 17, 18, 20, 22, 23, 24),
+        holes=(10, 11, 13, 15, 17, 18, 20, 22, 23, 25),
         undos=(2, 2, 2, 2, 2, 1, 1, 1, 1, 1),
         lucky_wins=(12, 8, 2, 2, 2, 0, 0, 0, 0, 0),  # the most that 20 games of random legal jumps may win
+        habits=(0, 0, 0, 0, 0, 0, 0, 1, 2, 3),  # how many of HABITS must fail
+        least_effort=(0,) * 10,  # the failed positions within which the search must not find a win
+        effort=(1000,) * 10,  # the failed positions within which the search must find a win
         turns=(8, 9, 10, 11, 13, 13, 14, 17, 18, 20),
-    )
+    ).up_to(20, pegs=24, size=7, holes=33, undos=0, least_effort=250, effort=3000, turns=30)
 
     def generate(self, rng: Random) -> None:
         level = self.level
@@ -97,11 +140,20 @@ class PegSolitaire(Task):
                     holes.append(cell)
             jumps = jumps_on(holes, self.target)
             lucky_wins = sum(play_at_random(rng, self.pegs, jumps) == last_peg for _ in range(20))
-            if lucky_wins <= level.lucky_wins and find_win(self.pegs, last_peg, jumps):
+            if lucky_wins > level.lucky_wins or any(self.falls_to(habit, jumps) for habit in HABITS[: level.habits]):
+                continue
+            is_easy = find_win(self.pegs, last_peg, jumps, level.least_effort)
+            if not is_easy and find_win(self.pegs, last_peg, jumps, level.effort):
                 break
         self.holes = {name_of(hole): hole for hole in sorted(holes)}
         self.earlier: list[int] = []
         self.budget = level.undos
+
+    def falls_to(self, habit: tuple[int, ...], jumps: list[Jump]) -> bool:
+        def cost(pegs: int) -> float:
+            return round(sum(map(mul, habit, untidiness(pegs, self.target))), 6)
+
+        return wins_greedily(self.pegs, cell_mask([self.target]), jumps, self.level.undos, cost)
 
     def goal(self) -> str:
         return f"Target hole: {name_of(self.target)}."

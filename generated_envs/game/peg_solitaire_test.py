@@ -2,7 +2,7 @@ from random import Random
 
 from gymverse_envs.toolkit import cell_mask
 
-from .peg_solitaire import PegSolitaire, name_of
+from .peg_solitaire import HABITS, PegSolitaire, jumps_on, name_of
 
 
 def board(*rows, target="b1", budget=2):
@@ -66,3 +66,11 @@ def test_undo_restores_the_board_and_the_progress():
     assert task.opening() == before
     assert task.jump("a1", "right").progress == 0.5
     assert task.jump("d1", "left").kind == "won"
+
+
+def test_greedy_play_wins_a_plain_row_but_no_board_of_level_ten():
+    task = board("oo.o")
+    assert task.falls_to(HABITS[0], jumps_on(task.holes.values(), task.target))
+    task = PegSolitaire(10)
+    task.generate(Random(0))
+    assert not any(task.falls_to(habit, jumps_on(task.holes.values(), task.target)) for habit in HABITS)
