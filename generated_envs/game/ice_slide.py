@@ -76,7 +76,7 @@ class IceSlide(Task):
         traps=(0, 0, 1, 1, 2, 2, 2, 3, 3, 3),
         slack=(2, 2, 2, 2, 2, 2, 2, 2, 1, 1),
         turns=(10, 32),
-    )
+    ).up_to(20, size=14, gems=9, fewest_slides=30, most_slides=46, traps=5, slack=0, turns=52)
 
     def generate(self, rng: Random) -> None:
         level = self.level
