@@ -1,23 +1,26 @@
 """GitRescue: plan a sequence of atomic, reversible patches that have preconditions and side effects.
 
-The required tree is chosen from those that a search reaches from main without touching a frozen file, and the budget
-covers the shortest way there. Logs are free and show every commit that matters, so the same search always wins.
+Main and the required tree are joined by a random walk that touches no frozen file, and the budget is the shortest way
+between them, found by a search from both ends. Every tree offers several moves, and an instance that aimless moves
+would often win is drawn again. Logs are free and show every commit that matters, so the same search always wins.
 """
 
 import re
-from collections.abc import Generator, Iterable
-from functools import lru_cache
+from collections.abc import Callable, Generator, Iterable
+from functools import cache
+from math import inf
 from random import Random
 
 from gymverse_envs import Levels, Outcome, Task, command
-from gymverse_envs.toolkit import find_plan, listed, steps_from
+from gymverse_envs.toolkit import listed
 
 Tree = dict[str, int]  # each file's version
 Change = dict[str, tuple[int, int]]  # each touched file's old and new version
-Moves = tuple[tuple[str, int, int, int], ...]  # a command, its files' mask, and their packed versions before and after
-FILES = ("api", "auth", "cache", "cli", "config", "db", "docs", "mail", "search", "ui")
+Steps = Callable[[int], dict[int, str]]  # from a packed tree to those one move away, each with its command
+FILES = "api auth build cache cli config db docs feed jobs lint mail net pay queue search sync ui".split()
 BRANCHES = ("main", "feature", "hotfix", "release", "legacy")
 VERSIONS = (1, 2, 3)
+MOST_TREES = 160_000  # that the search for a plan may need
 NO_SUCH_COMMIT = "There is no such commit. Use an id that log shows."
 
 
@@ -30,34 +33,69 @@ def unpack(code: int, files: Iterable[str]) -> Tree:
     return {file: code >> 2 * FILES.index(file) & 3 for file in files}
 
 
-def safe_moves(commits: dict[str, Change], frozen: list[str]) -> Moves:
-    moves = []
-    for commit, change in commits.items():
+def safe_steps(commits: dict[str, Change], frozen: list[str]) -> Steps:
+    """The moves that spare frozen files. Which of them fit is remembered for each third of a packed tree."""
+    checks, effects = [], {}
+    for commit, change in sorted(commits.items()):
         if not any(file in frozen for file in change):
             mask = pack(dict.fromkeys(change, 3))
             old, new = (pack({file: pair[side] for file, pair in change.items()}) for side in (0, 1))
-            moves += [(f"pick {commit}", mask, old, new), (f"revert {commit}", mask, new, old)]
-    return tuple(moves)
+            for verb, before in (("pick", old), ("revert", new)):
+                bit = 1 << len(checks)
+                checks.append((bit, mask, before))
+                effects[bit] = old ^ new, f"{verb} {commit}"
+
+    @cache
+    def fitting(third: int, versions: int) -> int:
+        return sum(bit for bit, mask, before in checks if versions & mask == before & third)
+
+    def steps(code: int) -> dict[int, str]:
+        moves = fitting(0xFFF, code & 0xFFF) & fitting(0xFFF000, code & 0xFFF000)
+        moves &= fitting(0xFFF000000, code & 0xFFF000000)
+        found = {}
+        while moves:
+            flips, move = effects[moves & -moves]
+            found[code ^ flips] = move
+            moves &= moves - 1
+        return found
+
+    return steps
 
 
-def steps(moves: Moves, code: int) -> list[tuple[str, int]]:
-    return [(move, code ^ before ^ after) for move, mask, before, after in moves if code & mask == before]
+def shortest_ways(steps: Steps, start: int, end: int, most_trees: float = inf) -> dict[int, int]:
+    """The moves left from each tree on a shortest way, or nothing if the search gives up. Moves can be undone."""
+    depths, edges = ({start: 0}, {end: 0}), [[start], [end]]
+    while not (middle := [code for code in edges[0] if code in depths[1]]):
+        side = len(edges[1]) < len(edges[0])
+        if not edges[side] or len(depths[0]) + len(depths[1]) > most_trees:
+            return {}
+        known, depth = depths[side], depths[side][edges[side][0]] + 1
+        layer = {after: depth for code in edges[side] for after in steps(code) if after not in known}
+        known.update(layer)
+        edges[side] = list(layer)
+    left = {code: depths[1][code] for code in middle}
+    for known, change in zip(depths, (1, -1), strict=True):
+        trail = list(middle)
+        for code in trail:  # grows towards that side's end
+            for after in steps(code):
+                if after not in left and known.get(after) == known[code] - 1:
+                    left[after] = left[code] + change
+                    trail.append(after)
+    return left
 
 
-@lru_cache(maxsize=16)
-def distances(moves: Moves, origin: int) -> dict[int, int]:
-    """The fewest moves between the origin and each tree that it can reach. Every move can be undone."""
-    return steps_from([origin], lambda code: [after for _, after in steps(moves, code)])
+def luck(steps: Steps, left: dict[int, int], start: int) -> float:
+    """The chance of a random walk that shuns the trees on offer a move ago, and sees the end from next to it."""
 
+    @cache
+    def chance(before: int, code: int) -> float:
+        if left[code] == 1:
+            return 1
+        stale = [before, *steps(before)] if before != code else []
+        fresh = [after for after in steps(code) if after not in stale]
+        return sum(chance(code, after) for after in fresh if left.get(after) == left[code] - 1) / len(fresh)
 
-def needs_detour(moves: Moves, start: int, end: int) -> bool:
-    def wrong_files(code: int) -> int:
-        return sum(map(bool, unpack(code ^ end, FILES).values()))
-
-    def greedy_steps(code: int) -> list[tuple[str, int]]:
-        return [(move, after) for move, after in steps(moves, code) if wrong_files(after) < wrong_files(code)]
-
-    return find_plan(start, greedy_steps, lambda code: code == end) is None
+    return chance(start, start)
 
 
 def shown(tree: Tree) -> str:
@@ -71,18 +109,18 @@ class GitRescue(Task):
     once, and you lose if a file is then wrong or if a frozen file was ever changed.
     """
 
+    revision = 2
     levels = Levels(
-        files=(3, 3, 4, 4, 5, 6, 7, 7, 8, 8),
+        files=(3, 4, 4, 5, 6, 6, 7, 8, 9, 9),
         frozen=(0, 0, 1, 1, 1, 1, 2, 2, 2, 2),
-        commits=(5, 6, 8, 9, 11, 15, 20, 22, 27, 30),
+        commits=(8, 10, 14, 16, 20, 22, 25, 28, 32, 38),
         branches=(2, 5),
-        narrowest=(1, 1, 1, 2, 2, 2, 2, 3, 3, 3),
+        narrowest=(1, 1, 2, 2, 2, 2, 2, 2, 2, 3),
         widest=(2, 2, 2, 2, 3, 3, 3, 3, 3, 3),
-        distance=(2, 3, 3, 4, 5, 7, 9, 13, 17, 22),
-        detour=(0, 0, 0, 1, 1, 1, 1, 1, 1, 1),
-        spare=(2, 2, 2, 2, 1, 1, 1, 0, 0, 0),
+        distance=(2, 3, 4, 5, 6, 7, 8, 9, 10, 12),
+        luck=(25, 15, 8, 6, 4, 3, 1, 1, 1, 1),  # the most, in percent
         turns=(14, 70),
-    )
+    ).up_to(20, files=16, commits=64, distance=17, turns=100)
 
     def generate(self, rng: Random) -> None:
         level = self.level
@@ -90,21 +128,30 @@ class GitRescue(Task):
         self.frozen = sorted(files[level.files :])
         hashes = [f"{number:x}" for number in rng.sample(range(0xA000, 0x10000), level.commits + 2 * level.frozen)]
         self.branch_of = {commit: rng.choice(BRANCHES[: level.branches]) for commit in hashes}
-        end = None
-        while end is None:
+        self.write_history(rng, files, hashes[: level.commits])
+        while not self.choose_ends(rng, files):
             self.write_history(rng, files, hashes[: level.commits])
-            moves, start = safe_moves(self.commits, self.frozen), pack(self.tree)
-            ends = [code for code, distance in distances(moves, start).items() if distance == level.distance]
-            rng.shuffle(ends)
-            end = next((code for code in ends if not level.detour or needs_detour(moves, start, code)), None)
-        self.required = unpack(end, files)
         wrong = [file for file in files if self.tree[file] != self.required[file]]
         for commit, frozen in zip(hashes[level.commits :], self.frozen * 2, strict=True):  # tempting, but forbidden
             fixed = rng.sample(wrong, min(len(wrong), level.widest - 1))
             self.commits[commit] = {file: (self.tree[file], self.required[file]) for file in fixed}
             self.commits[commit][frozen] = self.tree[frozen], self.tree[frozen] % len(VERSIONS) + 1
         self.spoiled = False
-        self.budget = level.distance + level.spare
+        self.budget = level.distance
+
+    def choose_ends(self, rng: Random, files: list[str]) -> bool:
+        """Walk on until a stop lies far enough from the stop before it, and take part of a shortest way between."""
+        distance, steps, end = self.level.distance, safe_steps(self.commits, self.frozen), pack(self.tree)
+        for _ in range(6):
+            start = end
+            for _ in range(2 * distance**2 + rng.randrange(2)):
+                end = rng.choice(list(steps(end)) or [end])
+            self.left = shortest_ways(steps, start, end, MOST_TREES)
+            for code, moves in self.left.items():
+                if moves == distance and 100 * luck(steps, self.left, code) <= self.level.luck:
+                    self.tree, self.required = unpack(code, files), unpack(end, files)
+                    return True
+        return False
 
     def write_history(self, rng: Random, files: list[str], hashes: list[str]) -> None:
         """Commit random changes along main and along branches that fork from it."""
@@ -128,8 +175,9 @@ class GitRescue(Task):
         return rng.choice(sorted(self.commits))
 
     def report(self, text: str) -> Outcome:
-        left = distances(safe_moves(self.commits, self.frozen), pack(self.required)).get(pack(self.tree))
-        return Outcome(text, 0 if self.spoiled or left is None else max(0, 1 - left / self.level.distance))
+        """Off the shortest ways, the budget cannot win."""
+        left = self.left.get(pack(self.tree), self.level.distance)
+        return Outcome(text, 0 if self.spoiled else max(0, 1 - left / self.level.distance))
 
     @command("log {file}", file="tree")
     def log(self, file: str) -> Outcome:
@@ -194,9 +242,9 @@ def solve(opening: str) -> Generator[str, str, None]:
             if not any(other in frozen for other in others):
                 commits.setdefault(commit, {})[file] = int(old), int(new)
                 files.extend([other for other in others if other not in files])
-    moves, code = safe_moves(commits, frozen), pack(tree)
-    left = distances(moves, pack(required))
+    steps, code = safe_steps(commits, frozen), pack(tree)
+    left = shortest_ways(steps, code, pack(required))
     while left[code]:
-        move, code = min(steps(moves, code), key=lambda step: left[step[1]])
+        code, move = min(steps(code).items(), key=lambda step: left.get(step[0], inf))
         yield move
     yield "push"

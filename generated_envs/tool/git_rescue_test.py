@@ -1,6 +1,6 @@
 from random import Random
 
-from .git_rescue import GitRescue, needs_detour, pack, safe_moves
+from .git_rescue import GitRescue, luck, pack, safe_steps, shortest_ways
 
 
 def repository():
@@ -15,6 +15,7 @@ def repository():
         "c333": {"api": (1, 2), "ui": (1, 3)},
     }
     task.branch_of = {"a111": "feature", "b222": "main", "c333": "hotfix"}
+    task.left = shortest_ways(safe_steps(task.commits, task.frozen), pack(task.tree), pack(task.required))
     return task
 
 
@@ -26,7 +27,6 @@ def test_log_and_show_describe_commits():
 
 def test_a_repair_may_break_a_file_and_restore_it():
     task = repository()
-    assert needs_detour(safe_moves(task.commits, task.frozen), pack(task.tree), pack(task.required))
     outcome = task.pick("a111")
     assert (outcome.text, outcome.progress) == ("Main: api=v2 db=v2 ui=v1", 0.5)
     assert task.revert("b222").progress == 1
@@ -66,3 +66,17 @@ def test_changing_a_frozen_file_loses_even_if_it_is_restored():
     assert task.revert("b222").progress == 0
     assert task.tree == task.required
     assert task.push().kind == "lost"
+
+
+def test_luck_is_the_share_of_first_moves_that_lead_on():
+    task = repository()
+    assert sorted(task.left.values()) == [0, 1, 2]
+    assert luck(safe_steps(task.commits, task.frozen), task.left, pack(task.tree)) == 0.5
+
+
+def test_the_budget_is_the_length_of_a_shortest_way():
+    for level in (1, 5, 10):
+        task = GitRescue(level)
+        task.generate(Random(level))
+        start = pack(task.tree)
+        assert shortest_ways(safe_steps(task.commits, task.frozen), start, pack(task.required))[start] == task.budget
