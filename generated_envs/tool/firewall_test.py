@@ -1,6 +1,6 @@
 from random import Random
 
-from .firewall import Firewall
+from .firewall import Firewall, effects_of, moved, passing, shortest_repair, wrong_after_moves
 
 
 def network():
@@ -57,5 +57,16 @@ def test_the_ticket_is_exactly_what_is_wrong_at_the_start():
         task.generate(Random(level))
         assert task.ticket
         assert task.ticket == task.wrong_flows()
-        assert len(task.rehearse()) < task.budget
         assert task.commit().kind == "lost"
+
+
+def test_the_budget_is_the_fewest_moves():
+    for seed in range(20):
+        task = Firewall(3)
+        task.generate(Random(seed))
+        effects = effects_of(task.rules, task.wanted)
+        for move, count in wrong_after_moves(effects, task.order).items():
+            assert count == len(passing(task.rules, moved(task.order, *move)) ^ task.wanted) > 0
+        outcomes = [task.move(*move) for move in shortest_repair(effects, task.order)]
+        assert len(outcomes) == task.budget == 2
+        assert task.commit().kind == "won"
