@@ -2,6 +2,9 @@
 
 Every instance can be won: one chain of live references leads from the amounts to the target, describing its tables is
 free and shows every note that matters, and a single short query over them gives the total.
+
+Only the notes say what to do. Each kind has several versions, which come with the same columns and the same sort of
+data but give different results. An obsolete table has the references, columns and kinds of note of a live one.
 """
 
 import re
@@ -17,13 +20,20 @@ from gymverse_envs.toolkit import first_names
 Row = dict[str, Any]
 FACTS = ("payments", "invoices", "charges", "fees", "sales", "refunds")
 NOUNS = "accounts agents brands clients depots markets offices projects regions routes sites stores teams zones".split()
+OBSOLETE = "This table is obsolete. Nothing belongs to anything through it."
 NOTES = {
-    "revisions": "Before anything else, keep only the row with the highest rev of each id.",
-    "void": "Rows whose state_id means 'void' in states do not count, and nothing belongs to anything through them.",
-    "override": "Where the alt_ column is not NULL, it replaces the reference that has the same name without alt_.",
-    "units": "A row's true amount is its amount times the factor of its unit_id in units.",
-    "obsolete": "This table is obsolete. Nothing belongs to anything through it.",
+    "revisions": "Before anything else, keep only the row with the {} rev of each id.",
+    "void": "Rows whose state_id means '{}' in states do not count, and nothing belongs to anything through them.",
+    "override": "An alt_ column that is not NULL {} the reference that has the same name without alt_.",
+    "units": "A row's true amount is its amount times the {} of its unit_id in units.",
 }
+VERSIONS = {
+    "revisions": ("highest", "lowest"),
+    "void": ("filed", "held", "moved", "parked"),
+    "override": ("replaces", "is to be ignored in favour of"),
+    "units": ("bulk", "gross", "net", "spot"),
+}
+LINKING_IDS = 12  # in each table between the amounts and the target
 
 
 def reference(table: str) -> str:
@@ -41,49 +51,38 @@ class SqlDetective(Task):
     SELECT ... Subqueries and UNION are not allowed. The limits are 2000 characters and 500000 steps.
     """
 
+    revision = 2
     levels = Levels(
         chain=(2, 2, 3, 3, 4, 4, 5, 6, 6, 7),
-        others=(0, 7),
+        obsolete=(0, 0, 1, 1, 2, 2, 3, 4, 5, 6),
         rows=(20, 200),
-        notes=(0, 1, 1, 2, 3, 4, 5, 6, 7, 9),
+        notes=(1, 2, 2, 3, 4, 5, 6, 7, 8, 9),
         queries=(6, 4),
         turns=(12, 30),
     )
 
     def generate(self, rng: Random) -> None:
         level = self.level
-        nouns = rng.sample(NOUNS, level.chain - 1 + level.others)
+        nouns = rng.sample(NOUNS, level.chain - 1 + level.obsolete)
         self.chain = [rng.choice(FACTS), *nouns[: level.chain - 1]]
+        self.obsolete = nouns[level.chain - 1 :]
+        layers = [[table] for table in self.chain]  # a live table, then those that could pass for it
+        for index, table in enumerate(self.obsolete):
+            layers[1 + index % (level.chain - 2)].append(table)
         self.rows = {self.chain[-1]: lookup("name", first_names(rng, 4))}
-        self.notes: dict[str, list[str]] = {table: [] for table in self.chain}
-        lookups: dict[str, list[str]] = {table: [] for table in self.chain}  # side tables, each with the ids 1 to 4
-        self.meanings = rng.sample(("void", "active", "checked", "new"), 4)
-        self.factors = rng.sample((1, 5, 10, 12, 100, 1000), 4)
-        slots = [(table, kind) for table in self.chain[:-1] for kind in ("revisions", "void", "override")]
-        slots.append((self.chain[0], "units"))
-        legends = {"void": ("states", "meaning"), "units": ("units", "factor")}
-        for table, kind in sorted(rng.sample(slots, level.notes), key=slots.index):
-            self.notes[table].append(kind)
-            if kind in legends:
-                legend, column = legends[kind]
-                self.rows[legend] = lookup(column, self.meanings) if kind == "void" else lookup(column, self.factors)
-                lookups[table].append(legend)
-        for table in nouns[level.chain - 1 :]:
-            place = rng.randrange(level.chain - 1)
-            lookups[self.chain[place]].append(table)
-            self.rows[table] = lookup("name", first_names(rng, 4))
-            if rng.random() < 0.5:  # a false route towards the target
-                self.notes[table], onward = ["obsolete"], reference(rng.choice(self.chain[place + 1 :]))
-                self.rows[table] = [row | {onward: rng.randint(1, 4)} for row in self.rows[table]]
+        self.draw_notes(rng, layers)
         target = rng.choice(self.rows[self.chain[-1]])
         self.target_name, inside = target["name"], [target["id"]]
-        for parent, table in pairwise(reversed(self.chain)):
+        for parents, (table, *twins) in pairwise(reversed(layers)):
+            for twin in twins:
+                self.rows[twin] = self.draw_rows(rng, twin, parents)
             notes = self.notes[table]
-            one_ignored = [[note for note in notes if note != ignored] for ignored in notes]
-            while True:  # until ignoring any one note changes what belongs to the target
-                self.rows[table] = self.draw_rows(rng, table, parent, inside, lookups[table])
-                kept = self.belonging(table, parent, inside, notes)
-                if all(self.belonging(table, parent, inside, fewer) != kept for fewer in one_ignored):
+            misread = [notes | {kind: other} for kind in notes for other in VERSIONS[kind] if other != notes[kind]]
+            while True:  # until misreading any one note changes what belongs to the target
+                self.rows[table] = self.draw_rows(rng, table, parents)
+                kept = self.belonging(table, parents[0], inside, notes)
+                is_mixed = len(kept) >= 3 and (table == self.chain[0] or len(kept) <= LINKING_IDS // 2)
+                if is_mixed and all(self.belonging(table, parents[0], inside, other) != kept for other in misread):
                     break
             inside = [number for number, _ in kept]
         self.total = sum(amount for _, amount in kept)
@@ -91,39 +90,49 @@ class SqlDetective(Task):
         self.described: set[str] = set()
         self.budget = level.queries
 
-    def draw_rows(self, rng: Random, table: str, parent: str, inside: list[int], lookups: list[str]) -> list[Row]:
-        """Each id of the parent gets a row that survives every note, so that no branch of the chain is empty."""
-        notes, link, is_fact = self.notes[table], reference(parent), table == self.chain[0]
-        parents = sorted({row["id"] for row in self.rows[parent]})
-        outside = [number for number in parents if number not in inside]
-        pools: dict[str, Sequence[Any]] = {reference(other): range(1, 5) for other in lookups}
-        pools[link] = inside * 2 * len(outside) + outside * 3 * len(inside)
-        if "override" in notes:
-            pools[f"alt_{link}"] = [value for number in pools[link] for value in (number, None)]
-        if is_fact:
-            pools["amount"] = range(1000, 10000)
-        live = [code for code, meaning in enumerate(self.meanings, 1) if meaning != "void"]
-        size, columns = self.level.rows if is_fact else len(parents) + 6, sorted(pools)
-        rows: list[Row] = []
-        for number in rng.sample(range(1, size + 1), size):
-            for rev in sorted(rng.sample(range(1, 6), rng.randint(1, 3))) if "revisions" in notes else [0]:
+    def draw_notes(self, rng: Random, layers: list[list[str]]) -> None:
+        """Draw the notes and the tables that they name. The amounts always get a note that has four versions."""
+        slots = [(place, kind) for place in range(len(layers) - 1) for kind in NOTES if kind != "units" or not place]
+        first = 0, rng.choice(("void", "units"))
+        chosen = [first, *rng.sample([slot for slot in slots if slot != first], self.level.notes - 1)]
+        self.notes: dict[str, dict[str, str]] = {table: {} for layer in layers for table in layer}
+        for place, kind in sorted(chosen, key=slots.index):
+            for table in layers[place]:
+                self.notes[table][kind] = rng.choice(VERSIONS[kind])
+        if any(kind == "void" for _, kind in chosen):
+            self.rows["states"] = lookup("meaning", rng.sample(VERSIONS["void"], 4))
+        if (0, "units") in chosen:
+            factors = iter(rng.sample(range(2, 100), 16))
+            self.rows["units"] = [{"id": n} | {name: next(factors) for name in VERSIONS["units"]} for n in range(1, 5)]
+
+    def draw_rows(self, rng: Random, table: str, parents: list[str]) -> list[Row]:
+        """They depend on the kinds of note, but not on their versions, on the target or on what is live."""
+        notes, is_fact = self.notes[table], table == self.chain[0]
+        pools: dict[str, Sequence[Any]] = {"amount": range(1000, 10000)} if is_fact else {}
+        for parent in parents:
+            pools[reference(parent)] = ids = sorted({row["id"] for row in self.rows[parent]})
+            if "override" in notes:
+                pools[f"alt_{reference(parent)}"] = ids + [None] * len(ids)
+        pools |= {column: range(1, 5) for kind, column in (("void", "state_id"), ("units", "unit_id")) if kind in notes}
+        rows, columns = [], sorted(pools)
+        for number in range(1, 1 + (self.level.rows if is_fact else LINKING_IDS)):
+            for rev in rng.sample(range(1, 6), rng.randint(1, 3)) if "revisions" in notes else [0]:
                 key: Row = {"id": number, "rev": rev} if rev else {"id": number}
                 rows.append(key | {column: rng.choice(pools[column]) for column in columns})
-            if parents:
-                clean: Row = {link: parents.pop(), f"alt_{link}": None, "state_id": rng.choice(live)}
-                rows[-1].update({column: value for column, value in clean.items() if column in pools})
         return rng.sample(rows, len(rows))
 
-    def belonging(self, table: str, parent: str, inside: list[int], notes: list[str]) -> list[tuple[int, int]]:
+    def belonging(self, table: str, parent: str, inside: list[int], notes: dict[str, str]) -> list[tuple[int, int]]:
         """The id and amount of each row that, under these notes, belongs to one of the given ids of the parent."""
         rows, link = self.rows[table], reference(parent)
         if "revisions" in notes:
-            rows = list({row["id"]: row for row in sorted(rows, key=lambda row: row["rev"])}.values())
+            winner_last = sorted(rows, key=lambda row: row["rev"], reverse=notes["revisions"] == "lowest")
+            rows = list({row["id"]: row for row in winner_last}.values())
+        factors = {unit["id"]: unit[notes["units"]] for unit in self.rows["units"]} if "units" in notes else {}
         return sorted(
-            (row["id"], row.get("amount", 0) * (self.factors[row["unit_id"] - 1] if "units" in notes else 1))
+            (row["id"], row.get("amount", 0) * factors.get(row.get("unit_id"), 1))
             for row in rows
-            if "void" not in notes or self.meanings[row["state_id"] - 1] != "void"
-            if (("override" in notes and row[f"alt_{link}"]) or row[link]) in inside
+            if ((notes.get("override") == "replaces" and row[f"alt_{link}"]) or row[link]) in inside
+            if "void" not in notes or self.rows["states"][row["state_id"] - 1]["meaning"] != notes["void"]
         )
 
     def goal(self) -> str:
@@ -140,7 +149,8 @@ class SqlDetective(Task):
         """See a table's columns, references and notes."""
         self.described.add(table)
         columns = [re.sub(r"^(?:alt_)?(\w+)_id$", r"\g<0> -> \1s.id", column) for column in self.rows[table][0]]
-        notes = "".join(f"\nNote: {NOTES[kind]}" for kind in self.notes.get(table, []))
+        texts = [NOTES[kind].format(version) for kind, version in self.notes.get(table, {}).items()]
+        notes = "".join(f"\nNote: {text}" for text in texts + [OBSOLETE] * (table in self.obsolete))
         return self.go_on(f"Table {table}, {len(self.rows[table])} rows: {', '.join(columns)}.{notes}")
 
     @command("sql {query}", cost=1, query=lambda task, rng: f"SELECT * FROM {rng.choice(task.tables)}")
@@ -161,6 +171,10 @@ class SqlDetective(Task):
         return Outcome.won("Right. You win.") if number == self.total else Outcome.lost("Wrong total. You lose.")
 
 
+def notes_in(text: str) -> dict[str, str]:
+    return {kind: version for kind in NOTES for version in VERSIONS[kind] if NOTES[kind].format(version) in text}
+
+
 def solve(opening: str) -> Generator[str, str, None]:
     fact, noun, name = re.findall(r"of the (\w+) that belong to the (\w+) named '(\w+)'", opening)[0]
     texts: dict[str, str] = {}
@@ -170,20 +184,21 @@ def solve(opening: str) -> Generator[str, str, None]:
             texts[table] = yield f"describe {table}"
             if table == f"{noun}s":
                 break
-            if NOTES["obsolete"] not in texts[table]:
+            if OBSOLETE not in texts[table]:
                 routes.extend([[*route, parent] for parent in re.findall(r"-> (\w+)\.id", texts[table])])
     steps = [f"my_{noun}s AS (SELECT * FROM {noun}s WHERE name = '{name}')"]
     for parent, table in pairwise(reversed(route)):
-        link = f"t.{reference(parent)}"
-        if NOTES["override"] in texts[table]:
+        link, notes = f"t.{reference(parent)}", notes_in(texts[table])
+        if notes.get("override") == "replaces":
             link = f"coalesce(t.alt_{reference(parent)}, {link})"
         joins = f"JOIN my_{parent} p ON p.id = {link}"
-        if NOTES["revisions"] in texts[table]:
-            steps.append(f"last_{table} AS (SELECT id, max(rev) AS rev FROM {table} GROUP BY id)")
-            joins += f" JOIN last_{table} l ON l.id = t.id AND l.rev = t.rev"
-        if NOTES["void"] in texts[table]:
-            joins += " JOIN states s ON s.id = t.state_id AND s.meaning != 'void'"
+        if "revisions" in notes:
+            best = "max" if notes["revisions"] == "highest" else "min"
+            steps.append(f"kept_{table} AS (SELECT id, {best}(rev) AS rev FROM {table} GROUP BY id)")
+            joins += f" JOIN kept_{table} k ON k.id = t.id AND k.rev = t.rev"
+        if "void" in notes:
+            joins += f" JOIN states s ON s.id = t.state_id AND s.meaning != '{notes['void']}'"
         steps.append(f"my_{table} AS (SELECT t.* FROM {table} t {joins})")
-    scaled, units = (" * factor", " JOIN units u ON u.id = unit_id") if NOTES["units"] in texts[fact] else ("", "")
+    scaled, units = (f" * {notes['units']}", " JOIN units u ON u.id = unit_id") if "units" in notes else ("", "")
     reply = yield f"sql WITH {', '.join(steps)} SELECT sum(amount{scaled}) AS total FROM my_{fact}{units}"
     yield "answer " + re.findall(r"total\s+(\d+)", reply)[0]
