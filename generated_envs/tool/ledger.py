@@ -2,7 +2,8 @@
 
 No set of errors sums to zero. So, once outstanding items are allowed for, a span of days hides an error exactly when
 the gap differs at its two ends. Halving such spans takes at most min(2**depth, errors) balance checks at each depth.
-The budget covers those checks and one inspection for each error, wherever the errors lie.
+The budget covers those checks and one inspection for each error, wherever the errors lie. An inspection is dear, so
+inspecting in place of checking covers few days. Outstanding items are dated without regard to the errors.
 """
 
 import re
@@ -17,7 +18,7 @@ from gymverse_envs.toolkit import listed
 Entry = tuple[int, str, int]  # day, reference, signed amount
 KINDS = ("wrong amount", "missing", "doubled", "sign reversed", "invented")
 LARGEST_POSTING = 99999
-MASKING_CHANCE = 0.3  # that an outstanding item hides an error from the raw balances
+INSPECTION_COST = 4
 
 
 def balance_on(entries: list[Entry], last_day: int) -> int:
@@ -41,16 +42,17 @@ class Ledger(Task):
     You lose if you post to a reference that is correct at the time, or close with an error left.
     """
 
+    revision = 2
     levels = Levels(
-        days=(4, 6, 8, 12, 16, 24, 32, 40, 48, 64),
-        per_day=(2, 7),
+        days=(4, 8, 12, 16, 24, 32, 48, 64, 96, 128),
+        per_day=(2, 6),
         errors=(1, 1, 2, 2, 3, 3, 4, 5, 6, 7),
         outstanding=(0, 0, 1, 2, 3, 4, 5, 6, 8, 10),
         digits=(2, 2, 2, 2, 3, 3, 3, 4, 4, 4),
         kinds=(1, 2, 3, 3, 4, 4, 5, 5, 5, 5),
-        spare=(2, 2, 2, 2, 1, 1, 1, 0, 0, 0),
-        turns=(10, 60),
-    )
+        spare=(1, 0, 0, 0, 0, 0, 0, 0, 0, 0),
+        turns=(10, 64),
+    ).up_to(20, days=400, errors=12, outstanding=30, turns=124)
 
     def generate(self, rng: Random) -> None:
         level = self.level
@@ -61,7 +63,7 @@ class Ledger(Task):
         self.books: list[Entry] = []
         self.bank: list[Entry] = []
         self.faulty: list[str] = []
-        subset_sums, masks = {0}, []
+        subset_sums = {0}
         for day in self.days:
             for slot in range(level.per_day):
                 code = next(codes)
@@ -70,21 +72,18 @@ class Ledger(Task):
                     error = sum(booked) - sum(banked)
                     subset_sums |= {total + error for total in subset_sums}
                     self.faulty.append(code)
-                    if rng.random() < MASKING_CHANCE:
-                        masks.append((day, -error))
                 else:
                     booked = banked = [self.random_amount(rng)]
                 self.books += [(day, code, amount) for amount in booked]
                 self.bank += [(day, code, amount) for amount in banked]
-        items = rng.sample(masks, min(len(masks), level.outstanding // 2))
-        items += [(rng.choice(self.days), self.random_amount(rng)) for _ in range(level.outstanding - len(items))]
+        items = [(rng.choice(self.days), self.random_amount(rng)) for _ in range(level.outstanding)]
         self.outstanding = sorted((day, next(codes), amount) for day, amount in items)
         self.books += self.outstanding
         rng.shuffle(self.books)
         rng.shuffle(self.bank)
         self.seen = sorted(code for _, code, _ in self.outstanding)
         checks = sum(min(2**depth, level.errors) for depth in range((level.days - 1).bit_length()))
-        self.budget = checks + 2 * level.errors + level.spare
+        self.budget = checks + INSPECTION_COST * level.errors + level.spare
 
     def random_error(self, rng: Random, subset_sums: set[int]) -> tuple[list[int], list[int]]:
         """The amounts in the books and at the bank for one faulty reference, which cancels no set of earlier ones."""
@@ -124,7 +123,7 @@ class Ledger(Task):
         """See both balances at the end of a day, postings included."""
         return Outcome(f"End of day {day}: {self.balances(day)}.", self.share_corrected())
 
-    @command("inspect {day}", cost=2, day="days")
+    @command("inspect {day}", cost=INSPECTION_COST, day="days")
     def inspect(self, day: int) -> Outcome:
         """See a day's references and amounts on both sides."""
         self.seen = sorted({*self.seen, *(code for date, code, _ in self.books + self.bank if date == day)})

@@ -1,7 +1,7 @@
 from itertools import combinations
 from random import Random
 
-from .ledger import Ledger, total_of
+from .ledger import INSPECTION_COST, Ledger, total_of
 
 
 def accounts():
@@ -73,3 +73,10 @@ def test_no_set_of_errors_cancels_out():
         errors = [total_of(task.books, code) - total_of(task.bank, code) for code in task.faulty]
         assert len(errors) == 7
         assert all(sum(subset) for size in range(1, 8) for subset in combinations(errors, size))
+
+
+def test_the_budget_lets_few_days_be_inspected():
+    for level in range(1, 11):
+        task = Ledger(level)
+        task.generate(Random(0))
+        assert task.budget // INSPECTION_COST <= len(task.days) / 4
