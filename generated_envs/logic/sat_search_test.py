@@ -1,7 +1,7 @@
 from itertools import product
 from random import Random
 
-from .sat_search import SatSearch
+from .sat_search import SatSearch, walk_wins
 
 
 def puzzle():
@@ -36,10 +36,16 @@ def test_a_repeated_name_is_refused_and_changes_nothing():
     assert task.values == {"a": False, "b": False, "c": False}
 
 
-def test_flipping_back_and_forth_earns_nothing():
+def test_each_new_clause_is_progress():
     task = puzzle()
-    assert [task.flip(["a"]).progress for _ in range(4)] == [1 / 4] * 4
-    assert task.flip(["b"]).progress == 2 / 4
+    assert task.flip(["a"]).progress == 1 / 4
+    assert task.flip(["a", "b"]).progress == 2 / 4
+
+
+def test_a_move_that_leaves_a_shown_clause_violated_loses():
+    assert puzzle().flip(["c"]).kind == "lost"
+    task = puzzle()
+    assert [task.flip(["a"]).kind for _ in range(2)] == ["played", "lost"]
 
 
 def test_only_a_satisfying_assignment_wins():
@@ -62,3 +68,9 @@ def test_a_generated_formula_has_one_solution_and_needs_every_clause():
             violations.append(task.violated())
         assert violations.count([]) == 1
         assert all([index] in violations for index in range(len(task.clauses)))
+
+
+def test_a_walk_loses_when_it_undoes_a_repair():
+    patterns = [(0b011, 0b000), (0b101, 0b001), (0b101, 0b101)]  # a | b, !a | c and !a | !c
+    assert not walk_wins(patterns, 0, [1, 2, 4], "stalest")
+    assert walk_wins(patterns, 0, [2, 1, 4], "stalest")
