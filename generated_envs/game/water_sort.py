@@ -2,11 +2,13 @@
 
 Every instance can be won: the generator plays each deal with the solver's own deterministic policy, which sees only
 what the agent sees. It keeps a deal only if that wins, and if those pours, a margin and the restarts fit the turns.
+At the high levels it also drops the deals that greedy play sorts, and hides fewer layers, so that lookahead can tell
+which pours lead to a dead end.
 """
 
 import re
 from collections.abc import Generator
-from functools import cache
+from functools import lru_cache
 from itertools import groupby
 from math import ceil
 from random import Random
@@ -15,11 +17,17 @@ from gymverse_envs import Levels, Outcome, Task, command
 from gymverse_envs.toolkit import find_plan
 
 Tubes = tuple[str, ...]  # each tube from bottom to top, with a colour's initial or a ? for each layer
-NAMES = {name[0]: name for name in ("red", "blue", "green", "yellow", "pink", "white", "orange", "?")}
+COLOURS = ("red", "blue", "green", "yellow", "pink", "white", "orange", "cyan", "lime")
+NAMES = {name[0]: name for name in (*COLOURS, "?")}
 SPARE_TUBES = 2
 
 
-@cache
+@lru_cache(maxsize=4096)
+def top_run(tube: str) -> int:
+    return len(tube) - len(tube.rstrip(tube[-1]))
+
+
+@lru_cache(maxsize=4096)
 def count_runs(tube: str) -> int:
     return len(list(groupby(tube)))
 
@@ -37,9 +45,43 @@ def legal_pours(tubes: Tubes, height: int) -> list[tuple[int, int]]:
 
 def poured(tubes: Tubes, source: int, target: int, height: int) -> Tubes:
     giver, taker, after = tubes[source], tubes[target], list(tubes)
-    amount = min(len(giver) - len(giver.rstrip(giver[-1])), height - len(taker))
+    amount = min(top_run(giver), height - len(taker))
     after[source], after[target] = giver[:-amount], taker + giver[-amount:]
     return tuple(after)
+
+
+def useful_pours(tubes: Tubes, height: int) -> list[tuple[int, int]]:
+    """The pours that move a whole run, other than those that only swap two tubes. Merges come first."""
+    takers: dict[str, list[int]] = {}
+    for target, tube in enumerate(tubes):
+        if len(tube) < height:
+            takers.setdefault(tube[-1:], []).append(target)
+    merges = [
+        (source, target)
+        for source, tube in enumerate(tubes)
+        if tube
+        for target in takers.get(tube[-1], ())
+        if source != target and len(tubes[target]) + top_run(tube) <= height
+    ]
+    empty = takers.get("", [])[:1]
+    return merges + [(source, target) for target in empty for source, tube in enumerate(tubes) if count_runs(tube) > 1]
+
+
+def greed_wins(tubes: Tubes, height: int, rng: Random) -> bool:
+    """Whether one try without lookahead sorts the tubes. It merges first, and weighs three habits by chance."""
+    purity, company, depth = (rng.uniform(0, 4) for _ in range(3))
+    while pours := useful_pours(tubes, height):
+        tops = [tube[-1:] for tube in tubes]
+        costs = [
+            100 * (not tubes[target])
+            + purity * (count_runs(tubes[target]) > 1)
+            - company * tops.count(tops[source])
+            + depth * count_runs(tubes[source])
+            + rng.random()
+            for source, target in pours
+        ]
+        tubes = poured(tubes, *pours[costs.index(min(costs))], height)
+    return is_sorted(tubes, height)
 
 
 def next_pours(view: Tubes, height: int) -> list[tuple[int, int]]:
@@ -49,8 +91,7 @@ def next_pours(view: Tubes, height: int) -> list[tuple[int, int]]:
         # A move names its tubes by their contents, so that the search can ignore their order.
         return [
             ((tubes[source], tubes[target]), tuple(sorted(poured(tubes, source, target, height))))
-            for source, target in legal_pours(tubes, height)
-            if tubes[target] or count_runs(tubes[source]) > 1
+            for source, target in useful_pours(tubes, height)
         ]
 
     def is_goal(tubes: Tubes) -> bool:
@@ -73,15 +114,18 @@ class WaterSort(Task):
     the top run of one colour, as much of it as fits, into another tube that is empty or has room and the same colour
     on top.
 
-    A layer shows as ? until it has been on top. No two touching layers start with the same colour. You lose when the
-    budget or the turns run out with the tubes unsorted.
+    A layer shown as ? is hidden until it has been on top. No two touching layers start with the same colour. You lose
+    when the budget or the turns run out with the tubes unsorted.
     """
 
+    revision = 2
     # Each level has its own pair of colours and height, ordered by the merges needed: colours * (height - 1).
     levels = Levels(
-        colours=(3, 4, 3, 5, 4, 5, 6, 7, 6, 7),
-        height=(3, 3, 4, 3, 4, 4, 4, 4, 5, 5),
-        margin_percent=(60, 25),
+        colours=(3, 4, 3, 5, 4, 5, 6, 7, 8, 9),
+        height=(3, 3, 4, 3, 4, 4, 5, 5, 5, 6),
+        hidden=(2, 2, 3, 2, 3, 3, 2, 2, 1, 1),  # layers at the bottom of each tube
+        greedy_tries=(0, 0, 0, 0, 0, 0, 1, 2, 4, 8),
+        margin_percent=(60, 10),
         turns=(20, 26, 28, 34, 38, 48, 60, 72, 85, 100),
     )
 
@@ -91,6 +135,8 @@ class WaterSort(Task):
         self.colours = rng.sample([initial for initial in NAMES if initial != "?"], level.colours)
         while True:
             self.start = self.deal(rng)
+            if any(greed_wins(self.start, level.height, rng) for _ in range(level.greedy_tries)):
+                continue
             self.cover()
             if (effort := self.rehearse()) is not None:
                 pours, restarts = effort
@@ -101,17 +147,21 @@ class WaterSort(Task):
 
     def deal(self, rng: Random) -> Tubes:
         height = self.level.height
-        layers = self.colours * height
         while True:
-            rng.shuffle(layers)
-            tubes = ["".join(layers[bottom : bottom + height]) for bottom in range(0, len(layers), height)]
-            if all(count_runs(tube) == height for tube in tubes):
+            layers, tubes = self.colours * height, []
+            for _ in self.colours:
+                tube = ""
+                while len(tube) < height and (choices := [layer for layer in layers if layer != tube[-1:]]):
+                    tube += rng.choice(choices)
+                    layers.remove(tube[-1])
+                tubes.append(tube)
+            if not layers:
                 return tuple(rng.sample(tubes + [""] * SPARE_TUBES, len(tubes) + SPARE_TUBES))
 
     def cover(self) -> None:
-        """Set up the deal with only its tops showing. Unseen layers never move, so a count per tube describes them."""
+        """Set up the deal with its lowest layers hidden. Those never move, so a count per tube describes them."""
         self.tubes = self.start
-        self.unseen = [len(tube[:-1]) for tube in self.start]
+        self.unseen = [len(tube[: self.level.hidden]) for tube in self.start]
 
     def rehearse(self) -> tuple[int, int] | None:
         """Play as the solver will. Return its pours and restarts, or None if it gets stuck."""

@@ -1,6 +1,6 @@
 from random import Random
 
-from .water_sort import WaterSort
+from .water_sort import WaterSort, greed_wins, useful_pours
 
 SOLUTION = [(1, 3), (2, 1), (2, 3), (1, 2), (1, 3)]
 
@@ -80,3 +80,15 @@ def test_every_level_deals_tubes_of_its_own_shape():
         task.generate(Random(0))
         shapes.add((len(task.start), max(map(len, task.start))))
     assert len(shapes) == 10
+
+
+def test_the_top_level_hides_only_the_bottom_layers():
+    task = WaterSort(10)
+    task.generate(Random(0))
+    assert all(tube.rfind("?") == 0 for tube in task.masked() if tube)
+
+
+def test_greed_moves_whole_runs_and_can_get_stuck():
+    assert useful_pours(("rbb", "rb", "r", ""), 3) == [(0, 3), (1, 3)]
+    assert greed_wins(("rbr", "brb", "", ""), 3, Random(0))
+    assert not greed_wins(("rbr", "brb"), 3, Random(0))
