@@ -2,17 +2,21 @@
 
 Every start is found by pulling the boxes off their targets, so those pulls, played backwards as pushes, win within the
 budget. The search depends only on the walls and targets, so the solver repeats it and meets the start at that depth.
+
+Up to level 10 the search keeps only the farthest positions, so a shorter plan may exist. Above that it keeps them all,
+so the budget is the fewest pushes that can win, and the room is evolved to force pushes that look like steps back.
 """
 
 from collections.abc import Generator, Iterator
-from itertools import islice, pairwise, product
+from itertools import islice, pairwise, permutations, product
 from random import Random
 from typing import Literal, NamedTuple
 
 from gymverse_envs import Levels, Outcome, Task, command
 from gymverse_envs.toolkit import DIRECTIONS, ROW_BITS, Cell, cell_mask, draw_grid, read_grid, shifted, steps_from
 
-BEAM = 24
+BEAM, MOST_POSITIONS = 24, 15_000
+EXACT = "No plan wins with fewer pushes than the budget."
 Plan = tuple[tuple[Cell, str], ...]  # For each push, where the box stands and which way it goes.
 
 
@@ -21,6 +25,9 @@ class Position(NamedTuple):
     boxes: int
     region: int  # The cells that the player can walk to.
     plan: Plan
+
+
+Trail = tuple[int, int, "Trail | None"]  # The boxes, the player's region, and what they are one push later.
 
 
 class Sokoban(Task):
@@ -35,13 +42,29 @@ class Sokoban(Task):
         size=(4, 5, 5, 5, 6, 6, 7, 7, 8, 8),
         walls=(1, 3, 3, 4, 6, 8, 12, 13, 19, 20),
         boxes=(1, 1, 2, 2, 2, 3, 4, 5, 6, 7),
-        pushes=(3, 4, 5, 7, 9, 13, 18, 22, 26, 30),
+        pushes=(3, 4, 5, 7, 9, 13, 18, 22, 26, 30),  # Only where the room is not evolved.
         spare=(1, 1, 1, 1, 1, 0, 0, 0, 0, 0),
         tangled=(0, 0, 0, 0, 0, 1, 1, 1, 1, 1),
+        effort=(0, 0),  # Thousands of positions searched to evolve a room, for each number of boxes.
         turns=(7, 50),
+    ).up_to(
+        20,
+        size=[7] * 10,
+        walls=[17] * 10,
+        boxes=(4, 4, 4, 4, 5, 5, 5, 5, 5, 5),
+        effort=(6, 9, 13, 18, 18, 22, 26, 30, 34, 38),
+        turns=[150] * 10,
     )
 
     def generate(self, rng: Random) -> None:
+        start = self.evolve(rng) if self.level.effort else self.scramble(rng)
+        cells = [cell for cell in self.floor if bit(cell) & start.boxes]
+        self.boxes = dict(zip("abcdefgh", rng.sample(cells, len(cells)), strict=False))
+        self.player = rng.choice([cell for cell in self.floor if bit(cell) & start.region])
+        self.start_distance = start.distance
+        self.budget = len(start.plan) + self.level.spare
+
+    def scramble(self, rng: Random) -> Position:
         starts: list[Position] = []
         while not starts:
             self.floor = self.build_room(rng)
@@ -50,12 +73,32 @@ class Sokoban(Task):
             for layer in islice(pull_layers(self.floor, self.targets), self.level.pushes, self.level.pushes + 1):
                 distant = [position for position in layer if 3 * position.distance >= self.level.pushes]
                 starts = [position for position in distant if len({way for _, way in position.plan}) > 1]
-        start = max(starts, key=difficulty) if self.level.tangled else rng.choice(starts)
-        cells = [cell for cell in self.floor if bit(cell) & start.boxes]
-        self.boxes = dict(zip("abcdefgh", rng.sample(cells, len(cells)), strict=False))
-        self.player = rng.choice([cell for cell in self.floor if bit(cell) & start.region])
-        self.start_distance = start.distance
-        self.budget = self.level.pushes + self.level.spare
+        return max(starts, key=difficulty) if self.level.tangled else rng.choice(starts)
+
+    def evolve(self, rng: Random) -> Position:
+        """Add boxes one by one, and after each keep any change of the room that makes its hardest start no easier."""
+        self.floor, self.targets = self.build_room(rng), []
+        for count in range(2, self.level.boxes + 1):
+            best, work = 0, 0
+            while not best or work < 1000 * self.level.effort:
+                floor = self.move_wall(rng) if rng.random() < 0.6 and (best or work > 1000) else self.floor
+                targets = [cell for cell in self.targets if cell in floor]
+                if best and floor is self.floor:
+                    targets.remove(rng.choice(targets))
+                targets += rng.sample([cell for cell in floor if cell not in targets], count - len(targets))
+                score, position, searched = hardest_start(floor, targets)
+                work += searched + 100
+                if score >= max(1, best):
+                    best, start, self.floor, self.targets = score, position, floor, targets
+        return start
+
+    def move_wall(self, rng: Random) -> list[Cell]:
+        span = range(2, self.level.size + 2)
+        walls = [cell for cell in product(span, span) if cell not in self.floor]
+        while True:
+            floor = sorted([rng.choice(walls), *rng.sample(self.floor, len(self.floor) - 1)])
+            if flood(bit(floor[0]), cell_mask(floor)) == cell_mask(floor):
+                return floor
 
     def build_room(self, rng: Random) -> list[Cell]:
         """The floor of a square room, with inner walls that leave it connected."""
@@ -69,7 +112,7 @@ class Sokoban(Task):
         return [cell for cell in cells if bit(cell) & room]
 
     def goal(self) -> str:
-        return f"Boxes to place: {', '.join(self.boxes)}."
+        return f"Boxes to place: {', '.join(self.boxes)}." + (f" {EXACT}" if self.level.effort else "")
 
     def opening(self) -> str:
         symbols = {cell: "*" if cell in self.targets else "." for cell in self.floor}
@@ -170,14 +213,69 @@ def pull_layers(floor: list[Cell], targets: list[Cell]) -> Iterator[list[Positio
         ]
 
 
+def every_pull(floor: list[Cell], targets: list[Cell]) -> Iterator[list[Trail]]:
+    """Yield all the positions that need exactly 0, 1, 2... pushes."""
+    room, solved = cell_mask(floor), cell_mask(targets)
+    regions = sorted({flood(bit(cell), room & ~solved) for cell in floor if cell not in targets})
+    layer: list[Trail] = [(solved, region, None) for region in regions]
+    seen = {solved: room}
+    while layer:
+        yield layer
+        trails, layer = layer, []
+        for trail in trails:
+            boxes, region, _ = trail
+            for step in 1, ROW_BITS:
+                pairs = region & region >> step
+                for ahead, movable in (True, boxes & pairs >> step), (False, boxes & pairs << 2 * step):
+                    while movable:
+                        movable ^= (box := movable & -movable)
+                        to, player = (box << step, box << 2 * step) if ahead else (box >> step, box >> 2 * step)
+                        if not (covered := seen.get(after := boxes ^ box ^ to, 0)) & player:
+                            reach = flood(player, room ^ after)
+                            seen[after] = covered | reach
+                            layer.append((after, reach, trail))
+
+
+def plan_of(trail: Trail, floor: list[Cell]) -> Plan:
+    cells, plan = {bit(cell): cell for cell in floor}, []
+    while later := trail[2]:
+        cell, to = cells[trail[0] & ~later[0]], cells[later[0] & ~trail[0]]
+        plan.append((cell, next(way for way in DIRECTIONS if shifted(cell, way) == to)))
+        trail = later
+    return tuple(plan)
+
+
+def hardest_start(floor: list[Cell], targets: list[Cell]) -> tuple[int, Position, int]:
+    """A score, a start that needs the most pushes, and the positions searched.
+
+    The score counts pushes, and twice more those beyond what the boxes would need if none were in another's way.
+    """
+    searched = 0
+    for layer in every_pull(floor, targets):
+        if (searched := searched + len(layer)) > MOST_POSITIONS:
+            break
+    boxes, region, _ = layer[0]
+    plan, cells = plan_of(layer[0], floor), [cell for cell in floor if bit(cell) & boxes]
+    pulls = {cell: [shifted(cell, way) for way in pull_ways(cell, floor)] for cell in floor}
+    alone = [steps_from([target], pulls.__getitem__) for target in targets]
+    costs = [[steps.get(cell, len(plan)) for cell in cells] for steps in alone]
+    least = min(sum(map(list.__getitem__, costs, order)) for order in permutations(range(len(cells))))
+    distance = sum(map(target_distances(floor, targets).__getitem__, cells))
+    return 3 * len(plan) - 2 * least, Position(distance, boxes, region, plan), searched
+
+
 def solve(opening: str) -> Generator[str, str, None]:
     grid = read_grid(opening)
     floor = [cell for cell, symbol in grid.items() if symbol != "#"]
     targets = [cell for cell, symbol in grid.items() if symbol in "*+" or symbol.isupper()]
     letters = {cell: symbol.lower() for cell, symbol in grid.items() if symbol.isalpha()}
     boxes, player = cell_mask(letters), cell_mask(cell for cell, symbol in grid.items() if symbol in "@+")
-    positions = (position for layer in pull_layers(floor, targets) for position in layer)
-    start = next(position for position in positions if position.boxes == boxes and position.region & player)
-    for cell, way in start.plan:
+    if EXACT in opening:
+        trails = (trail for layer in every_pull(floor, targets) for trail in layer)
+        plan = plan_of(next(trail for trail in trails if trail[0] == boxes and trail[1] & player), floor)
+    else:
+        positions = (position for layer in pull_layers(floor, targets) for position in layer)
+        plan = next(position.plan for position in positions if position.boxes == boxes and position.region & player)
+    for cell, way in plan:
         letters[shifted(cell, way)] = letter = letters.pop(cell)
         yield f"push {letter} {way}"

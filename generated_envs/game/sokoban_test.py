@@ -1,6 +1,6 @@
 from random import Random
 
-from .sokoban import Sokoban
+from .sokoban import EXACT, Sokoban, every_pull, hardest_start
 
 
 def room(*rows):
@@ -63,3 +63,19 @@ def test_every_box_needs_a_target_and_shows_a_capital_on_one():
 def test_pushing_back_and_forth_earns_nothing():
     task = room("....", ".a..", "..*.", "@...")
     assert [task.push("a", way).progress for way in ("right", "left", "right")] == [0.5, 0, 0.5]
+
+
+def test_the_full_search_counts_the_fewest_pushes():
+    corridor = [(2, column) for column in range(2, 7)]
+    assert [len(layer) for layer in every_pull(corridor, [(2, 2)])] == [1, 1, 1, 1]
+    score, start, searched = hardest_start(corridor, [(2, 2)])
+    assert (score, searched) == (3, 4)
+    assert start.plan == (((2, 5), "left"), ((2, 4), "left"), ((2, 3), "left"))
+
+
+def test_only_an_evolved_room_claims_an_exact_budget():
+    for level in (10, 11):
+        task = Sokoban(level)
+        task.generate(Random(0))
+        assert (EXACT in task.goal()) == (level > 10)
+    assert task.budget == len(hardest_start(task.floor, task.targets)[1].plan)
