@@ -2,10 +2,14 @@
 
 The generator follows the question just as the solver does. The budget covers each distinct record and each empty lookup
 met on the way, a count that does not depend on the order of asking. It is always less than the number of records.
+
+A question of two words has few shapes, and the count of lookups would all but fix its first word. So that word is drawn
+before the families are, and the question stands only if any other first word would lead to other people.
 """
 
 import re
 from collections.abc import Generator
+from functools import partial
 from itertools import product
 from random import Random
 
@@ -86,20 +90,24 @@ class Kinship(Task):
     You may answer only once, and only the exact set wins.
     """
 
+    revision = 2
     levels = Levels(
-        words=(2, 2, 3, 3, 4, 4, 5, 6, 6, 7),
+        words=(2, 3, 3, 3, 4, 4, 5, 6, 6, 7),
         vocabulary=(10, 10, 16, 16, 16, 20, 20, 20, 20, 20),
-        generations=(3, 3, 4, 4, 4, 5, 5, 6, 6, 6),
+        generations=(4, 4, 4, 4, 4, 5, 5, 6, 6, 6),
         couples=(3, 4, 4, 5, 6, 7, 9, 10, 12, 14),
-        largest_set=(2, 3, 3, 4, 5, 6, 7, 8, 9, 10),
+        largest_set=(3, 3, 3, 4, 5, 6, 7, 8, 9, 10),
         lookups=(2, 3, 4, 6, 8, 10, 13, 16, 19, 24),
         spare=(2, 2, 2, 2, 1, 1, 1, 1, 1, 0),
         turns=(8, 10, 12, 15, 17, 20, 25, 30, 36, 45),
     )
 
     def generate(self, rng: Random) -> None:
+        pose = self.pose_question
+        if self.level.words == 2:
+            pose = partial(self.pose_short_question, first=rng.choice(VOCABULARY[: self.level.vocabulary]))
         self.records = self.build_families(rng)
-        while not self.pose_question(rng):
+        while not pose(rng):
             self.records = self.build_families(rng)
         self.budget = len(self.needed) + self.level.spare
         self.consulted: set[Lookup] = set()
@@ -146,6 +154,27 @@ class Kinship(Task):
             _, word, self.relatives, self.needed = min(options, key=lambda option: option[0])
             self.words.append(word)
         return self.start not in self.relatives and fewest <= len(self.needed) <= most
+
+    def pose_short_question(self, rng: Random, first: str) -> bool:
+        """Find a start and a second word for which the first word matters. Return whether there are any."""
+        vocabulary = VOCABULARY[: self.level.vocabulary]
+        people = [person for kind, person in self.records if kind == "birth"]
+        self.words = [first, rng.choice(vocabulary)]
+        for start in rng.sample(people, len(people)):
+            self.start = start
+            self.relatives, lookups = follow([self.start], self.words, self.records)
+            self.needed = set(map(self.usual_lookup, lookups))
+            rivals = (
+                follow([self.start], [word, self.words[1]], self.records)[0] for word in vocabulary if word != first
+            )
+            if (
+                0 < len(self.relatives) <= self.level.largest_set
+                and self.start not in self.relatives
+                and 0 <= len(self.needed) - self.level.lookups <= 1
+                and self.relatives not in rivals
+            ):
+                return True
+        return False
 
     def usual_lookup(self, lookup: Lookup) -> Lookup:
         """All lookups that show one record count as the husband's. An empty lookup counts as itself."""

@@ -1,6 +1,6 @@
 from random import Random
 
-from .kinship import Kinship, filed, follow
+from .kinship import VOCABULARY, Kinship, filed, follow
 
 
 def three_families():
@@ -57,3 +57,11 @@ def test_only_the_exact_set_wins():
     assert three_families().answer(["Vila", "Kira", "Vila"]).kind == "won"
     assert three_families().answer(["Kira"]).kind == "lost"
     assert three_families().answer(["Kira", "Vila", "Dino"]).kind == "lost"
+
+
+def test_the_first_of_two_words_decides_the_answer():
+    for seed in range(20):
+        task = Kinship(1)
+        task.generate(Random(seed))
+        answers = {word: follow([task.start], [word, task.words[1]], task.records)[0] for word in VOCABULARY[:10]}
+        assert [word for word, people in answers.items() if people == task.relatives] == task.words[:1]

@@ -1,0 +1,61 @@
+"""Policies that once won without the skill. The gate holds each of them to its limits."""
+
+
+def last_word_only(opening):
+    """Ignore every word but the last: read it off the records of the start's parents or siblings."""
+    import re
+
+    def read(text):
+        return [re.findall(r"[A-Z]\w+", part) for part in re.findall(r"(?:Husband|Wife|Sons|Daughters): ([^.]*)", text)]
+
+    start, *words = re.split("'s? ", re.findall(r"Find: ([^.]*)", opening)[0])
+    last = words[-1][:3]
+    roles = {
+        "spo": "01",
+        "son": "2",
+        "dau": "3",
+        "chi": "23",
+        "fat": "0",
+        "mot": "1",
+        "par": "01",
+        "bro": "2",
+        "sis": "3",
+        "sib": "23",
+    }
+    home = read((yield f"birth {start}"))
+    upwards, found = last in "fat mot par bro sis sib", []
+    for person in home[0] + home[1] if upwards else home[2] + home[3]:
+        if person != start:
+            record = read((yield f"{'birth' if upwards else 'marriage'} {person}"))
+            found += [kin for role in roles.get(last, "23") if record for kin in record[int(role)] if kin != person]
+    yield "answer " + " ".join(found or [start])
+
+
+def last_word_one_record(opening):
+    """Ignore every word but the last, and copy its role from the first neighbouring record that has it."""
+    import re
+
+    def read(text):
+        return [re.findall(r"[A-Z]\w+", part) for part in re.findall(r"(?:Husband|Wife|Sons|Daughters): ([^.]*)", text)]
+
+    start, *words = re.split("'s? ", re.findall(r"Find: ([^.]*)", opening)[0])
+    last = words[-1][:3]
+    roles = {
+        "spo": "01",
+        "son": "2",
+        "dau": "3",
+        "chi": "23",
+        "fat": "0",
+        "mot": "1",
+        "par": "01",
+        "bro": "2",
+        "sis": "3",
+        "sib": "23",
+    }
+    home = read((yield f"birth {start}"))
+    upwards, found = last in "fat mot par bro sis sib", []
+    for person in home[0] + home[1] if upwards else home[2] + home[3]:
+        if person != start and not found:
+            record = read((yield f"{'birth' if upwards else 'marriage'} {person}"))
+            found += [kin for role in roles.get(last, "23") if record for kin in record[int(role)] if kin != person]
+    yield "answer " + " ".join(found or [start])
