@@ -3,10 +3,14 @@
 Cells get falling heights in an order in which each touches an earlier one, so the first is the only peak. A path
 uphill from the highest cell seen cannot cross a fully probed line of lower cells, so a middle line and two more probes
 either find the peak or halve the region. The budget is the worst case of that method, or of bisection on a single row,
-so every instance can be won.
+so every instance can be won. Both methods end with the peak and its neighbours probed, which a win requires.
+
+The grids are long and thin. The budget grows with the logarithm of their length, so probes that are chosen beforehand
+cover only a small share of the cells.
 """
 
 import re
+from bisect import bisect_left
 from collections.abc import Generator
 from random import Random
 
@@ -26,14 +30,15 @@ class PeakFinder(Task):
     budget is too small to probe every cell, and the way uphill may be long and winding.
 
     Rows and columns count from 1, and you must stay on the grid. You may probe each cell only once. You may answer
-    only once, with any cell, probed or not.
+    only once, and you win only if you name the peak after probing it and all its neighbours.
     """
 
+    revision = 2
     levels = Levels(
-        rows=(1, 1, 7, 9, 11, 13, 15, 19, 23, 27),
-        columns=(16, 32, 7, 9, 11, 13, 15, 19, 23, 27),
-        ridge=(1, 1, 12, 20, 32, 46, 62, 100, 145, 200),
-        turns=(12, 14, 28, 41, 46, 53, 58, 77, 88, 100),
+        rows=(1, 1, 2, 3, 4, 5, 5, 6, 7, 8),
+        columns=(32, 64, 127, 127, 127, 127, 383, 383, 383, 511),
+        ridge=(1, 1, 12, 30, 50, 80, 120, 160, 220, 300),
+        turns=(14, 16, 33, 39, 46, 53, 62, 72, 82, 92),
     )
 
     def generate(self, rng: Random) -> None:
@@ -45,6 +50,7 @@ class PeakFinder(Task):
         for row, column in reversed(self.flood(rng, self.carve_ridge(rng))):
             height += rng.randint(1, widest_gap)
             self.heights[row - 1][column - 1] = height
+        self.rising_heights = sorted(height for line in self.heights for height in line)
         self.probed: list[Cell] = []
         self.highest_seen = 0
         bisection_cost = 2 * (self.columns - 1).bit_length()
@@ -91,13 +97,15 @@ class PeakFinder(Task):
             return Outcome.refused(f"You have probed that cell already: it has height {height}. Choose another.")
         self.probed = sorted([*self.probed, (row, column)])
         self.highest_seen = max(self.highest_seen, height)
-        lower_cells = sum(other < self.highest_seen for line in self.heights for other in line)
+        lower_cells = bisect_left(self.rising_heights, self.highest_seen)
         progress = 0.9 * lower_cells / (self.rows * self.columns - 1)
         return Outcome(f"Row {row}, column {column} has height {height}.", progress)
 
     @command("answer {row} {column}", row="row_numbers", column="column_numbers")
     def answer(self, row: int, column: int) -> Outcome:
         """Name the peak."""
+        if not {(row, column), *around((row, column), self.rows, self.columns)} <= set(self.probed):
+            return Outcome.lost("You have not probed that cell and all its neighbours. You lose.")
         if (row, column) == self.peak:
             return Outcome.won("That is the peak. You win.")
         return Outcome.lost("That cell has a higher neighbour. You lose.")

@@ -16,6 +16,7 @@ def small_hill():
     task = generated(1)
     task.rows, task.columns, task.peak = 2, 3, (2, 1)
     task.heights = [[10, 20, 30], [60, 50, 40]]
+    task.rising_heights = [10, 20, 30, 40, 50, 60]
     return task
 
 
@@ -33,10 +34,15 @@ def test_a_repeated_probe_is_refused_and_repeats_the_height():
     assert task.probed == [(1, 3)]
 
 
-def test_only_the_peak_wins_and_it_need_not_be_probed():
-    assert small_hill().answer(2, 1).kind == "won"
-    assert small_hill().answer(2, 2).kind == "lost"
-    assert small_hill().answer(1, 2).kind == "lost"
+def test_only_the_peak_wins_and_only_with_its_neighbours_probed():
+    task = small_hill()
+    task.probe(2, 1)
+    task.probe(2, 2)
+    assert task.answer(2, 1).kind == "lost"
+    for cell in (1, 1), (1, 2), (2, 3):
+        task.probe(*cell)
+    assert task.answer(2, 2).kind == "lost"
+    assert task.answer(2, 1).kind == "won"
 
 
 def test_only_a_higher_cell_adds_progress():
@@ -48,7 +54,7 @@ def test_only_a_higher_cell_adds_progress():
 
 
 def test_the_budget_is_the_worst_case_of_halving():
-    assert [generated(level).budget for level in (1, 2, 3, 7, 10)] == [8, 10, 23, 49, 89]
+    assert [generated(level).budget for level in (1, 2, 3, 10)] == [10, 12, 28, 88]
 
 
 def test_every_landscape_has_different_heights_and_one_peak():
