@@ -1,10 +1,13 @@
 """EditScript: align two strings, and carry the alignment out on a string that shifts as it is edited.
 
-Both strings are shown, and the budget is their measured edit distance plus a spare edit or two. Each step of a
-shortest script lowers the distance by one and so is kept. Tracing back the Levenshtein table thus always wins.
+Both strings are shown, and the budget is their measured edit distance, plus a spare edit or two below level 8. Each
+step of a shortest script lowers the distance by one and so is kept. Tracing back the Levenshtein table thus always
+wins. From level 8, a pair is kept only if a search that follows just the few alignments that have matched the most
+so far strays from every shortest script before it is half done, from either end.
 """
 
 import re
+from collections import Counter
 from collections.abc import Generator
 from itertools import zip_longest
 from random import Random
@@ -14,6 +17,7 @@ from gymverse_envs import Levels, Outcome, Task, command
 
 ALPHABET = "abc"
 BLOCK = 5
+STEPS = ((0, 1), (1, 0), (1, 1))  # The letters that an edit removes and adds.
 
 
 def distance_table(source: str, target: str) -> list[list[int]]:
@@ -28,9 +32,34 @@ def distance_table(source: str, target: str) -> list[list[int]]:
 
 
 def edit_distance(source: str, target: str) -> int:
-    while source and target and source[-1] == target[-1]:  # a shared ending costs nothing
-        source, target = source[:-1], target[:-1]
-    return distance_table(source, target)[-1][-1]
+    """The table's last cell by Myers's method, which keeps a column's rises and falls as the bits of two numbers."""
+    places: Counter[str] = Counter()
+    for index, letter in enumerate(source):
+        places[letter] |= 1 << index
+    everywhere = (1 << len(source)) - 1
+    rises, falls = everywhere, 0
+    for letter in target:
+        free = places[letter] | falls
+        level = (((free & rises) + rises) ^ rises) | free
+        gains, losses = (falls | ~(level | rises)) << 1 | 1, (rises & level) << 1
+        rises, falls = (losses | ~(level | gains)) & everywhere, gains & level & everywhere
+    return len(target) + rises.bit_count() - falls.bit_count()
+
+
+def narrow_search_survives(source: str, target: str, edits: int, width: int) -> bool:
+    """Whether following only the alignments that have got the farthest finds the first half of a shortest script."""
+    starts = [(0, 0)]
+    for left in range(edits, edits // 2 - 1, -1):
+        farthest: dict[int, int] = {}  # The row reached on each diagonal.
+        for row, column in starts:
+            if row <= len(source) and column <= len(target) and abs(len(source) - row - len(target) + column) <= left:
+                shift, end = column - row, row
+                while end < len(source) and source[end] == target[end + shift : end + shift + 1]:
+                    end += 1
+                farthest[shift] = max(end, farthest.get(shift, 0))
+        leaders = sorted(((row, row + shift) for shift, row in farthest.items()), key=sum, reverse=True)[:width]
+        starts = [(row + down, column + across) for row, column in leaders for down, across in STEPS]
+    return any(edit_distance(source[row:], target[column:]) == edits // 2 for row, column in leaders)
 
 
 def shown(string: str) -> str:
@@ -45,15 +74,17 @@ class EditScript(Task):
     the number of edits still needed.
     """
 
+    revision = 2
     levels = Levels(
         length=(4, 6, 8, 11, 15, 20, 26, 32, 40, 48),
-        distance=(2, 3, 4, 5, 7, 9, 11, 13, 15, 17),
-        spare=(2, 2, 2, 2, 1, 1, 1, 1, 1, 1),
+        distance=(2, 3, 4, 5, 7, 9, 11, 13, 17, 21),
+        spare=(2, 2, 2, 2, 1, 1, 1, 0, 0, 0),
         saving=(0, 0, 1, 1, 2, 2, 3, 4, 4, 5),  # the least gain over fixing the string position by position
         repeat_percent=(0, 72),
         cluster_percent=(0, 45),
+        width=(0, 0, 0, 0, 0, 0, 0, 1, 2, 3),  # of the search that must fail
         turns=(8, 26),
-    )
+    ).up_to(20, length=120, distance=50, saving=12, width=6, turns=56)
 
     def generate(self, rng: Random) -> None:
         level = self.level
@@ -65,7 +96,10 @@ class EditScript(Task):
                 self.target = self.mutated(rng, self.target, missing)
                 missing = level.distance - edit_distance(self.current, self.target)
             mismatches = sum(have != want for have, want in zip_longest(self.current, self.target))
-            if mismatches >= level.distance + level.saving:
+            if mismatches >= level.distance + level.saving and not any(
+                narrow_search_survives(self.current[::way], self.target[::way], level.distance, level.width)
+                for way in (1, -1)
+            ):
                 break
         self.needed = level.distance
         self.budget = level.distance + level.spare
@@ -81,7 +115,7 @@ class EditScript(Task):
     def mutated(self, rng: Random, string: str, mutations: int) -> str:
         at = rng.randrange(len(string))
         for _ in range(mutations):
-            removed, added = rng.choice(((0, 1), (1, 0), (1, 1)))
+            removed, added = rng.choice(STEPS)
             last = len(string) - removed
             clustered = rng.randrange(100) < self.level.cluster_percent
             at = max(0, min(last, at + rng.randint(-3, 3))) if clustered else rng.randint(0, last)

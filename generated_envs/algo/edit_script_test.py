@@ -1,6 +1,6 @@
 from random import Random
 
-from .edit_script import EditScript, edit_distance
+from .edit_script import EditScript, distance_table, edit_distance, narrow_search_survives
 
 
 def two_edits(source="abca", target="bcab"):
@@ -69,4 +69,18 @@ def test_the_stated_distance_is_the_true_one():
     for level in range(1, 11):
         task = EditScript(level)
         task.generate(Random(level))
-        assert edit_distance(task.current, task.target) == task.needed < task.budget
+        assert edit_distance(task.current, task.target) == task.needed <= task.budget
+
+
+def test_the_distance_agrees_with_the_table():
+    rng = Random(0)
+    for _ in range(300):
+        source, target = ("".join(rng.choices("abc", k=rng.randrange(12))) for _ in range(2))
+        assert edit_distance(source, target) == distance_table(source, target)[-1][-1]
+
+
+def test_a_hard_pair_misleads_a_narrow_search_but_not_a_wide_one():
+    task = EditScript(10)
+    task.generate(Random(0))
+    assert not narrow_search_survives(task.current, task.target, task.needed, task.level.width)
+    assert narrow_search_survives(task.current, task.target, task.needed, 100)

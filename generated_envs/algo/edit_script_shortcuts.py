@@ -1,0 +1,51 @@
+"""Policies that once won without the skill. The gate holds each of them to its limits."""
+
+
+def naive_longest_run(opening):
+    """Fix the first mismatch with the edit that gives the longest matching run; retry if undone. No table."""
+    import re
+
+    def run(first, second):
+        return next(at for at, (one, other) in enumerate(zip(first + "$", second + "#", strict=False)) if one != other)
+
+    view, tried = opening, set()
+    while True:
+        yours, target = re.findall(r"(?:Yours|Target): ([abc]*)", view)
+        needed, moves = int(re.findall(r"needed: (\d+)", view)[0]), []
+        at = run(yours, target)
+        for word, removed, added in (("replace", 1, 1), ("delete", 1, 0), ("insert", 0, 1)):
+            if at + removed <= len(yours) and at + added <= len(target):
+                move = f"{word} {at + 1} {target[at : at + added]}".strip()
+                edited = target[: at + added] + yours[at + removed :]
+                gap = abs(len(edited) - len(target))
+                moves.append(((yours, move) not in tried, gap < needed, run(edited, target) - 0.6 * gap, move))
+        move = max(moves, key=lambda option: option[:3])[-1]
+        tried.add((yours, move))
+        view = yield move
+
+
+def naive_nibble_both_ends(opening):
+    """Fix the outermost mismatch at whichever end then looks better nearby. No global alignment."""
+    import re
+
+    def run(first, second):
+        return next(at for at, (one, other) in enumerate(zip(first + "$", second + "#", strict=False)) if one != other)
+
+    view, tried = opening, set()
+    while True:
+        yours, target = re.findall(r"(?:Yours|Target): ([abc]*)", view)
+        needed, moves = int(re.findall(r"needed: (\d+)", view)[0]), []
+        for way in (1, -1):
+            have, want = yours[::way], target[::way]
+            at = run(have, want)
+            for word, removed, added in (("replace", 1, 1), ("delete", 1, 0), ("insert", 0, 1)):
+                if at + removed <= len(have) and at + added <= len(want):
+                    position = at + 1 if way > 0 else len(have) - at + 1 - removed
+                    move = f"{word} {position} {want[at : at + added]}".strip()
+                    gap = abs(len(have) - removed + added - len(want))
+                    pairs = zip(have[at + removed :] + "$$", want[at + added :] + "$$", strict=False)
+                    likeness = sum(0.7**far for far, (one, other) in enumerate(pairs) if one == other)
+                    moves.append(((yours, move) not in tried, gap < needed, likeness - 0.3 * gap, move))
+        move = max(moves)[-1]
+        tried.add((yours, move))
+        view = yield move
