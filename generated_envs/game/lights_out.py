@@ -60,7 +60,7 @@ class LightsOut(Task):
         most_wires=(2, 3, 3, 4, 4, 5, 6, 7, 8, 9),
         core=(0, 0, 0, 4, 6, 8, 11, 13, 18, 22),
         turns=(9, 10, 11, 12, 14, 16, 18, 21, 24, 30),
-    )
+    ).up_to(20, switches=42, lamps=48, fewest_wires=10, most_wires=18, core=42, turns=54)
 
     def generate(self, rng: Random) -> None:
         number = self.level.switches
