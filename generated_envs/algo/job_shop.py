@@ -2,12 +2,16 @@
 
 The deadline is the length of the schedule that `plan` finds from the printed table alone, and the solver finds the
 same one. Each of its jobs starts at time 0 or when another finishes, so it can be played in at most two turns per job.
+
+An instance is kept only if many dispatchers that never plan all miss the deadline. Most try jobs and workers in a
+random order, which says nothing of names or places, so no fixed choice by place is favoured. Two go by duration, and at
+the higher levels some follow the longest chain and spare the busiest workers.
 """
 
 import re
-from collections.abc import Generator
+from collections import Counter
+from collections.abc import Generator, Iterator
 from graphlib import TopologicalSorter
-from itertools import count
 from random import Random
 from typing import NamedTuple
 
@@ -28,28 +32,37 @@ class JobShop(Task):
     finishes. You may leave workers idle. You lose if the clock passes the deadline.
     """
 
+    revision = 2
     levels = Levels(
-        jobs=(4, 5, 7, 9, 12, 15, 18, 22, 26, 30),
+        jobs=(6, 7, 8, 9, 12, 15, 18, 22, 26, 30),
         workers=(2, 2, 2, 3, 3, 3, 4, 4, 5, 5),
-        longest=(4, 9),
+        longest=(6, 9),
         layers=(2, 2, 3, 3, 4, 4, 4, 5, 5, 6),
         prerequisites=(1, 3),
         one_worker_percent=(25, 60),
-        draws=(1, 1, 1, 1, 3, 3, 3, 3, 3, 3),
-        turns=(12, 14, 19, 24, 30, 37, 44, 52, 61, 70),
-    )
+        blind_rivals=(10, 10, 22, 22, 22, 22, 24, 16, 12, 8),
+        greedy_rivals=(0, 0, 0, 0, 1, 1, 2, 3, 4, 6),
+        turns=(15, 18, 21, 24, 30, 37, 44, 52, 61, 70),
+    ).up_to(20, jobs=70, workers=8, longest=19, layers=8, greedy_rivals=16, turns=155)
 
     def generate(self, rng: Random) -> None:
         self.workers = sorted(name.lower() for name in first_names(rng, self.level.workers))
-        for draw in count(1):
+        while True:
             self.jobs = self.draw_jobs(rng)
             self.deadline, _ = plan(self.jobs)
-            longest_chain_first = by_urgency(self.jobs, last_first(self.jobs), rng, noise=0)
-            tricky = draw >= self.level.draws or eager_finish(self.jobs, longest_chain_first) > self.deadline
-            if tricky and eager_finish(self.jobs, list(self.jobs)) > self.deadline:
+            if not any(self.rival_results(rng)):
                 break
         self.clock = 0
         self.started: dict[str, tuple[str, int]] = {}  # Each job's worker and finishing time.
+
+    def rival_results(self, rng: Random) -> Iterator[bool]:
+        """Whether each of the dispatchers meets the deadline."""
+        jobs, backwards = self.jobs, last_first(self.jobs)
+        for rival in range(self.level.greedy_rivals):
+            yield dispatch(jobs, by_urgency(jobs, backwards, rng, noise=rival % 3), self.deadline, None)
+        for sign in (1, -1, *[0] * self.level.blind_rivals):
+            rank = {name: sign * job.duration + rng.random() for name, job in jobs.items()}
+            yield dispatch(jobs, sorted(jobs, key=rank.__getitem__), self.deadline, rng)
 
     def draw_jobs(self, rng: Random) -> dict[str, Job]:
         """Jobs lie in layers, and each comes after one of the layer before and perhaps other earlier ones."""
@@ -143,18 +156,34 @@ def by_urgency(jobs: dict[str, Job], backwards: list[str], rng: Random, noise: f
     return sorted(jobs, key=tail.__getitem__, reverse=True)
 
 
-def eager_finish(jobs: dict[str, Job], order: list[str]) -> int:
-    """When the work ends if jobs are tried in this order and no worker is ever left idle on purpose."""
+def dispatch(jobs: dict[str, Job], order: list[str], deadline: int, blind: Random | None) -> bool:
+    """Whether starting jobs as soon as possible, in this order, meets the deadline.
+
+    A blind dispatcher takes any free worker. Another takes the one with the least work that nobody else can do, and
+    never one who would then have no time for that work.
+    """
     clock = 0
     ends: dict[str, int] = {}
-    free_at: dict[str, int] = {}
+    free_at: Counter[str] = Counter()
+    own_work: Counter[str] = Counter()
+    for duration, able, _ in jobs.values():
+        own_work[able[0]] += duration * (len(able) == 1)
     while waiting := [name for name in order if name not in ends]:
         for name in waiting:
-            free = [worker for worker in jobs[name].workers if free_at.get(worker, 0) <= clock]
-            if free and all(other in ends and ends[other] <= clock for other in jobs[name].after):
-                ends[name] = free_at[free[0]] = clock + jobs[name].duration
-        clock = min(end for end in ends.values() if end > clock)
-    return max(ends.values())
+            duration, able, after = jobs[name]
+            if any(other not in ends or ends[other] > clock for other in after):
+                continue
+            free = [worker for worker in able if free_at[worker] <= clock]
+            if not blind and len(able) > 1:
+                free = [worker for worker in free if clock + duration + own_work[worker] <= deadline]
+            if free:
+                worker = blind.choice(free) if blind else min(free, key=own_work.__getitem__)
+                ends[name] = free_at[worker] = clock + duration
+                own_work[worker] -= duration * (len(able) == 1)
+        clock = min((end for end in ends.values() if end > clock), default=deadline + 1)
+        if clock > deadline:
+            return False
+    return max(ends.values()) <= deadline
 
 
 def plan(jobs: dict[str, Job]) -> tuple[int, list[tuple[int, str, str]]]:

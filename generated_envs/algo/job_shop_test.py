@@ -1,6 +1,6 @@
 from random import Random
 
-from .job_shop import Job, JobShop
+from .job_shop import Job, JobShop, dispatch
 
 
 def three_jobs():
@@ -61,3 +61,10 @@ def test_passing_the_deadline_loses():
     task.start("j3", "bob")
     assert task.wait().kind not in ("won", "lost", "refused")
     assert task.wait().kind == "lost"
+
+
+def test_a_careful_dispatcher_spares_a_worker_whom_a_blind_one_may_take():
+    jobs = three_jobs().jobs
+    assert dispatch(jobs, list(jobs), 4, None)
+    assert not dispatch(jobs, list(jobs), 3, None)
+    assert {dispatch(jobs, list(jobs), 4, Random(seed)) for seed in range(20)} == {True, False}
