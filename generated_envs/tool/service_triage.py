@@ -4,6 +4,9 @@ Every instance can be won. The graph has no cycles, and all ranges for a service
 versions. Each fault takes a caller down, and that outage spreads up to the entry service, so a trail of failures leads
 to every fault, and the lists of callers lead on to all that depends on it. The budget covers one log and one restart
 for each of those services, which is enough when dependencies are restarted first.
+
+Windows are drawn alike for sound and faulty services, and no running version is an end of its window, so only a
+comparison tells them apart. A service above a fault has sound dependencies too, so the fault cannot be guessed.
 """
 
 import re
@@ -18,7 +21,8 @@ Span = tuple[int, int]  # the lowest and the highest version accepted
 NAMES = (
     "audit auth badge billing cache cart catalog chat config coupon email export feed geo image index invoice ledger "
     "locale map media metrics notify order payment price profile queue rating report search session ship stock tax "
-    "upload video wallet"
+    "upload video wallet archive avatar backup banner basket booking comment courier device digest fraud gateway "
+    "inbox login mailer offer photo quota refund review router signup survey ticket token vault"
 ).split()
 
 
@@ -35,18 +39,21 @@ class ServiceTriage(Task):
     close while any is down. The budget covers one log and one restart per affected service.
     """
 
+    revision = 2
     levels = Levels(
-        services=(5, 36),
+        services=(6, 36),
         affected=(2, 3, 4, 6, 8, 10, 12, 14, 16, 18),
         faults=(1, 1, 1, 2, 2, 3, 3, 4, 4, 5),
         stacked=(0, 0, 0, 0, 1, 1, 1, 2, 2, 3),  # faults that lie above another fault
         narrowed=(0, 0, 1, 1, 1, 1, 1, 1, 1, 1),  # faults whose choice of version a healthy caller must narrow
         callers=(1, 2, 2, 2, 2, 3, 3, 3, 4, 4),
         dependencies=(2, 2, 3, 3, 3, 3, 4, 4, 4, 4),
-        versions=(9, 20),
-        spare=(2, 2, 2, 2, 1, 1, 1, 0, 0, 0),
+        choices=(5, 4, 3, 3, 3, 3, 3, 3, 3, 3),  # the fewest dependencies of a service above a fault
+        flat=(1, 1, 0, 0, 0, 0, 0, 0, 0, 0),  # whether only the services above a fault have dependencies
+        versions=(30,) * 10,
+        spare=(0, 0, 1, 1, 1, 1, 1, 0, 0, 0),
         turns=(10, 55),
-    )
+    ).up_to(20, services=64, affected=40, faults=13, stacked=10, narrowed=4, callers=6, dependencies=6, turns=115)
 
     def generate(self, rng: Random) -> None:
         level = self.level
@@ -73,7 +80,7 @@ class ServiceTriage(Task):
         level = self.level
         graph: dict[str, list[str]] = {name: [] for name in names}
         for index, name in enumerate(names[1:], 1):
-            above = upper[:index] if name in self.affected else names[:index]
+            above = upper[:index] if name in self.affected or level.flat else names[:index]
             roomy = [caller for caller in above if len(graph[caller]) < level.dependencies] or above
             wanted = level.callers if name in self.faulty else rng.randint(1, min(2, level.callers))
             for caller in rng.sample(roomy, min(wanted, len(roomy))):
@@ -81,6 +88,8 @@ class ServiceTriage(Task):
         for index, name in enumerate(upper):
             if not any(dependency in self.affected for dependency in graph[name]):
                 graph[name].append(rng.choice(self.affected[index + 1 :]))
+            sound = [other for other in names[level.affected :] if other not in graph[name]]
+            graph[name] += rng.sample(sound, max(0, level.choices - len(graph[name])))
         return graph
 
     def deploy(self, rng: Random, graph: dict[str, list[str]]) -> None:
@@ -89,16 +98,16 @@ class ServiceTriage(Task):
         self.needs: dict[str, dict[str, Span]] = {name: {} for name in self.services}
         self.versions: dict[str, int] = {}
         for name in self.services:
-            low = rng.randint(1, top - 1)
-            high = low + rng.randint(0, 1)
+            low = rng.randint(4, top - 6)
+            high = low + rng.randint(2, 3)
             callers = [caller for caller in graph if name in graph[caller]]
             rng.shuffle(callers)
             for caller in callers:
                 floor = low if caller == callers[0] else max(1, low - rng.randint(1, 4))
                 ceiling = high if caller == callers[-1] else min(top, high + rng.randint(1, 4))
                 self.needs[caller][name] = floor, ceiling
-            wrong = [near for near in range(max(1, low - 3), min(top, high + 3) + 1) if not low <= near <= high]
-            self.versions[name] = rng.choice(wrong) if name in self.faulty else rng.randint(low, high)
+            wrong = [*range(low - 3, low), *range(high + 1, high + 4)]
+            self.versions[name] = rng.choice(wrong) if name in self.faulty else rng.randint(low + 1, high - 1)
 
     def is_narrowed(self, fault: str) -> bool:
         """Whether a caller that is up rules out a version that would suit all the callers that are down."""
