@@ -1,11 +1,13 @@
 """Calendar: follow stand-ins, convert time zones, and find the gap that everyone shares.
 
-One meeting is planted, and other start times are blocked. The budget covers the calendars that matter: the
-invitees, their stand-ins and the rooms that are large enough.
+The attendees share a few gaps, and all other start times are blocked. One room is free in one of those gaps, so neither
+the people nor the rooms settle the time alone. The budget covers the calendars that matter: the invitees, their
+stand-ins and the rooms that are large enough.
 """
 
 import re
 from collections.abc import Generator
+from itertools import pairwise
 from random import Random
 
 from gymverse_envs import Levels, Outcome, Task, command
@@ -38,10 +40,13 @@ class Calendar(Task):
     book only once.
     """
 
+    revision = 2
     levels = Levels(
         invitees=(2, 8),
         absences=(0, 0, 1, 1, 2, 2, 3, 4, 5, 6),
         rooms=(2, 7),
+        gaps=(1, 1, 2, 2, 2, 3, 3, 3, 4, 4),  # start times that suit all the attendees
+        bookings=(1, 2, 2, 3, 3, 3, 3, 3, 3, 3),  # of each room
         zones=(2, 11),
         grid=(60, 60, 60, 30, 30, 30, 15, 15, 15, 15),
         turns=(7, 26),
@@ -74,19 +79,30 @@ class Calendar(Task):
     def fill_calendars(self, rng: Random, large: list[str]) -> None:
         grid = self.level.grid
         starts = range(DAY_START, DAY_END - self.length + 1, grid)
-        planted = rng.choice(starts)
+        gaps = self.draw_gaps(rng, starts)
         # All rooms are drawn alike, so that no room's calendar points to the planted time.
         for room in large:
-            while not self.busy[room] or clashes(self.busy[room], planted, self.length) == (room == large[0]):
-                edges = sorted(rng.sample(range(DAY_START, DAY_END + 1, grid), 6))
+            wanted = gaps[:1] if room == large[0] else []
+            while not self.busy[room] or [gap for gap in gaps if self.is_free([room], gap)] != wanted:
+                edges = sorted(rng.sample(range(DAY_START, DAY_END + 1, grid), 2 * self.level.bookings))
                 self.busy[room] = list(zip(edges[::2], edges[1::2], strict=True))
         for start in rng.sample(starts, len(starts)):
-            while start != planted and not any(clashes(self.busy[name], start, self.length) for name in self.attendees):
+            while start not in gaps and self.is_free(self.attendees, start):
                 begin = rng.randrange(start, start + self.length, grid)
-                span = begin, min(DAY_END, begin + grid * rng.randint(1, 2))
+                end = min(DAY_END, begin + grid * rng.randint(1, 2))
                 name = rng.choice(self.attendees)
-                if not clashes([span], planted, self.length) and not clashes(self.busy[name], begin, span[1] - begin):
-                    self.busy[name].append(span)
+                if not clashes(self.busy[name] + [(gap, gap + self.length) for gap in gaps], begin, end - begin):
+                    self.busy[name].append((begin, end))
+
+    def draw_gaps(self, rng: Random, starts: range) -> list[int]:
+        """In random order. They do not touch, so every other start can be blocked."""
+        while True:
+            gaps = rng.sample(starts, self.level.gaps)
+            if all(later - earlier > self.length for earlier, later in pairwise(sorted(gaps))):
+                return gaps
+
+    def is_free(self, names: list[str], start: int) -> bool:
+        return not any(clashes(self.busy[name], start, self.length) for name in names)
 
     def goal(self) -> str:
         rooms = ", ".join(f"{room} (seats {seats})" for room, seats in self.seats.items())

@@ -1,6 +1,6 @@
 from random import Random
 
-from generated_envs.tool.calendar import Calendar, clashes
+from generated_envs.tool.calendar import Calendar
 
 
 def office():
@@ -61,5 +61,15 @@ def test_the_rooms_alone_do_not_give_the_time_away():
         task = Calendar(6)
         task.generate(Random(seed))
         _, guess = max((span[0] - span[1], span[0]) for room in task.seats for span in task.busy[room])
-        hits += not any(clashes(task.busy[name], guess, task.length) for name in task.attendees)
+        hits += any(task.is_free([room, *task.attendees], guess) for room in task.seats if task.busy[room])
     assert hits < 20
+
+
+def test_only_one_of_the_shared_gaps_has_a_room():
+    for seed in range(10):
+        task = Calendar(10)
+        task.generate(Random(seed))
+        gaps = [start for start in range(480, 1021 - task.length, 15) if task.is_free(task.attendees, start)]
+        large = [room for room, seats in task.seats.items() if seats >= len(task.attendees)]
+        assert len(gaps) == 4
+        assert sum(task.is_free([room], gap) for room in large for gap in gaps) == 1
