@@ -3,9 +3,13 @@
 The directory starts sound: only unflagged users hold the forbidden permission. Leaks then give it to the flagged ones,
 and whatever else a leak would give anyone is also granted along a sound route. So deleting the leaks is always a valid
 repair. The budget is the size of a smallest repair, and the turns allow a look at every user and group.
+
+A directory is drawn again if too few cuts repair it or, at the higher levels, if cutting the busiest links with an eye
+on the forbidden permission alone does.
 """
 
 import re
+from collections import Counter
 from collections.abc import Generator
 from graphlib import TopologicalSorter
 from itertools import pairwise
@@ -89,6 +93,7 @@ class AccessAudit(Task):
     be undone. You can name only what you have seen.
     """
 
+    revision = 2
     levels = Levels(
         users=(2, 2, 3, 4, 4, 5, 6, 6, 7, 8),
         flagged=(1, 1, 1, 2, 2, 2, 2, 3, 3, 3),
@@ -96,11 +101,39 @@ class AccessAudit(Task):
         depth=(2, 2, 3, 3, 3, 4, 4, 4, 5, 5),
         permissions=(4, 5, 6, 7, 9, 10, 12, 14, 16, 18),
         shortcuts=(1, 2, 3, 4, 6, 8, 10, 12, 15, 18),
-        leaks=(1, 1, 2, 2, 3, 3, 4, 5, 5, 6),
+        leaks=(2, 2, 3, 3, 4, 4, 5, 6, 6, 7),
+        cuts=(2, 2, 3, 3, 3, 3, 4, 4, 4, 5),  # the fewest that a repair may need
+        side_effects=(0, 0, 0, 0, 0, 0, 1, 1, 1, 1),  # whether ignoring the ordinary permissions must lose
         turns=(12, 14, 18, 22, 27, 31, 36, 42, 48, 56),
     )
 
     def generate(self, rng: Random) -> None:
+        while True:
+            self.draw_directory(rng)
+            careless = self.careless_repair() if self.level.side_effects else None
+            if careless is None or harmed(careless, self.needs):
+                self.budget = len(smallest_repair(self.links, self.needs, self.flagged, self.forbidden))
+                if self.budget >= self.level.cuts:
+                    return
+
+    def careless_repair(self) -> Links:
+        """What is left after greedy cuts, busiest and highest first, that spare only the others' forbidden access."""
+        links, bit = self.links, BITS[self.forbidden]
+        needs = {user: mask & bit for user, mask in self.needs.items()}
+        while True:
+            above, below = Counter([self.forbidden]), Counter(self.flagged)  # routes that go on from and lead to a name
+            for name in links:
+                above[name] = sum(above[up] for up in links[name])
+            for name in reversed(links):
+                for up in links[name]:
+                    below[up] += below[name]
+            used = [(name, up) for name in links for up in links[name] if below[name] and above[up]]
+            used.sort(key=lambda link: (-below[link[0]] * above[link[1]], link[1] != self.forbidden))
+            if not (cut := next((link for link in used if not harmed(without(links, link), needs)), None)):
+                return links
+            links = without(links, cut)
+
+    def draw_directory(self, rng: Random) -> None:
         level = self.level
         users, groups = first_names(rng, level.users), rng.sample(GROUPS, level.groups)
         forbidden, *ordinary = rng.sample(PERMISSIONS, level.permissions)
@@ -126,7 +159,6 @@ class AccessAudit(Task):
             user, gain = rng.choice(gains)
             sound[rng.choice(groups_above(sound, user))].append(gain)
         self.begin_audit(links, sorted(users), sorted(flagged), forbidden)
-        self.budget = len(smallest_repair(links, self.needs, self.flagged, forbidden))
 
     def sound_directory(self, rng: Random, layers: list[list[str]], trusted: list[str], forbidden: str) -> Links:
         """Links under which exactly the trusted names hold the forbidden permission, and every group has a member."""

@@ -1,6 +1,6 @@
 from random import Random
 
-from .access_audit import AccessAudit, smallest_repair
+from .access_audit import AccessAudit, harmed, smallest_repair
 
 
 def directory():
@@ -71,4 +71,10 @@ def test_every_flagged_user_starts_with_the_forbidden_permission():
             task = AccessAudit(level)
             task.generate(Random(seed))
             assert task.exposed() == task.flagged
-            assert 1 <= task.budget <= task.level.leaks
+            assert task.level.cuts <= task.budget <= task.level.leaks
+
+
+def test_minding_only_the_forbidden_permission_does_harm_at_level_ten():
+    task = AccessAudit(10)
+    task.generate(Random(0))
+    assert harmed(task.careless_repair(), task.needs)
