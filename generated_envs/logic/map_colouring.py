@@ -3,13 +3,16 @@
 The map is built in groups. Once the earlier groups are painted, the next is wholly in view, each of its regions has
 at most two colours left, and only one choice of them fits. In such a two-choice problem, supposing a wrong colour
 and following its consequences always leads to a clash, so every instance can be won without a guess.
+
+A group is one region or a knot. A knot is a ring in which each region's colour forces the next, so that it has two
+colourings, which mirror each other. One border across the ring, which lies in no triangle, rules out the wrong one.
+Others rule out neither. A coin decides whether the colour that neighbours contest least, at the most lopsided region,
+is the right one.
 """
 
 import re
 from collections.abc import Generator
-from functools import reduce
-from itertools import combinations, product
-from operator import or_
+from itertools import combinations
 from random import Random
 from typing import Literal
 
@@ -36,11 +39,12 @@ class MapColouring(Task):
     least one more region. A wrong colour may not clash until later.
     """
 
+    revision = 2
     levels = Levels(
-        blanks=(4, 6, 8, 11, 15, 19, 24, 29, 34, 40),
-        knot=(1, 1, 4, 4, 5, 5, 6, 7, 8, 8),
-        turns=(10, 60),
-    )
+        blanks=(4, 6, 14, 16, 21, 25, 35, 40, 42, 49),
+        knot=(1, 1, 7, 8, 7, 8, 7, 8, 7, 7),
+        turns=(10, 14, 23, 27, 33, 39, 50, 56, 60, 69),
+    ).up_to(20, blanks=144, knot=16, turns=175)
 
     def generate(self, rng: Random) -> None:
         level = self.level
@@ -56,17 +60,14 @@ class MapColouring(Task):
             planted |= self.add_group(rng, [names.pop() for _ in range(size)], planted)
 
     def add_group(self, rng: Random, group: list[str], earlier: dict[str, str]) -> dict[str, str]:
-        """Attach a single region, or a knot of four or more, to earlier regions. Return its true colours."""
-        a, b, c = rng.sample(COLOURS, 3)
-        # The colours that the earlier regions leave open to each new one, with the true colour first.
-        choices = [[a]] if len(group) == 1 else [[a, c], [b, c], [c, a], [c, b]]
-        choices += [rng.sample(COLOURS, 2) for _ in range(len(group) - len(choices))]
+        """Attach a single region, or a knot of seven or more, to earlier regions. Return its true colours."""
+        choices, inner = draw_knot(rng, len(group)) if len(group) > 1 else ([[rng.choice(COLOURS)]], [])
         for region, left in zip(group, choices, strict=True):
             for colour in COLOURS:
                 if colour not in left:
                     recent = [other for other in earlier if earlier[other] == colour][-2:]
                     join(self.borders, region, rng.choice(recent))
-        for first, second in inner_borders(rng, choices):
+        for first, second in inner:
             join(self.borders, group[first], group[second])
         return {region: left[0] for region, left in zip(group, choices, strict=True)}
 
@@ -117,20 +118,32 @@ class MapColouring(Task):
         return Outcome(f"{region} ({self.painted.get(region, 'blank')}) borders {neighbours}.", self.painted_share())
 
 
-def inner_borders(rng: Random, choices: list[list[str]]) -> list[tuple[int, int]]:
-    """Pairs of a group's regions whose borders rule out every colouring but the true one, with none to spare."""
-    colourings = list(product(*choices))
-    ruled_out = {
-        (first, second): sum(1 << bit for bit, colours in enumerate(colourings) if colours[first] == colours[second])
-        for first, second in combinations(range(len(choices)), 2)
-        if choices[first][0] != choices[second][0]
-    }
-    kept = list(ruled_out)
-    for pair in rng.sample(kept, len(kept)):
-        others = [ruled_out[other] for other in kept if other != pair]
-        if reduce(or_, others, 0).bit_count() == len(colourings) - 1:
-            kept.remove(pair)
-    return kept
+def draw_knot(rng: Random, size: int) -> tuple[list[list[str]], list[tuple[int, int]]]:
+    """The two colours left open to each region, with the true one first, and the pairs of regions that border."""
+    ring = [(index, (index + 1) % size) for index in range(size)]
+    across = [(first, second) for first, second in combinations(range(size), 2) if 1 < second - first < size - 1]
+    sign = rng.choice((-1, 1))
+    while True:
+        true = [rng.choice(COLOURS)]
+        while len(true) < size:
+            true.append(rng.choice([colour for colour in COLOURS if colour != true[-1]]))
+        choices = [[true[index], true[index - 1]] for index in range(size)]
+        allowed = [(first, second) for first, second in across if true[first] != true[second]]
+        sharing = [(first, second) for first, second in allowed if true[first - 1] == true[second - 1]]
+        deciding = [(first, second) for first, second in sharing if 2 < second - first < size - 2]
+        decoys = [pair for pair in allowed if pair not in sharing]
+        if true[0] == true[-1] or not deciding or len(decoys) < size // 2:
+            continue
+        pairs = [rng.choice(deciding), *ring, *rng.sample(decoys, rng.randint(size // 2 - 1, size // 2))]
+        ends = [{region for pair in pairs[1:] if end in pair for region in pair} for end in pairs[0]]
+        if ends[0] & ends[1]:
+            continue
+        lean = [0] * size  # how many more neighbours contest a region's wrong colour than its true one
+        for pair in pairs:
+            for region, other in (pair, pair[::-1]):
+                lean[region] += (choices[region][1] in choices[other]) - (choices[region][0] in choices[other])
+        if sign * (max(lean) + min(lean)) > 0:
+            return choices, pairs
 
 
 def propagate(options: Options, borders: Borders, settled: list[str]) -> bool:

@@ -1,6 +1,7 @@
+from itertools import product
 from random import Random
 
-from .map_colouring import MapColouring, inner_borders
+from .map_colouring import MapColouring, draw_knot
 
 
 def strip():
@@ -41,6 +42,9 @@ def test_painting_the_last_region_wins_and_looking_earns_nothing():
     assert task.paint("f", "blue").kind == "won"
 
 
-def test_a_knot_of_four_needs_all_five_of_its_borders():
-    choices = [["red", "blue"], ["green", "blue"], ["blue", "red"], ["blue", "green"]]
-    assert inner_borders(Random(0), choices) == [(0, 1), (0, 2), (0, 3), (1, 2), (1, 3)]
+def test_a_knot_leaves_two_colours_to_each_region_and_has_one_colouring():
+    for size, seed in product((7, 8, 9), range(10)):
+        choices, pairs = draw_knot(Random(seed), size)
+        assert all(len(set(left)) == 2 for left in choices)
+        fitting = [colours for colours in product(*choices) if all(colours[a] != colours[b] for a, b in pairs)]
+        assert fitting == [tuple(left[0] for left in choices)]
