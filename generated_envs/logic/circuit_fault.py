@@ -2,6 +2,10 @@
 
 No healthy gate is constant, so any two faults differ when the earlier of their gates is probed under suitable inputs.
 The budget covers the deepest branch of the solver's decision tree, and the fault is drawn only after it is fixed.
+
+A fault that stays put shows under half of all inputs, so a player who never changes them finds it half the time. From
+level 8 the fault is elusive: a probe that splits the suspects unevenly nearly always leaves the larger part,
+and a guess among several suspects loses.
 """
 
 import re
@@ -22,6 +26,10 @@ KINDS: dict[str, tuple[str, Callable[[int, int], int]]] = {
     "NOR": ("both are 0", lambda a, b: ~(a | b)),
     "XOR": ("they differ", lambda a, b: a ^ b),
 }
+ELUSIVE = (
+    "This fault is elusive. At each probe it may move to any gate and value that fit all readings so far, and it "
+    "favours the reading that leaves more faults possible. A blame wins only if no other fault fits the readings."
+)
 
 
 class CircuitFault(Task):
@@ -31,17 +39,19 @@ class CircuitFault(Task):
     once.
     """
 
+    revision = 2
     levels = Levels(
         gates=(4, 6, 10, 14, 20, 28, 40, 44, 48, 52),
         inputs=(3, 3, 4, 4, 5, 5, 6, 6, 6, 6),
         kinds=(2, 3, 4, 4, 5, 5, 5, 5, 5, 5),
         width=(2, 2, 3, 3, 4, 4, 5, 5, 6, 6),
         spare=(1, 1, 1, 1, 1, 1, 1, 0, 0, 0),
+        elusive=(0, 0, 0, 0, 0, 0, 0, 1, 1, 1),
         turns=(14, 18, 22, 26, 30, 36, 44, 46, 48, 50),
-    )
+    ).up_to(20, gates=100, inputs=7, width=8, turns=90)
 
     def generate(self, rng: Random) -> None:
-        self.inputs = "abcdef"[: self.level.inputs]
+        self.inputs = "abcdefh"[: self.level.inputs]
         self.suspects = (1 << 2 * self.level.gates) - 1
         while True:
             self.circuit = self.draw_circuit(rng)
@@ -52,6 +62,7 @@ class CircuitFault(Task):
         self.bits = "0" * len(self.inputs)
         self.values = range(2)
         self.stuck = rng.choice(self.gates), rng.choice(self.values)
+        self.reading_seed = rng.getrandbits(32)
 
     def draw_circuit(self, rng: Random) -> Circuit:
         """Interwoven chains of gates that merge at the end. No gate is nearly constant, or mirrors another wire."""
@@ -84,7 +95,8 @@ class CircuitFault(Task):
         used = [kind for kind, _, _ in self.circuit.values()]
         meanings = ", ".join(f"{kind} if {meaning}" for kind, (meaning, _) in KINDS.items() if kind in used)
         wiring = "\n".join(f"{gate} = {kind}({one}, {other})" for gate, (kind, one, other) in self.circuit.items())
-        return f"A working gate gives 0 or 1 from the two values it receives. It gives 1 only so: {meanings}.\n{wiring}"
+        rules = f"A working gate gives 0 or 1 from the two values it receives. It gives 1 only so: {meanings}."
+        return "\n".join([rules, *[ELUSIVE] * self.level.elusive, wiring])
 
     def opening(self) -> str:
         return f"Inputs: {' '.join(f'{name}={bit}' for name, bit in zip(self.inputs, self.bits, strict=True))}."
@@ -95,6 +107,15 @@ class CircuitFault(Task):
 
     def random_bits(self, rng: Random) -> str:
         return "".join(rng.choices("01", k=len(self.inputs)))
+
+    def elude(self, ones: int) -> None:
+        """Move the fault into one of the two parts that a probe makes of the suspects, most likely the larger."""
+        parts = [self.suspects & ones, self.suspects & ~ones]
+        if all(parts):
+            rng = Random(f"{self.reading_seed} {parts}")
+            (part,) = rng.choices(parts, [part.bit_count() ** 4 for part in parts])
+            index, value = divmod(rng.choice([bit for bit in range(part.bit_length()) if part >> bit & 1]), 2)
+            self.stuck = self.gates[index], value
 
     @command("set {bits}", bits=random_bits)
     def set(self, bits: str) -> Outcome:
@@ -108,6 +129,8 @@ class CircuitFault(Task):
     def probe(self, gate: str) -> Outcome:
         """Read a gate's output under the current inputs."""
         ones = simulate(self.circuit, self.inputs, self.bits)[gate]
+        if self.level.elusive:
+            self.elude(ones)
         reading = ones >> (2 * self.gates.index(self.stuck[0]) + self.stuck[1]) & 1
         self.suspects &= ones if reading else ~ones
         return Outcome(f"{gate} reads {reading}.", self.ruled_out())
@@ -115,6 +138,8 @@ class CircuitFault(Task):
     @command("blame {gate} {value}", gate="gates", value="values")
     def blame(self, gate: str, value: int) -> Outcome:
         """Name the stuck gate and the value, 0 or 1, that it always gives. This is final."""
+        if self.level.elusive and self.suspects.bit_count() > 1:
+            return Outcome.lost("More than one fault still fits the readings. You lose.")
         if (gate, value) == self.stuck:
             return Outcome.won(f"{gate} is stuck at {value}. You win.")
         return Outcome.lost(f"{gate} is not stuck at {value}. You lose.")

@@ -1,6 +1,6 @@
 from random import Random
 
-from .circuit_fault import CircuitFault
+from .circuit_fault import CircuitFault, simulate
 
 
 def two_gates(gate, value, kind="AND"):
@@ -50,3 +50,20 @@ def test_progress_counts_the_faults_ruled_out():
 def test_a_blame_needs_the_gate_and_the_value():
     kinds = [two_gates("g1", 1).blame(*blamed).kind for blamed in (("g1", 1), ("g1", 0), ("g2", 1))]
     assert kinds == ["won", "lost", "lost"]
+
+
+def test_an_elusive_fault_is_announced_and_fits_every_reading():
+    task, rng = CircuitFault(8), Random(0)
+    task.generate(rng)
+    assert "elusive" in task.goal()
+    assert "elusive" not in two_gates("g1", 0).goal()
+    tests = [(task.random_bits(rng), rng.choice(task.gates)) for _ in range(30)]
+    readings = [read(task, *test) for test in tests]
+    fault = 2 * task.gates.index(task.stuck[0]) + task.stuck[1]
+    assert readings == [simulate(task.circuit, task.inputs, bits)[gate] >> fault & 1 for bits, gate in tests]
+
+
+def test_an_elusive_fault_cannot_be_guessed():
+    task = CircuitFault(8)
+    task.generate(Random(0))
+    assert task.blame(*task.stuck).kind == "lost"
