@@ -19,7 +19,7 @@ Sizes = dict[str, int]  # the stones in each heap
 Takes = dict[str, tuple[int, ...]]  # the amounts that each heap allows
 Move = tuple[str, int]  # a heap and an amount
 Strategy = Callable[[Sizes, Takes], Move]
-HEAPS = "abcde"
+HEAPS = "abcdefgh"
 
 
 @cache
@@ -80,18 +80,29 @@ class Nim(Task):
     opponent never makes a mistake.
     """
 
+    revision = 2
     levels = Levels(
         heaps=(2, 2, 3, 3, 3, 4, 4, 4, 5, 5),
         fewest_stones=(2, 4, 4, 6, 8, 9, 12, 15, 17, 20),
-        most_stones=(6, 9, 9, 12, 16, 18, 22, 27, 30, 36),
-        take_lists=(1, 1, 2, 2, 3, 4, 4, 4, 5, 5),
+        most_stones=(7, 9, 9, 12, 16, 18, 22, 27, 30, 36),
+        take_lists=(2, 2, 2, 2, 3, 4, 4, 4, 5, 5),
         longest_list=(3, 3, 3, 3, 3, 4, 4, 4, 4, 4),
         largest_amount=(4, 4, 5, 5, 6, 6, 7, 8, 9, 9),
         always_one=(1, 1, 1, 1, 0, 0, 0, 0, 0, 0),
         habits_fail=(0, 0, 0, 1, 1, 1, 1, 1, 1, 1),
         least_moves=(2, 2, 3, 3, 4, 5, 6, 7, 9, 11),
-        odds_against_luck=(6, 8, 40, 50, 100, 200, 1000, 1000, 1000, 1000),
+        odds_against_luck=(12, 16, 40, 50, 100, 200, 1000, 1000, 1000, 1000),
         turns=(10, 13, 18, 22, 28, 40, 48, 58, 80, 96),
+    ).up_to(
+        20,
+        heaps=8,
+        fewest_stones=36,
+        most_stones=64,
+        take_lists=8,
+        longest_list=5,
+        largest_amount=13,
+        least_moves=20,
+        turns=(104, 130, 136, 144, 180, 192, 200, 208, 250, 260),
     )
 
     def generate(self, rng: Random) -> None:

@@ -54,8 +54,8 @@ def test_grundy_values_follow_the_take_list():
 
 
 def test_the_first_player_can_always_force_a_win():
-    for level in range(1, 11):
+    for level in range(1, Nim.levels.top + 1):
         task = Nim(level)
         task.generate(Random(level))
         assert winning_moves(task.sizes, task.takes)
-        assert sum(task.sizes.values()) < 2 * task.level.turns
+        assert task.level.heaps * task.level.most_stones < 2 * task.level.turns
