@@ -1,7 +1,9 @@
 """Inbox: track what several people believe when each has seen only part of a thread.
 
-A thread starts with a plain price that everyone sees and nobody cancels, so every walk back through it ends. The
-budget covers every mail that those walks reach, which is the same in whatever order the people are taken.
+A thread starts with a plain price that everyone sees and nobody cancels, so every walk back through it ends. The walks
+end at several different mails, and most mails come to one of two prices, so someone who missed the deciding mail is
+about as likely to be right as wrong. The budget covers every mail that the walks reach, which is the same in whatever
+order the people are taken.
 """
 
 import re
@@ -24,19 +26,24 @@ def price_in(number: int, body_of: Callable[[int], str]) -> int:
     return numbers_in(body)[0]
 
 
-def belief(numbers: Iterable[int], body_of: Callable[[int], str]) -> int:
+def believed_mail(numbers: Iterable[int], body_of: Callable[[int], str]) -> int:
     left = sorted(numbers)
     while not (body := body_of(left[-1])).startswith(("The price", "Correction")):
         cancelled = [int(number) for number in re.findall(r"Cancel mail (\d+)", body)]
         left = [number for number in left[:-1] if number not in cancelled]
-    return price_in(left[-1], body_of)
+    return left[-1]
+
+
+def believed_mails(thread: Thread, body_of: Callable[[int], str]) -> dict[str, int]:
+    """Where each person's walk ends."""
+    views = {name: [number for number in thread if name in thread[number]] for name in sorted(thread[min(thread)])}
+    return {name: believed_mail(view, body_of) for name, view in views.items()}
 
 
 def verdict(thread: Thread, body_of: Callable[[int], str]) -> Reply:
     """The true price, and the people who believe another."""
-    truth = belief(thread, body_of)
-    views = {name: [number for number in thread if name in thread[number]] for name in sorted(thread[min(thread)])}
-    return truth, [name for name, view in views.items() if belief(view, body_of) != truth]
+    truth = price_in(believed_mail(thread, body_of), body_of)
+    return truth, [name for name, mail in believed_mails(thread, body_of).items() if price_in(mail, body_of) != truth]
 
 
 class Inbox(Task):
@@ -48,17 +55,20 @@ class Inbox(Task):
     In each thread, send the true price to exactly those who believe another, or nothing if nobody does. Then finish.
     """
 
+    revision = 2
     levels = Levels(
         threads=(1, 1, 1, 2, 2, 2, 3, 3, 3, 3),
-        mails=(3, 5, 8, 9, 11, 13, 14, 17, 20, 22),
-        people=(3, 3, 4, 4, 5, 5, 6, 7, 8, 8),
+        mails=(4, 5, 8, 9, 11, 13, 14, 17, 20, 22),
+        people=(5, 5, 6, 6, 6, 6, 7, 7, 8, 8),
+        audience=(1, 2, 2, 2, 2, 3, 3, 3, 4, 4),  # the most recipients of a mail
+        endings=(4, 4, 5, 4, 4, 4, 4, 4, 4, 4),  # the fewest different mails at which the walks end
+        talk=(0, 1, 1, 1, 1, 1, 1, 1, 1, 1),  # whether some mails are small talk
         cancels=(0, 0, 1, 1, 1, 2, 2, 2, 2, 2),  # with 2, a cancellation can be cancelled
         links=(0, 0, 0, 1, 1, 2, 2, 3, 3, 4),
-        repeats=(0, 0, 0, 0, 1, 1, 1, 1, 1, 1),  # whether a price may be stated again
-        most_reads=(3, 4, 5, 6, 7, 9, 10, 12, 15, 16),
+        most_reads=(4, 5, 7, 8, 9, 10, 11, 13, 15, 16),
         spare=(2, 1, 1, 1, 1, 1, 1, 0, 0, 0),
-        turns=(8, 11, 13, 22, 25, 29, 44, 50, 60, 65),
-    )
+        turns=(10, 11, 14, 26, 29, 31, 47, 53, 60, 65),
+    ).up_to(20, threads=4, mails=60, people=16, audience=8, endings=8, links=8, most_reads=46, turns=210)
 
     def generate(self, rng: Random) -> None:
         level = self.level
@@ -71,38 +81,36 @@ class Inbox(Task):
         self.has_been_read: dict[int, bool] = {}  # of the mails that matter
         numbers = rng.sample(range(1, level.threads * level.mails + 1), level.threads * level.mails)
         for index, topic in enumerate(rng.sample(TOPICS, level.threads)):
-            cleared_up = bool(index and level.repeats) and rng.random() < 0.3
             while topic not in self.threads:
-                thread = self.draw_thread(rng, sorted(numbers[index :: level.threads]), cleared_up)
-                self.keep_if_fit(topic, thread, cleared_up)
+                thread = self.draw_thread(rng, sorted(numbers[index :: level.threads]))
+                self.keep_if_fit(topic, thread, may_be_quiet=index > 0)
         self.threads = dict(sorted(self.threads.items()))
         self.budget = len(self.has_been_read) + level.spare
 
-    def draw_thread(self, rng: Random, numbers: list[int], cleared_up: bool) -> Thread:
-        """Write the bodies and return the readers. If cleared up, the last mails put the misinformed right."""
+    def draw_thread(self, rng: Random, numbers: list[int]) -> Thread:
+        """Write the bodies and return the readers."""
         level, bodies = self.level, self.bodies
         thread = {numbers[0]: rng.sample(self.people, len(self.people))}
-        bodies[numbers[0]] = f"The price is {rng.randint(200, 800)}."
+        lowest = rng.randint(200, 700)
+        prices = range(lowest, lowest + 90)
+        rivals = rng.sample(prices, 2)
+        bodies[numbers[0]] = f"The price is {rivals[0]}."
         links = {numbers[0]: 0}  # for each priced mail, how far it is from a plain price
         cancellable: list[int] = []
         for number in numbers[1:]:
-            if cleared_up and number in numbers[-2:] and (reply := verdict(thread, bodies.__getitem__))[1]:
-                sender = rng.choice([name for name in self.people if name not in reply[1][:4]])
-                thread[number], bodies[number] = [sender, *reply[1][:4]], f"The price is {reply[0]}."
-                continue
-            weights = (2, 2, 3 if level.links else 0, 3 if level.cancels and cancellable else 0)
+            weights = (level.talk, 3, 3 if level.links else 0, 3 if level.cancels and cancellable else 0)
             kind = rng.choices(("talk", "price", "link", "cancel"), weights)[0]
             senders = audience = self.people
             if kind == "talk":
                 bodies[number] = rng.choice(SMALL_TALK)
             elif kind == "price":
-                older = bodies[rng.choice([mail for mail in links if not links[mail]])]
-                repeats = level.repeats and rng.random() < 0.25
-                bodies[number], links[number] = older if repeats else f"The price is {rng.randint(200, 800)}.", 0
+                bodies[number], links[number] = f"The price is {rng.choice(rivals)}.", 0
             elif kind == "link":
                 base = rng.choice([mail for mail in links if links[mail] < level.links][-2:])
                 senders = audience = thread[base]
-                bodies[number] = f"Correction: {rng.randint(2, 45)} {rng.choice(('more', 'less'))} than in mail {base}."
+                old = price_in(base, bodies.__getitem__)
+                change = rng.choice(rivals) - old or rng.choice([price for price in prices if price != old]) - old
+                bodies[number] = f"Correction: {abs(change)} {'more' if change > 0 else 'less'} than in mail {base}."
                 links[number] = links[base] + 1
             else:
                 target = rng.choice(cancellable[-3:])
@@ -112,19 +120,21 @@ class Inbox(Task):
                 cancellable.append(number)
             sender = rng.choice(senders)
             others = [name for name in audience if name != sender]
-            size = min(len(others), level.people - 2, rng.randint(2 if kind == "link" else 1, 4))
+            size = min(len(others), rng.randint(2 if kind == "link" else 1, level.audience))
             thread[number] = [sender, *rng.sample(others, size)]
         return thread
 
-    def keep_if_fit(self, topic: str, thread: Thread, cleared_up: bool) -> None:
+    def keep_if_fit(self, topic: str, thread: Thread, may_be_quiet: bool) -> None:
         level = self.level
+        if len(set(believed_mails(thread, self.bodies.__getitem__).values())) < level.endings:
+            return
         needed: dict[int, str] = {}
         truth, misinformed = verdict(thread, lambda number: needed.setdefault(number, self.bodies[number]))
         text = " ".join(needed.values())
         too_plain = (level.cancels and "Cancel" not in text) or (level.links and "Correction" not in text)
         if too_plain or not level.most_reads // 2 < len(needed) <= level.most_reads:
             return
-        if (misinformed or cleared_up) and misinformed != self.people:
+        if (misinformed or may_be_quiet) and misinformed != self.people:
             self.threads[topic] = thread
             self.has_been_read |= dict.fromkeys(needed, False)
             if misinformed:

@@ -1,6 +1,6 @@
 from random import Random
 
-from .inbox import Inbox, verdict
+from .inbox import Inbox, believed_mails, verdict
 
 # Eve missed the cancellation. Gus missed both the mistake and its cancellation.
 RENT = {1: ["Ann", "Bob", "Eve", "Gus"], 2: ["Ann", "Bob", "Eve"], 3: ["Ann", "Bob"]}
@@ -60,3 +60,9 @@ def test_a_repeated_name_or_a_second_reply_is_refused():
     assert task.send("rent", 100, ["Eve"]).text == "Sent."
     assert task.send("rent", 100, ["Gus"]).kind == "refused"
     assert task.finish().kind == "won"
+
+
+def test_someone_who_missed_the_deciding_mail_may_still_be_right():
+    bodies = BODIES | {3: "The price is 100."}
+    assert believed_mails(RENT, bodies.get) == {"Ann": 3, "Bob": 3, "Eve": 2, "Gus": 1}
+    assert verdict(RENT, bodies.get) == (100, ["Eve"])
