@@ -1,7 +1,8 @@
 """ToolChain: build a program from converters that do not commute, by following the letters through them.
 
 The target is the result of a chain that overwrites no starting file. The budget covers running that chain, and
-inspecting every converter that writes no starting file and can be given a row with all the needed letters.
+inspecting every converter that writes no starting file and can be given a row with all the needed letters. Only one
+run more than the chain takes is allowed, so the chain must be worked out, and cannot be found by trial.
 """
 
 import re
@@ -16,7 +17,10 @@ from gymverse_envs import Levels, Outcome, Task, command
 from gymverse_envs.toolkit import listed, numbers_in
 
 File = tuple[str, str]  # a type and a row of letters
-TYPES = "bmp csv doc gif html ini json log odt pdf png rtf sql svg tar tex toml txt wav xml yaml zip".split()
+TYPES = (
+    "avi bmp css csv doc eps flac gif html ico ini jar json log midi mov odt ogg pdf "
+    "png ppt psd rar rtf sql svg tar tex tiff toml tsv txt wav webp xls xml yaml zip"
+).split()
 NAMES = ["".join(letters) for letters in product("bfhjkmnpsv", "aeiou", "dlmn")]
 CONVERTERS_PER_TYPE = 3
 
@@ -39,6 +43,7 @@ class ToolChain(Task):
     once.
     """
 
+    revision = 2
     levels = Levels(
         steps=(2, 2, 3, 3, 4, 4, 5, 6, 6, 7),
         width=(1, 2, 2, 2, 2, 3, 3, 3, 3, 3),
@@ -48,6 +53,14 @@ class ToolChain(Task):
         live_chains=(2, 2, 3, 3, 4, 5, 6, 8, 10, 12),
         spare=(3, 3, 3, 2, 2, 2, 2, 1, 1, 1),
         turns=(14, 17, 23, 23, 29, 38, 46, 54, 56, 64),
+    ).up_to(
+        20,
+        steps=(8, 8, 9, 9, 10, 10, 11, 11, 12, 12),
+        occupied=4,
+        source_letters=13,
+        target_letters=7,
+        live_chains=(14, 16, 20, 24, 30, 36, 45, 55, 70, 100),
+        turns=tuple(range(85, 135, 5)),
     )
 
     def generate(self, rng: Random) -> None:
@@ -60,6 +73,7 @@ class ToolChain(Task):
         self.milestones = rng.choice(winners)[1:]
         self.target = self.milestones[-1]
         self.files = dict(self.originals)
+        self.runs_left = self.level.steps + 1
 
     def draw_workspace(self, rng: Random) -> list[list[File]]:
         """Set the files, converters and budget. Return the files along each chain that keeps every needed letter."""
@@ -109,7 +123,8 @@ class ToolChain(Task):
         files = ", ".join(f"{kind} ({' '.join(row)})" for kind, row in self.originals.items())
         target = f"{self.target[0]} ({' '.join(self.target[1])})"
         signatures = "\n".join(map(self.signature_of, self.converters))
-        return f"Starting files: {files}.\nTarget file: {target}.\nConverters:\n{signatures}"
+        limit = f"Runs allowed: {self.level.steps + 1}. One more loses."
+        return f"{limit}\nStarting files: {files}.\nTarget file: {target}.\nConverters:\n{signatures}"
 
     def signature_of(self, name: str) -> str:
         return f"{name}: {self.converters[name].reads} -> {self.converters[name].writes}"
@@ -133,9 +148,13 @@ class ToolChain(Task):
         reads, writes, picks = self.converters[converter]
         if reads not in self.files:
             return Outcome.refused(f"There is no {reads} file. Run a converter that reads {' or '.join(self.files)}.")
+        if not self.runs_left:
+            return Outcome.lost("You had no runs left. You lose.")
+        self.runs_left -= 1
         note = f" It replaced the earlier {writes} file." if writes in self.files else ""
         self.files[writes] = convert(self.files[reads], picks)
-        return Outcome(f"Wrote {writes}: {' '.join(self.files[writes])}.{note}", self.share_done())
+        text = f"Wrote {writes}: {' '.join(self.files[writes])}.{note} Runs left: {self.runs_left}."
+        return Outcome(text, self.share_done())
 
     @command("deliver")
     def deliver(self) -> Outcome:

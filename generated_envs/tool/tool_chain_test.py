@@ -17,6 +17,7 @@ def workspace():
         "jun": Converter("png", "pdf", (1, 2)),
     }
     task.milestones, task.target = [("xml", "cad"), ("pdf", "dc")], ("pdf", "dc")
+    task.runs_left = 5
     return task
 
 
@@ -35,8 +36,8 @@ def test_inspecting_shows_the_picks_and_writes_nothing():
 
 def test_a_run_keeps_its_input_and_replaces_its_output():
     task = workspace()
-    assert task.run("fen").text == "Wrote xml: c a d."
-    assert task.run("kim").text == "Wrote xml: a b c. It replaced the earlier xml file."
+    assert task.run("fen").text == "Wrote xml: c a d. Runs left: 4."
+    assert task.run("kim").text == "Wrote xml: a b c. It replaced the earlier xml file. Runs left: 3."
     assert task.files == {"csv": "abcd", "png": "xyz", "xml": "abc"}
 
 
@@ -59,3 +60,11 @@ def test_a_changed_starting_file_loses():
 def test_progress_measures_the_workspace():
     task = workspace()
     assert [task.run(name).progress for name in ("kim", "fen", "fen", "bod", "hal")] == [0, 0.5, 0.5, 1, 0]
+
+
+def test_a_run_beyond_the_allowance_loses_and_a_refused_one_is_not_counted():
+    task = workspace()
+    task.runs_left = 1
+    assert task.run("bod").kind == "refused"
+    assert task.run("fen").text.endswith("Runs left: 0.")
+    assert task.run("bod").kind == "lost"
