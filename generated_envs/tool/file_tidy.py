@@ -1,5 +1,9 @@
 """FileTidy: order deletes and moves when space is scarce.
 
+Misplaced files form a trail of full folders, with rings hung on it. One free slot must serve them all, so wherever a
+ring joins, only one of the files that fit can go first. Loose rings need a parking move, unless a well chosen copy is
+deleted. Some copies lie among other files of their type, where only checksums tell them apart.
+
 Every instance can be won: each folder can hold its final load, deleting a duplicate leaves a slot to park in, and the
 budget covers the fewest moves under the best choice of surviving copies.
 """
@@ -7,16 +11,22 @@ budget covers the fewest moves under the best choice of surviving copies.
 import re
 from collections import Counter
 from collections.abc import Generator
-from itertools import product
+from itertools import pairwise, product
 from random import Random
 
 from gymverse_envs import Levels, Outcome, Task, command
 
 Places = dict[str, str]  # the folder of each file
 ROOT = "/disk"
-FOLDERS = ("media", "docs", "work", "misc", "inbox", "share", "temp", "stash", "desk", "vault", "lab", "attic", "pics")
-TYPES = ("jpg", "txt", "pdf", "csv", "wav", "zip", "png", "log", "doc", "xml", "gif", "mov", "ini")  # all 3 letters
-STEMS = ("plan", "trip", "memo", "scan", "draft", "bill", "map", "song", "note", "chart", "demo", "menu")
+FOLDERS = (
+    "media docs work misc inbox share temp stash desk vault lab attic pics art bin box cache camp club den dump extra "
+    "fun games home hub jobs keep lib mail news pile pool queue rack safe shed shelf shop site store team tray web yard"
+).split()
+TYPES = (  # all 3 letters
+    "jpg txt pdf csv wav zip png log doc xml gif mov ini avi bak bmp cfg css dat dll eml eps exe ico iso jar key odt "
+    "ogg otf ppt psd rar raw rtf sql srt svg tar tex tif tsv ttf xls yml"
+).split()
+STEMS = "plan trip memo scan draft bill map song note chart demo menu logo form card quiz talk poem deck clip".split()
 NAMES = [stem + ending for stem in STEMS for ending in ("", "_copy", "_old", "_final", "_new")]
 
 
@@ -58,65 +68,74 @@ class FileTidy(Task):
     or delete a file of a type not in the policy, or finish with the policy unmet.
     """
 
+    revision = 2
     levels = Levels(
-        folders=(3, 14),
         depth=(1, 3),
-        types=(1, 10),
-        strays=(1, 2, 2, 2, 2, 3, 3, 3, 4, 4),
-        rings=(0, 0, 1, 1, 2, 2, 3, 3, 4, 5),
-        home_pairs=(1, 1, 1, 1, 1, 2, 2, 2, 2, 2),
-        away_pairs=(0, 0, 0, 1, 1, 1, 2, 2, 3, 3),
+        plain_folders=(1, 1, 1, 1, 2, 2, 2, 2, 2, 2),  # those that are no type's home, besides the root
+        trail=(1, 2, 1, 2, 2, 2, 3, 3, 3, 3),
+        rings=(0, 0, 1, 1, 2, 3, 3, 4, 5, 6),
+        largest_ring=(2, 2, 2, 3, 3, 3, 3, 3, 4, 4),
+        loose_rings=(0, 0, 0, 1, 1, 1, 1, 1, 2, 2),
+        crowded_homes=(1, 1, 2, 2, 2, 2, 2, 2, 2, 2),  # each holds two copies of one file, among some single files
+        singles=(6, 5, 4, 4, 3, 3, 3, 3, 3, 3),
+        home_pairs=(0, 1, 1, 1, 1, 1, 2, 2, 2, 2),
+        away_pairs=(0, 0, 0, 1, 1, 1, 1, 1, 2, 2),
         others=(1, 5),
         spare=(2, 2, 1, 1, 0, 0, 0, 0, 0, 0),
-        hasty_failures=(0, 0, 0, 0, 1, 1, 2, 3, 4, 5),
-        turns=(12, 60),
+        turns=(12, 15, 20, 29, 35, 42, 48, 54, 76, 85),
+    ).up_to(
+        20,
+        trail=4,
+        rings=(7, 7, 7, 7, 7, 7, 7, 8, 8, 8),
+        loose_rings=(2, 3, 3, 3, 3, 4, 4, 4, 4, 4),
+        away_pairs=(2, 3, 4, 5, 6, 6, 7, 6, 7, 8),
+        turns=tuple(range(95, 145, 5)),
     )
 
     def generate(self, rng: Random) -> None:
-        for _ in range(15):  # every draw can be won; prefer one on which hasty play overspends
-            self.scatter(rng)
-            choices = survivor_choices(self.places, self.policy, self.checksums)
-            budget = min(moves_needed(kept, self.policy, self.capacity) for kept in choices) + self.level.spare
-            if all(self.hasty_moves(rng, rng.choice(choices)) > budget for _ in range(self.level.hasty_failures)):
-                break
-        self.budget = budget
+        self.scatter(rng)
+        choices = survivor_choices(self.places, self.policy, self.checksums)
+        self.budget = min(moves_needed(kept, self.policy, self.capacity) for kept in choices) + self.level.spare
         self.untidy_at_start = self.count_untidy()
         self.seen_folders = [ROOT, *self.subfolders(ROOT)]
         self.seen_files = self.files_in(ROOT)
 
-    def scatter(self, rng: Random) -> None:
-        level, folders = self.level, [ROOT]
-        for word in rng.sample(FOLDERS, level.folders - 1):
-            folders.append(rng.choice([path for path in folders if path.count("/") <= level.depth]) + f"/{word}")
-        named = rng.sample(TYPES, level.types)
-        homes = dict(zip(named, rng.sample(folders[1:], level.types), strict=True))
-        contents: list[tuple[str, list[str]]] = []  # a type, and the folders that hold a copy
+    def draw_routes(self, rng: Random, unused: list[str]) -> tuple[list[list[str]], list[list[str]]]:
+        """The trail with its rings, and the loose rings. A file of each type on a route lies in the next one's home."""
+        level, sizes = self.level, (max(2, self.level.largest_ring - 1), self.level.largest_ring)
+        linked = [[unused.pop() for _ in range(level.trail)]]
         for _ in range(level.rings):
-            ring = rng.sample(named, rng.randint(2, 3))
-            contents += [(kind, [homes[ring[index - 1]]]) for index, kind in enumerate(ring)]
+            joint = rng.choice(sorted({kind for route in linked for kind in route}))
+            linked.append([joint, *(unused.pop() for _ in range(rng.randint(*sizes) - 1)), joint])
+        loose = [[unused.pop() for _ in range(rng.randint(2, 3))] for _ in range(level.loose_rings)]
+        return linked, [[*ring, ring[0]] for ring in loose]
+
+    def scatter(self, rng: Random) -> None:
+        level, unnamed, folders = self.level, rng.sample(TYPES, len(TYPES)), [ROOT]
+        linked, loose = self.draw_routes(rng, unnamed)
+        crowded = [linked[0][0], *(unnamed.pop() for _ in range(level.crowded_homes - 1))]
+        named = [kind for kind in TYPES if kind not in unnamed]
+        for word in rng.sample(FOLDERS, len(named) + level.plain_folders):
+            folders.append(rng.choice([path for path in folders if path.count("/") <= level.depth]) + f"/{word}")
+        homes = dict(zip(named, rng.sample(folders[1:], len(named)), strict=True))
+        tight = {homes[kind] for route in linked for kind in route}  # extra copies would free slots there
+        outside = [path for path in folders if path not in tight]
+        contents = [(kind, [homes[host]]) for ring in loose for kind, host in pairwise(ring)]  # a type, and its copies
         for kind, spots in rng.sample(contents, level.away_pairs):
-            spots.append(rng.choice([path for path in folders if path not in (homes[kind], spots[0])]))
-        strays = rng.choices(named, k=level.strays)
-        contents += [(kind, [rng.choice([path for path in folders if path != homes[kind]])]) for kind in strays]
-        for index, kind in enumerate(rng.choices(named, k=level.home_pairs)):
-            contents.append((kind, [homes[kind], homes[strays[index]]]))  # the extra copy takes a stray's slot
-        contents += [(kind, [homes[kind]]) for kind in rng.choices(named, k=rng.randint(0, 1))]
-        unnamed = [kind for kind in TYPES if kind not in homes]
+            spots.append(rng.choice([path for path in outside if path not in (homes[kind], spots[0])]))
+        contents += [(kind, [homes[host]]) for route in linked for kind, host in pairwise(route)]
+        contents.append((linked[0][-1], [rng.choice([path for path in outside if path != homes[crowded[-1]]])]))
+        for kind in crowded:
+            contents += [(kind, [homes[kind]] * copies) for copies in (2, *[1] * level.singles)]
+        contents += [(kind, [homes[kind], rng.choice(outside)]) for kind in rng.choices(named, k=level.home_pairs)]
         contents += [(kind, [rng.choice(folders)]) for kind in rng.choices(unnamed, k=level.others)]
-        stems, codes = rng.sample(NAMES, 40), rng.sample(range(0x1000, 0x10000), len(contents))
+        stems, codes = rng.sample(NAMES, len(NAMES)), rng.sample(range(0x1000, 0x10000), len(contents))
         files = [(f"{stems.pop()}.{kind}", spot, i) for i, (kind, spots) in enumerate(contents) for spot in spots]
         self.policy = dict(sorted(homes.items()))
         self.places = {name: spot for name, spot, _ in files}
         self.checksums = {name: f"{codes[index]:x}" for name, _, index in files}
         first, last = Counter(self.places.values()), Counter(homes.get(kind, spots[0]) for kind, spots in contents)
         self.capacity = {path: max(1, first[path], last[path]) for path in folders}
-
-    def hasty_moves(self, rng: Random, places: Places) -> int:
-        """The moves spent by a player who sends home any file that fits, and plans only once stuck."""
-        roomy = with_room(places, self.capacity)
-        if ready := [(name, home) for name, home in misplaced(places, self.policy).items() if home in roomy]:
-            return 1 + self.hasty_moves(rng, places | dict([rng.choice(ready)]))
-        return moves_needed(places, self.policy, self.capacity)
 
     def subfolders(self, folder: str) -> list[str]:
         return sorted(path for path in self.capacity if path.rpartition("/")[0] == folder)

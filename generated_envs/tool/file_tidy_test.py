@@ -83,3 +83,12 @@ def test_keeping_the_wrong_copy_costs_a_parking_move():
     choices = survivor_choices(task.places, task.policy, task.checksums)
     costs = {"memo.txt" in kept: moves_needed(kept, task.policy, task.capacity) for kept in choices}
     assert costs == {True: 2, False: 3}
+
+
+def test_a_ring_must_turn_before_the_trail_takes_its_free_slot():
+    policy = {"jpg": "/disk/pics", "txt": "/disk/docs"}
+    capacity = {"/disk": 1, "/disk/pics": 2, "/disk/docs": 1}
+    places = {"trail.jpg": "/disk", "ring.jpg": "/disk/docs", "ring.txt": "/disk/pics"}
+    assert moves_needed(places, policy, capacity) == 3
+    assert moves_needed(places | {"ring.jpg": "/disk/pics"}, policy, capacity) == 2
+    assert moves_needed(places | {"trail.jpg": "/disk/pics"}, policy, capacity) == 3
