@@ -2,6 +2,7 @@
 
 A fault is kept only if auditing the total, and then the operands of every wrong cell, reaches all faults and leaves
 exactly one repair that fits each. The budget covers those audits and the repairs, so every instance can be won.
+Above level 10, formulas are long and a faulty one has several slips, which makes each repair a subset-sum search.
 """
 
 import re
@@ -11,7 +12,8 @@ from random import Random
 from gymverse_envs import Levels, Outcome, Task, Verbatim, command
 from gymverse_envs.toolkit import steps_from
 
-Formula = list[tuple[str, int]]  # cells with their signs, sorted
+Term = tuple[str, int]  # a cell and its sign
+Formula = list[Term]  # sorted
 TOTAL = "total"
 
 
@@ -39,9 +41,33 @@ def slips(formula: Formula, values: dict[str, int], steps: tuple[int, ...] = (0,
     return found
 
 
-def fitting(formula: Formula, values: dict[str, int], target: int) -> list[Formula]:
-    """Those that give the target, of the formula itself and then its slips."""
-    return [option for option in [formula, *slips(formula, values)] if value_of(option, values) == target]
+def sums_of(choices: list[dict[Term, int]]) -> list[int]:
+    sums = [0]
+    for choice in choices:
+        sums = [earlier + amount for amount in choice.values() for earlier in sums]
+    return sums
+
+
+def terms_with_sum(choices: list[dict[Term, int]], target: int) -> list[Formula]:
+    """Every way to take one term from each choice so that their amounts give the target, by meeting in the middle."""
+    if len(choices) == 1:
+        return [[term] for term, amount in choices[0].items() if amount == target]
+    left, right = choices[: len(choices) // 2], choices[len(choices) // 2 :]
+    parts = sorted(set(sums_of(left)).intersection([target - amount for amount in sums_of(right)]))
+    return [a + b for part in parts for a in terms_with_sum(left, part) for b in terms_with_sum(right, target - part)]
+
+
+def fitting(formula: Formula, values: dict[str, int], target: int, count: int = 1) -> list[Formula]:
+    """Those that give the target, of the formula itself and then the formulas with slips in `count` of its terms."""
+    base, cells = len(formula) + 1, dict(formula)  # in this base, the last digit of a sum counts its slips
+    choices = []
+    for term in formula:
+        slipped = [other for (other,) in slips([term], values) if other[0] == term[0] or other[0] not in cells]
+        choices.append({other: base * value_of([other], values) + (other != term) for other in [term, *slipped]})
+    found = [
+        sorted(terms) for terms in terms_with_sum(choices, base * target + count) if len(dict(terms)) == len(cells)
+    ]
+    return [formula, *found] if value_of(formula, values) == target else found
 
 
 class Spreadsheet(Task):
@@ -61,8 +87,14 @@ class Spreadsheet(Task):
         shifts=(0, 1, 1, 1, 1, 1, 1, 1, 1, 1),
         largest=(9, 20, 30, 50, 99, 99, 300, 500, 999, 999),
         spare=(2, 2, 2, 2, 1, 1, 1, 1, 0, 0),
+        slips=(1, 1),
         turns=(10, 100),
-    )
+    ).up_to(
+        20, columns=(7, 6, 6, 5, 5, 5, 4, 4, 4, 4), rows=(20, 22, 24, 26, 28, 30, 32, 35, 38, 40),
+        terms=(4, 5, 6, 7, 8, 9, 10, 12, 14, 15), slips=(2, 2, 3, 3, 4, 4, 5, 5, 6, 7),
+        faults=(8, 8, 7, 7, 6, 6, 6, 6, 6, 6), chained=(4, 4, 3, 3, 2, 2, 2, 2, 2, 2),
+        largest=tuple(10**digits - 1 for digits in (4, 4, 5, 5, 6, 6, 7, 7, 8, 9)), turns=tuple(range(155, 205, 5)),
+    )  # fmt: skip
 
     def generate(self, rng: Random) -> None:
         self.faulty: list[str] = []
@@ -92,8 +124,10 @@ class Spreadsheet(Task):
             if not sound or len(self.faulty) == level.faults:
                 return
             self.faulty.append(cell := rng.choice(sound))
-            steps = (0, -1, 1) if level.shifts else (0,)
-            self.formulas[cell] = rng.choice(slips(self.originals[cell], self.correct, steps))
+            steps, original = (0, -1, 1) if level.shifts else (0,), set(self.originals[cell])
+            for count in range(1, level.slips + 1):
+                options = slips(self.formulas[cell], self.correct, steps)
+                self.formulas[cell] = rng.choice([terms for terms in options if len(original - set(terms)) == count])
             if not self.is_fair():
                 self.formulas[self.faulty.pop()] = self.originals[cell]
 
@@ -101,14 +135,18 @@ class Spreadsheet(Task):
         values = self.calculate()
         trail = self.trail(values)
         known = values | {cell: self.correct[cell] for cell in trail}
-        for cell in reversed(self.faulty):
-            formula, original, target = self.formulas[cell], self.originals[cell], self.correct[cell]
-            intended = [ref for ref, _ in original if ref not in dict(formula)]
-            if cell not in trail or values[cell] == target or any(values[ref] != self.correct[ref] for ref in intended):
+        for cell in self.faulty:
+            intended = [ref for ref, _ in self.originals[cell] if ref not in dict(self.formulas[cell])]
+            is_hidden = cell not in trail or values[cell] == self.correct[cell]
+            if is_hidden or any(values[ref] != self.correct[ref] for ref in intended):
                 return False
-            if not fitting(formula, known, target) == fitting(formula, self.correct, target) == [original]:
-                return False
-        return len(trail) <= 0.6 * len(self.formulas)
+        if self.level.slips == 1 and len(trail) > 0.6 * len(self.formulas):  # long formulas spread errors everywhere
+            return False
+        return all(
+            fitting(self.formulas[cell], sheet, self.correct[cell], self.level.slips) == [self.originals[cell]]
+            for cell in reversed(self.faulty)
+            for sheet in ([known] if known == self.correct else [known, self.correct])
+        )
 
     def upstream(self, starts: list[str], is_followed: Callable[[str], bool]) -> list[str]:
         def operands(cell: str) -> list[str]:
@@ -132,6 +170,9 @@ class Spreadsheet(Task):
 
     def goal(self) -> str:
         hint = "" if self.level.shifts else " Only signs were flipped."
+        if self.level.slips > 1:
+            hint = f" On this sheet each has not one slip but {self.level.slips}, in different terms,"
+            hint += f" and set takes up to {self.level.terms} cells."
         return f"Faulty formulas: {len(self.faulty)}.{hint} The total should be {self.correct[TOTAL]}."
 
     def opening(self) -> str:
@@ -152,8 +193,10 @@ class Spreadsheet(Task):
     def rewrite(self, cell: str, formula: Verbatim) -> Outcome:
         """Replace a formula with 2 or 3 cells of earlier columns, such as -a1 + a3."""
         text = "".join(formula.lower().split())
-        if not re.fullmatch(r"=?[+-]?[a-z][0-9]+([+-][a-z][0-9]+){1,2}", text):
-            return Outcome.refused("Write 2 or 3 cells joined by + or -, with no constants.")
+        most = max(3, self.level.terms)
+        if not re.fullmatch(rf"=?[+-]?[a-z][0-9]+([+-][a-z][0-9]+){{1,{most - 1}}}", text):
+            sizes = "2 or 3" if most == 3 else f"2 to {most}"
+            return Outcome.refused(f"Write {sizes} cells joined by + or -, with no constants.")
         terms = read_formula(text)
         if any(ref not in self.correct or ref[0] >= cell[0] for ref, _ in terms):  # "t" follows every column
             return Outcome.refused(f"Use only cells of the sheet that lie in columns before {cell}.")
@@ -176,6 +219,7 @@ class Spreadsheet(Task):
 
 def solve(opening: str) -> Generator[str, str, None]:
     known = {cell: int(value) for cell, value in re.findall(r"\b([a-z]\d+)=(-?\d+)", opening)}
+    count = int(several[1]) if (several := re.search(r"not one slip but (\d+)", opening)) else 1
     cells = [TOTAL]
     wrong: dict[str, Formula] = {}
     for cell in cells:
@@ -187,5 +231,5 @@ def solve(opening: str) -> Generator[str, str, None]:
             cells += [ref for ref, _ in wrong[cell] if ref[0] != "a" and ref not in cells]
     for cell, formula in wrong.items():
         if value_of(formula, known) != known[cell]:
-            yield f"set {cell} {write_formula(fitting(formula, known, known[cell])[0])}"
+            yield f"set {cell} {write_formula(fitting(formula, known, known[cell], count)[0])}"
     yield "submit"

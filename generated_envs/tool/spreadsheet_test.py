@@ -1,6 +1,6 @@
 from random import Random
 
-from .spreadsheet import Spreadsheet
+from .spreadsheet import Spreadsheet, fitting, read_formula, write_formula
 
 
 def sheet():
@@ -55,3 +55,21 @@ def test_bad_formulas_are_refused_and_change_nothing():
     for formula in ("11", "a1", "a1 + 10", "a1 * a2", "a1 + a9", "a1 + b2", "a1 + total", "a1 + a2 + a3 - a1"):
         assert task.rewrite("b1", formula).kind == "refused"
     assert task.formulas == before
+
+
+def test_a_repair_must_undo_exactly_the_stated_number_of_slips():
+    values = {f"a{row}": 10**row for row in range(1, 7)}
+    formula, target = read_formula("a1 + a3 + a6"), -10 + 10_000 + 1_000_000
+    assert fitting(formula, values, target, 2) == [read_formula("-a1 + a4 + a6")]
+    assert fitting(formula, values, target, 1) == fitting(formula, values, target, 3) == []
+
+
+def test_long_formulas_have_several_slips_and_can_be_restored():
+    task = Spreadsheet(13)
+    task.generate(Random(0))
+    assert "not one slip but 3" in task.goal()
+    for cell in task.faulty:
+        assert len(set(task.originals[cell]) - set(task.formulas[cell])) == 3
+        assert task.rewrite(cell, write_formula(task.originals[cell]) + " + a1").kind == "refused"
+        task.rewrite(cell, write_formula(task.originals[cell]))
+    assert task.submit().kind == "won"
