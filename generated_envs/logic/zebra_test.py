@@ -1,7 +1,7 @@
 import re
 from random import Random
 
-from .zebra import RELATIONS, Zebra, blank_grid, propagate
+from .zebra import RELATIONS, Zebra, blank_grid, propagate, search
 
 
 def street():
@@ -64,3 +64,23 @@ def test_any_open_topics_settle_the_grid_within_the_budget():
                 if unsettled := task.open_among(task.topics):
                     assert len(task.ask(rng.choice(unsettled)).text) < 1500
             assert not task.open_among(task.topics)
+
+
+def test_a_search_finds_every_arrangement():
+    groups = [["blue", "green", "red"]]
+    found = search(blank_grid(groups), groups, groups[0], [("red", "2 houses from", "blue")], {})
+    assert [[grid[value] for value in groups[0]] for grid in found if grid] == [[2, 4, 8], [8, 4, 2]]
+
+
+def test_tangled_clues_leave_one_arrangement_that_propagation_does_not_find():
+    for seed in range(3):
+        task = Zebra(13)
+        task.generate(Random(seed))
+        lines = task.ask(task.topics[0]).text.splitlines()
+        clues = [re.fullmatch(r"(\w+) is (.+?) (house \d|\w+)\.", line).groups() for line in lines]
+        named = [value for value in task.topics if any(value in clue for clue in clues)]
+        candidates = blank_grid(task.groups)
+        (grid,) = filter(None, search(candidates, task.groups, named, clues, {}))
+        assert all(grid[value] == 1 << task.house_of[value] for value in named)
+        propagate(candidates, task.groups, clues)
+        assert any(candidates[value] != grid[value] for value in named)
