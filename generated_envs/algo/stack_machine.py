@@ -233,7 +233,7 @@ def translate(formula: Formula, height: int) -> str:
 
 def solve(opening: str) -> Generator[str, str, None]:
     inputs, new_digits = map(int, re.findall(r"start with (\d+) digits and expect (\d+) new", opening)[0])
-    places, shown = range(inputs, inputs + new_digits), []
+    places, shown = range(inputs, inputs + new_digits), list[list[int]]()
     long = next((operations for operations, form in LONG_FORMS.items() if form in opening), 0)
     left = {place: [] if long else candidates(place, "op z" in opening) for place in places}
     while True:

@@ -35,7 +35,8 @@ def unpack(code: int, files: Iterable[str]) -> Tree:
 
 def safe_steps(commits: dict[str, Change], frozen: list[str]) -> Steps:
     """The moves that spare frozen files. Which of them fit is remembered for each third of a packed tree."""
-    checks, effects = [], {}
+    checks: list[tuple[int, int, int]] = []
+    effects = {}
     for commit, change in sorted(commits.items()):
         if not any(file in frozen for file in change):
             mask = pack(dict.fromkeys(change, 3))
@@ -128,6 +129,8 @@ class GitRescue(Task):
         self.frozen = sorted(files[level.files :])
         hashes = [f"{number:x}" for number in rng.sample(range(0xA000, 0x10000), level.commits + 2 * level.frozen)]
         self.branch_of = {commit: rng.choice(BRANCHES[: level.branches]) for commit in hashes}
+        self.tree: Tree
+        self.required: Tree
         self.write_history(rng, files, hashes[: level.commits])
         while not self.choose_ends(rng, files):
             self.write_history(rng, files, hashes[: level.commits])
