@@ -2,7 +2,8 @@
 
 Every instance can be won: the generator plays it through by deduction alone. Wherever it stalls it adds a clue, either
 covered beside a cell it has already filled, or open. Each clue is thus visible no later than it is needed, and since
-more knowledge never spoils a deduction, any order of sound moves reaches the end.
+more knowledge never spoils a deduction, any order of sound moves reaches the end. The budget for hints covers
+at most a quarter of the empty cells.
 """
 
 import re
@@ -88,10 +89,12 @@ class Sudoku(Task):
     visible, so you never need to guess.
     """
 
+    revision = 2
     levels = Levels(
         size=(4, 4, 4, 6, 6, 6, 9, 9, 9, 9),
         clues=(12, 9, 5, 18, 13, 9, 36, 28, 22, 17),
         technique=(1, 1, 1, 2, 2, 2, 2, 3, 3, 3),
+        hints=(1, 1, 1, 2, 2, 2, 3, 3, 3, 3),
         turns=(10, 13, 17, 26, 31, 36, 54, 63, 72, 80),
     )
 
@@ -100,7 +103,7 @@ class Sudoku(Task):
         self.numbers = range(1, size + 1)
         self.empty: list[Cell] = []
         self.covered: list[Cell] = []
-        while len(self.empty) < 4:
+        while len(self.empty) < 4 * self.level.hints:
             self.solution, self.empty, self.covered = random_solution(rng, size), [], []
             candidates = blank(size)
             for cell in rng.sample(list(candidates), self.level.clues):
@@ -113,7 +116,7 @@ class Sudoku(Task):
                 else:
                     cell = rng.choice(list(candidates))
                 settle(candidates, cell, self.solution[cell], size)
-        self.to_fill, self.budget = len(self.empty), 3
+        self.to_fill, self.budget = len(self.empty), self.level.hints
 
     def goal(self) -> str:
         height, width = BOXES[self.level.size]

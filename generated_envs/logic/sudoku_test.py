@@ -87,3 +87,10 @@ def test_hidden_solutions_obey_the_rules():
         size = task.level.size
         for group in groups(size):
             assert sorted(task.solution[cell] for cell in group) == list(range(1, size + 1))
+
+
+def test_hints_cover_at_most_a_quarter_of_the_empty_cells():
+    for level in (1, 2, 4, 7):
+        task = Sudoku(level)
+        task.generate(Random(0))
+        assert 0 < 4 * task.budget <= len(task.empty)
