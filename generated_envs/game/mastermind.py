@@ -1,6 +1,7 @@
 """Mastermind: choose guesses that split the remaining codes well.
 
-Each level's guesses are one more than the solver's worst case over all codes, so no code needs luck.
+Each level's guesses are one more than the solver's worst case over all codes, so no code needs luck. Level 10 has none
+to spare, so that the exact counts alone are not enough.
 """
 
 import re
@@ -20,10 +21,11 @@ class Mastermind(Task):
     of the guess is counted twice. You lose when the budget runs out before you guess the code.
     """
 
+    revision = 2
     levels = Levels(
         length=(2, 3, 3, 3, 4, 4, 4, 4, 5, 5),
         letters=(5, 4, 5, 6, 5, 6, 7, 8, 7, 8),
-        guesses=(5, 5, 6, 6, 6, 7, 7, 8, 8, 9),
+        guesses=(5, 5, 6, 6, 6, 7, 7, 8, 8, 8),
         turns=(8, 12),
     )
 

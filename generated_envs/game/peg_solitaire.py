@@ -87,7 +87,7 @@ def untidiness(pegs: int, target: Cell) -> tuple[float, float, int]:
 
 def wins_greedily(pegs: int, last_peg: int, jumps: list[Jump], undos: int, cost: Callable[[int], float]) -> bool:
     """Whether it wins to take the cheapest jump that is not stuck at once, and to undo at a dead end."""
-    path, failed = [pegs], set()
+    path, failed = [pegs], set[int]()
     while path and len(failed) <= undos:
         options = sorted((after for _, after in moves(path[-1], jumps) if after not in failed), key=cost)
         if last_peg in options:

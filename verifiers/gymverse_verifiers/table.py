@@ -96,8 +96,9 @@ class Table:
     def play(self, script: Reproduction, slot: str = "main", **how: Any) -> Played:
         """Reset the object of a slot, and play the script until it or the episode ends.
 
-        `fresh` makes a new object. `cached` may restore a copy of the opening state instead, and leaves out the
-        admissible actions. `until_refused` stops at the first invalid action. `watch` reports the state, and
+        A task that has been reset to this opening before is restored from a copy, unless `anew` demands a real reset,
+        or `fresh` a new object too. `brief` leaves out the admissible actions.
+        `until_refused` stops at the first invalid action. `watch` reports the state, and
         `draws` is a number of random commands to draw after each turn. `wander` plays the first of those, in place
         of the script's actions, for as long as there is one.
         """

@@ -22,7 +22,7 @@ _GUESSED_PLACES = 8
 class BlindPlayer:
     name: str
     play: Callable[[int, bool], Played]
-    """From a seed, and whether a cached opening will do."""
+    """From a seed, and whether the admissible actions can be left out."""
     has_learned: bool = True
 
 
@@ -112,7 +112,7 @@ class Lineup:
         return [copying.learn(lesson) for lesson in lessons]
 
     def _open(self, seed: int, probe: tuple[str, ...] = ()) -> Played:
-        return self._exam.table.play(Reproduction(self._level, seed, probe), cached=bool(probe))
+        return self._exam.table.play(Reproduction(self._level, seed, probe), brief=bool(probe))
 
     def _text(self, probe: tuple[str, ...], seed: int) -> str:
         played = self._opening(seed, probe)
@@ -128,7 +128,7 @@ class Lineup:
         return [turn.admissible[index] for turn in self._opening(seed, ()).turns[:1] if turn.admissible]
 
     def _answers(self, verb: str, seed: int) -> list[str]:
-        drawn = self._exam.table.play(Reproduction(self._level, seed), cached=True, draws=_DRAWS)
+        drawn = self._exam.table.play(Reproduction(self._level, seed), brief=True, draws=_DRAWS)
         pool = [action for turn in self._opening(seed, ()).turns[:1] for action in turn.admissible]
         pool += [action for turn in drawn.turns for action in turn.samples]
         return [action for action in dict.fromkeys(pool) if action.startswith(verb)]
@@ -139,8 +139,8 @@ class Lineup:
         return self._scripted(name, lambda seed: list(choose(seed)) * limit, until_refused=self._exam.facts.native)
 
     def _scripted(self, name: str, choose: Callable[[int], Sequence[str]], **how: Any) -> BlindPlayer:
-        def play(seed: int, cached: bool) -> Played:
-            return self._exam.table.play(Reproduction(self._level, seed, tuple(choose(seed))), cached=cached, **how)
+        def play(seed: int, brief: bool) -> Played:
+            return self._exam.table.play(Reproduction(self._level, seed, tuple(choose(seed))), brief=brief, **how)
 
         return BlindPlayer(name, play)
 

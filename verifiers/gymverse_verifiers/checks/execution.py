@@ -130,7 +130,7 @@ def refusals(exam: Examination) -> Seen:
         watched += [exam.table.play(played.script, watch=True) for played in refused[: max(3, exam.count // 5)]]
     known = list(exam.episodes(2))
     for command in wild_commands(known[:4]) if known else ():
-        watched.append(exam.table.play(replace(known[0].start, actions=(command,)), cached=True, watch=True))
+        watched.append(exam.table.play(replace(known[0].start, actions=(command,)), brief=True, watch=True))
         if watched[-1].fault:
             exam.faults.remove(watched.pop())  # it is for the junk check to report
     count = sum(_check_refusal(played, turn) for played in watched for turn in range(1, len(played.turns)))

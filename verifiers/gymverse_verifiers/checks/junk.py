@@ -74,7 +74,7 @@ def _send(exam: Examination, start: Reproduction, replies: Sequence[str]) -> int
     played: Played | None = None
     for reply in dict.fromkeys(replies):
         if played is None or played.over or played.turns[-1].valid is not False:
-            played = exam.table.play(start, cached=True)
+            played = exam.table.play(start, brief=True)
             if played.over:
                 return 0
         if exam.table.step(played, reply).fault:

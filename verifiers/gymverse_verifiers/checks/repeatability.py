@@ -23,7 +23,7 @@ def repeatability(exam: Examination) -> Seen:
     # Drawing random commands may disturb an episode, so those are played again without.
     wandered = [played for level in exam.levels for played in exam.wandered[level][: _share(exam, level)]]
     known = [played for level in exam.levels for played in exam.solved(level)]
-    known += sound(exam.table.play(played.script) for played in wandered)
+    known += sound(exam.table.play(played.script, anew=True) for played in wandered)
     if not known:
         raise Skip("No episode ran without an error.")
 
@@ -56,16 +56,16 @@ def _diagnose(exam: Examination, played: Played, again: Played, hash_seed: int, 
     """Find the simplest circumstances in which the episode differs, starting from untouched processes."""
     script, usual = played.script, exam.table.worker.hash_seed
     first, second, other = (exam.new_table(seed) for seed in (usual, usual, hash_seed))
-    clean = first.play(script)
+    clean = first.play(script, anew=True)
 
     def differs(circumstance: str, result: Played, **extra: object) -> Failure:
         turn, difference = _difference(clean, result)
         shortest = replace(script, actions=script.actions[:turn], **extra)  # type: ignore[arg-type]
         return Failure(f"The same seed and actions give another episode {circumstance}: {difference}.", shortest)
 
-    if (result := second.play(script)).turns != clean.turns:
+    if (result := second.play(script, anew=True)).turns != clean.turns:
         return differs("each time, so something does not come from the seed", result)
-    if (result := other.play(script)).turns != clean.turns:
+    if (result := other.play(script, anew=True)).turns != clean.turns:
         circumstance = f"under PYTHONHASHSEED {usual} and {hash_seed}, as when an order is taken from a set or hash()"
         return differs(circumstance, result, hash_seeds=(usual, hash_seed))
     history: list[Reproduction] = []
@@ -73,8 +73,8 @@ def _diagnose(exam: Examination, played: Played, again: Played, hash_seed: int, 
         for fresh in (False, True):
             history += [script, *more]
             for episode in more:
-                first.play(episode)
-            if (result := first.play(script, fresh=fresh)).turns != clean.turns:
+                first.play(episode, anew=True)
+            if (result := first.play(script, fresh=fresh, anew=True)).turns != clean.turns:
                 where = "on a new object, after" if fresh else "on an object that has played"
                 circumstance = f"{where} {len(history)} before (the last: {history[-1]}), so state is left over"
                 return differs(circumstance, result, before=tuple(history))
@@ -83,7 +83,7 @@ def _diagnose(exam: Examination, played: Played, again: Played, hash_seed: int, 
 
 def _interleave(table: Table, first: Played, second: Played) -> None:
     """A trainer steps many episodes in turn."""
-    pair = [table.play(played.start, slot) for played, slot in ((first, "left"), (second, "right"))]
+    pair = [table.play(played.start, slot, anew=True) for played, slot in ((first, "left"), (second, "right"))]
     for actions in zip_longest(first.actions, second.actions):
         for played, action in zip(pair, actions, strict=True):
             if action is not None and not played.over:
@@ -114,7 +114,7 @@ def global_generators(exam: Examination) -> Seen:
     worker = exam.table.worker
     for index, played in enumerate(episodes):
         before = worker.call("generators")
-        if exam.table.play(played.script, fresh=index % 10 == 0).fault:
+        if exam.table.play(played.script, fresh=index % 10 == 0, anew=True).fault:
             worker = exam.table.worker
             continue
         after = worker.call("generators")
@@ -133,10 +133,10 @@ def copies(exam: Examination) -> Seen:
     exam.need_native()
     episodes = list(exam.episodes(1 + exam.count // 50))
     for original in episodes:
-        whole = exam.table.play(original.script)
+        whole = exam.table.play(original.script, anew=True)
         half = len(whole.actions) // 2
         for way in ("deepcopy", "pickle") if not whole.fault else ():
-            played = exam.table.play(whole.up_to(half))
+            played = exam.table.play(whole.up_to(half), anew=True)
             try:
                 exam.table.worker.call("duplicate", slot="main", into="copy", way=way)
             except Fault as fault:

@@ -10,7 +10,6 @@ import sys
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +25,7 @@ from gymverse_envs.core.outcome import flag_in
 from gymverse_envs.core.referee import Referee
 from gymverse_envs.core.task import Task
 from gymverse_verifiers.hosts.loading import load_factory
+from gymverse_verifiers.hosts.openings import Openings
 from gymverse_verifiers.hosts.unit_tests import run_unit_tests
 from gymverse_verifiers.settings import turn_limit
 from gymverse_verifiers.subjects import Subject, shortcuts_of, unit_tests_of
@@ -45,6 +45,7 @@ class EnvironmentHost:
         self._factory = load_factory(subject)
         self._objects: dict[str, Any] = {}
         self._live: dict[str, Any] = {}
+        self._openings = Openings()
         self._asks_for_a_box = False
         env = self._factory()
         while isinstance(env, OrderEnforcing | PassiveEnvChecker):
@@ -77,7 +78,8 @@ class EnvironmentHost:
         if self._is_made_for_a_level:
             env_args, level = env_args | {"complexity": level or 1}, 0
         key = f"{slot}/{env_args}"
-        start = self._restore(level, seed) if how.get("cached") and self._native else None
+        opening = level, seed, str(env_args)
+        start = None if how.get("anew") or how.get("fresh") else self._openings.restore(opening)
         if start is None:
             if how.get("fresh") or key not in self._objects:
                 self._objects[key] = self._factory(**env_args)
@@ -85,6 +87,8 @@ class EnvironmentHost:
             env = self._objects.pop(key)
             start = env, _reset(env, level, seed)
             self._objects[key] = env
+            if self._native and not how.get("fresh"):
+                self._openings.keep(opening, *start)
         env, (observation, info) = start
         self._live[slot] = env, key, random.Random(f"draws/{seed}")
         self._asks_for_a_box = _BOX in str(observation)
@@ -161,11 +165,6 @@ class EnvironmentHost:
             return self._factory(**arguments) is not None
         return False
 
-    def _restore(self, level: int, seed: int) -> Any:
-        """Screening many players on one instance need not generate it each time."""
-        snapshot = _snapshot(self._factory, level, seed)
-        return snapshot and pickle.loads(snapshot)
-
     def _report(self, slot: str, observation: object, info: Any, how: dict[str, Any]) -> dict[str, Any]:
         if not isinstance(observation, str):
             raise ContractError(f"gave an observation of type {type(observation).__name__}, not str")
@@ -177,7 +176,7 @@ class EnvironmentHost:
         turn = {
             "observation": observation,
             "suffix": str(info.get("suffix", "")),
-            "admissible": [] if offered is None or how.get("cached") else list(map(str, offered)),
+            "admissible": [] if offered is None or how.get("brief") else list(map(str, offered)),
             "success": flag_in(info, "success"),
             "valid": flag_in(info, "valid"),
             "action": str(info.get("action", ""))[:200],
@@ -224,16 +223,6 @@ def _reset(env: Any, level: int, seed: int) -> tuple[object, Any]:
     if not (isinstance(start, tuple | list) and len(start) == 2 and isinstance(start[1] or {}, Mapping)):
         raise ContractError("did not return two values from reset: observation and info")
     return start[0], start[1] or {}
-
-
-@lru_cache(maxsize=64)
-def _snapshot(factory: Callable[[], Any], level: int, seed: int) -> bytes | None:
-    env = factory().unwrapped
-    start = _reset(env, level, seed)
-    env.observation_space = env.action_space = None  # they take longer to load than the task does
-    with suppress(Exception):
-        return pickle.dumps((env, start))
-    return None
 
 
 def _digest(value: object) -> str:

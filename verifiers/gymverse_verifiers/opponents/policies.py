@@ -122,7 +122,7 @@ def _workers(exam: Examination) -> Iterator[Worker]:
 
 
 def _play(exam: Examination, worker: Worker, attempt: Attempt, level: int, seed: int) -> Played:
-    played = exam.table.play(Reproduction(level, seed), cached=True)
+    played = exam.table.play(Reproduction(level, seed), brief=True)
     start = {"code": attempt.policy.code, "name": attempt.policy.name}
     while not played.over and len(played.actions) < played.limit:
         try:
