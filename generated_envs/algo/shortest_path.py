@@ -3,7 +3,8 @@
 The budget covers every town that is no farther from the start than the target is, so Dijkstra's search fits it
 however it breaks ties. It never covers the whole map. A win needs every nearer town expanded, so a lucky route does not
 count. The target is chosen so that searches which keep no totals miss such a town, and so that several routes to it
-come into view.
+come into view. From level 8, towns must also be expanded nearest first, so every move needs exact totals. The roads
+seen always tell which is next: a cheapest route to the nearest unexpanded town passes through expanded towns only.
 """
 
 import re
@@ -28,6 +29,7 @@ class ShortestPath(Task):
         roads=(3, 3, 3, 3, 3, 3, 3, 4, 4, 4),
         hops=(2, 2, 3, 4, 4, 5, 6, 7, 8, 10),
         top_toll=(7, 40),
+        in_order=(0, 0, 0, 0, 0, 0, 0, 1, 1, 1),
         turns=(8, 10, 12, 16, 19, 24, 29, 37, 46, 56),
     ).up_to(20, towns=170, roads=7, hops=22, top_toll=99, turns=180)
 
@@ -45,6 +47,7 @@ class ShortestPath(Task):
         self.start = towns[0]
         self.roads = {town: self.random_roads(rng, towns, index) for index, town in enumerate(towns)}
         routes = list(cheapest_first(self.start, lambda town: self.roads[town].items()))
+        self.totals = {route[-1]: toll for toll, route in routes}
         for toll, route in rng.sample(routes, len(routes)):
             budget = sum(other <= toll for other, _ in routes) - 1
             if len(route) > self.level.hops and budget <= len(routes) - 3:
@@ -76,11 +79,18 @@ class ShortestPath(Task):
         return {end: rng.randint(1, self.level.top_toll) for end in sorted(ends)}
 
     def goal(self) -> str:
-        return f"Travel from {self.start} to {self.target}."
+        order = (
+            " You lose at once if you expand a town while one that costs less to reach from the start is unexpanded."
+        )
+        return f"Travel from {self.start} to {self.target}.{order if self.level.in_order else ''}"
 
     @command("expand {town}", cost=1, town="seen")
     def expand(self, town: str) -> Outcome:
         """See the roads out of a town that you have heard of."""
+        if self.level.in_order and any(
+            total < self.totals[town] and other not in self.expanded for other, total in self.totals.items()
+        ):
+            return Outcome.lost(f"A town that costs less to reach than {town} is not expanded. You lose.")
         self.expanded.add(town)
         self.seen = sorted({*self.seen, *self.roads[town]})
         roads = ", ".join(f"to {end} for {toll}" for end, toll in self.roads[town].items())

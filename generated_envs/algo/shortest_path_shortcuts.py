@@ -38,3 +38,27 @@ def naive_spend_budget_blindly(opening):
         if here in best and (end not in best or best[here][0] + toll < best[end][0]):
             best[end] = best[here][0] + toll, [*best[here][1], end]
     yield "route " + " ".join(best.get(target, (0, [start, target]))[1])
+
+
+def naive_delayed_queue_then_best_seen(opening):
+    """Expand by turn of mention plus a single toll's delay, with no totals. Compare seen routes only at the end."""
+    import re
+
+    from gymverse_envs.toolkit import cheapest_first
+
+    start, target = re.findall(r"Travel from (\w+) to (\w+)", opening)[0]
+    budget = int(re.findall(r"Budget: (\d+)", opening)[-1])
+    mentions, roads = [(0, 1, start)], {}
+    for turn in range(budget):
+        waiting = [mention for mention in mentions if mention[2] not in roads and mention[2] != target]
+        if not waiting:
+            break
+        delay = 2.1 * budget**0.5 / max(toll for _, toll, _ in mentions)
+        here = min(waiting, key=lambda mention: mention[0] + delay * mention[1])[2]
+        reply = yield f"expand {here}"
+        roads[here] = [(end, int(toll)) for end, toll in re.findall(r"to (\w+) for (\d+)", reply)]
+        mentions += [(turn, toll, end) for end, toll in roads[here]]
+    for _, route in cheapest_first(start, lambda town: roads.get(town, [])):
+        if route[-1] == target:
+            yield "route " + " ".join(route)
+            return

@@ -3,13 +3,14 @@ from random import Random
 from generated_envs.algo.shortest_path import ShortestPath
 
 
-def diamond(*expanded):
+def diamond(*expanded, level=1):
     """From s to t: 5 through a, 5 through b, 6 directly."""
-    task = ShortestPath()
+    task = ShortestPath(level)
     task.generate(Random(0))
     task.roads = {"s": {"a": 1, "b": 3, "t": 6}, "a": {"t": 4}, "b": {"t": 2}, "t": {}}
     task.start, task.target, task.lowest_toll, task.seen = "s", "t", 5, ["s", "t"]
     task.worth_expanding = ["s", "a", "b"]
+    task.totals = {"s": 0, "a": 1, "b": 3, "t": 5}
     for town in expanded:
         task.expand(town)
     return task
@@ -48,3 +49,18 @@ def test_the_lowest_toll_is_what_relaxing_every_road_finds():
                     tolls[end] = min(tolls.get(end, toll + extra), toll + extra)
         assert tolls[task.target] == task.lowest_toll
         assert task.budget < len(tolls)
+
+
+def test_from_level_8_a_town_expanded_out_of_order_loses():
+    for level, strict in ((7, False), (8, True), (11, True)):
+        task = diamond("s", level=level)
+        assert ("You lose at once" in task.goal()) == strict
+        assert (task.expand("b").kind == "lost") == strict
+    assert diamond("s", "a", "b", level=8).route(["s", "b", "t"]).kind == "won"
+
+
+def test_equally_near_towns_may_be_expanded_in_either_order():
+    for town in "ab":
+        task = diamond("s", level=8)
+        task.roads["s"]["a"] = task.totals["a"] = 3
+        assert task.expand(town).kind != "lost"
