@@ -6,6 +6,10 @@ learned branches, and probes only the steps of the others, needs two probes a br
 
 With one branch, P is 2q + 1 for a prime q, and the far index is below q. Such a sequence neither repeats nor mirrors
 itself in fewer than q steps, so the far term is no copy or reflection of an early one.
+
+With more branches, several far terms are asked for. Their indexes are drawn without regard to the sequence, so no place
+in the cycle is a likelier answer than another, and a guess must be lucky for each. From level 4 the period is asked for
+too, so reducing the indexes by a mere multiple of it does not win.
 """
 
 import re
@@ -16,6 +20,7 @@ from random import Random
 from gymverse_envs import Levels, Outcome, Task, command
 
 SHORTEST_PERIOD = 5
+PERIOD = "the period (the number of different terms in the cycle that the sequence ends up in)"
 
 
 def trace(start: int, pairs: list[tuple[int, int]], prime: int) -> tuple[list[int], int]:
@@ -40,7 +45,7 @@ class Recurrence(Task):
     the remainder of x(n) divided by K: each remainder has its own fixed pair, so with K = 1 there is just one pair.
 
     You are given x(0) and may probe terms up to a stated index, but the budget is too small to probe them all. Predict
-    the stated far term, which cannot be probed. You may answer only once, and only its exact value wins.
+    what is asked for; those indexes cannot be probed. You may answer only once, and every value must be exact.
     """
 
     revision = 2
@@ -51,6 +56,8 @@ class Recurrence(Task):
         repeat_by=(23, 47, 31, 20, 28, 36, 46, 56, 68, 80),
         beyond=(6, 6, 6, 900, 5000, 10**5, 10**6, 10**7, 10**8, 10**9),
         spare_probes=(1, 1, 1, 0, 0, 0, 0, 0, 0, 0),
+        far_terms=(1, 1, 2, 2, 2, 2, 3, 3, 3, 3),
+        asks_period=(0, 0, 0, 1, 1, 1, 1, 1, 1, 1),
         turns=(7, 22),
     ).up_to(
         20,
@@ -72,16 +79,15 @@ class Recurrence(Task):
             multipliers = rng.sample(range(1, self.prime), self.branches)
             pairs = [(multiplier, rng.randrange(self.prime)) for multiplier in multipliers]
             self.terms, self.cycle_start = trace(rng.randrange(self.prime), pairs, self.prime)
-            self.target = self.window + rng.randint(max(2, level.beyond // 9), level.beyond)
             if self.is_worth_playing():
-                return
+                break
+        far = range(self.window + max(2, level.beyond // 9), self.window + level.beyond + 1)
+        self.targets = rng.sample(far, level.far_terms)
 
     def is_worth_playing(self) -> bool:
-        """Whether the window fixes every pair, while neither copying a term nor probing in a row is enough."""
+        """Whether the window fixes every pair, while it shows no repeat and probing in a row is not enough."""
         length = len(self.terms)
         if not self.window < length <= self.level.repeat_by or length - self.cycle_start < SHORTEST_PERIOD:
-            return False
-        if self.far_term() in self.terms[: self.window + 1]:
             return False
         if self.branches > 1 and self.fix_every_pair(2 * self.branches + self.level.spare_probes):
             return False
@@ -95,8 +101,12 @@ class Recurrence(Task):
         """How many of the steps that leave these indexes lie in each branch."""
         return Counter(self.terms[index] % self.branches for index in indexes)
 
-    def far_term(self) -> int:
-        return term_at(self.terms, self.cycle_start, self.target)
+    def asked(self) -> dict[str, int]:
+        """What the answer must give, in order: each thing's name and its value."""
+        asked = {f"x({target})": term_at(self.terms, self.cycle_start, target) for target in self.targets}
+        if self.level.asks_period:
+            asked[PERIOD] = len(self.terms) - self.cycle_start
+        return asked
 
     def share_learned(self) -> float:
         """The share of the needed steps whose two terms have been shown, or follow from learned branches."""
@@ -115,7 +125,7 @@ class Recurrence(Task):
     def goal(self) -> str:
         return (
             f"P = {self.prime}, K = {self.branches}, x(0) = {self.terms[0]}.\n"
-            f"You may probe the indexes 1 to {self.window}. Predict x({self.target})."
+            f"You may probe the indexes 1 to {self.window}. Predict {', then '.join(self.asked())}."
         )
 
     @command("probe {index}", cost=1, index="indexes")
@@ -124,17 +134,20 @@ class Recurrence(Task):
         self.shown.add(index)
         return Outcome(f"x({index}) = {self.terms[index]}.", self.share_learned())
 
-    @command("answer {value}", value="values")
-    def answer(self, value: int) -> Outcome:
-        """Name the far term, a number from 0 to P - 1."""
-        if value == self.far_term():
-            return Outcome.won(f"x({self.target}) is {value}. You win.")
-        return Outcome.lost(f"x({self.target}) is not {value}. You lose.")
+    @command("answer {values}", values="values")
+    def answer(self, values: list[int]) -> Outcome:
+        """Give one number from 0 to P - 1 for each thing to predict, in order."""
+        asked = self.asked()
+        if len(values) != len(asked):
+            return Outcome.refused(f"Give exactly {len(asked)}: {', then '.join(asked)}.")
+        if values == list(asked.values()):
+            return Outcome.won("That is right. You win.")
+        return Outcome.lost("That is not right. You lose.")
 
 
 def solve(opening: str) -> Generator[str, str, None]:
     prime, branches, term = map(int, re.findall(r"P = (\d+), K = (\d+), x\(0\) = (\d+)", opening)[0])
-    target = int(re.findall(r"Predict x\((\d+)\)", opening)[0])
+    asked = re.findall(r"Predict (x\(.*)", opening)[0]
     steps: list[list[tuple[int, int]]] = [[] for _ in range(branches)]
     terms: list[int] = []
     while term not in terms:
@@ -148,4 +161,8 @@ def solve(opening: str) -> Generator[str, str, None]:
             (first_input, first_output), (second_input, second_output) = seen
             multiplier = (second_output - first_output) * pow(second_input - first_input, -1, prime)
             term = (first_output + multiplier * (term - first_input)) % prime
-    yield f"answer {term_at(terms, terms.index(term), target)}"
+    cycle_start = terms.index(term)
+    values = [term_at(terms, cycle_start, int(target)) for target in re.findall(r"x\((\d+)\)", asked)]
+    if "period" in asked:
+        values.append(len(terms) - cycle_start)
+    yield f"answer {' '.join(map(str, values))}"

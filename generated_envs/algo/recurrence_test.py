@@ -3,11 +3,11 @@ from random import Random
 from .recurrence import Recurrence, term_at, trace
 
 
-def two_branches():
+def two_branches(level=3):
     """Modulo 13, an even x goes to 2x + 1 and an odd x to 3x + 1: 0 1, then 4 9 2 5 3 10 8 for ever."""
-    task = Recurrence(3)
+    task = Recurrence(level)
     task.generate(Random(0))
-    task.prime, task.branches, task.window, task.target = 13, 2, 6, 707
+    task.prime, task.branches, task.window, task.targets = 13, 2, 6, [707, 702]
     task.terms, task.cycle_start = trace(0, [(2, 1), (3, 1)], 13)
     return task
 
@@ -23,9 +23,15 @@ def test_the_cycle_leaves_out_the_tail():
     assert [term_at(task.terms, task.cycle_start, index) for index in (1, 8, 9, 10, 16)] == [1, 8, 4, 9, 4]
 
 
-def test_only_the_far_term_wins():
-    kinds = [two_branches().answer(value).kind for value in (10, 3, 0, 12)]
-    assert kinds == ["won", "lost", "lost", "lost"]
+def test_only_every_far_term_in_order_wins():
+    kinds = [two_branches().answer(values).kind for values in ([10, 4], [4, 10], [10, 3], [3, 4], [10], [10, 4, 7])]
+    assert kinds == ["won", "lost", "lost", "lost", "refused", "refused"]
+
+
+def test_from_level_4_the_period_is_asked_for_too():
+    task = two_branches(4)
+    assert "Predict x(707), then x(702), then the period" in task.goal()
+    assert [task.answer(values).kind for values in ([10, 4], [10, 4, 9], [10, 4, 7])] == ["refused", "lost", "won"]
 
 
 def test_a_repeated_probe_or_a_lone_term_earns_nothing():
@@ -39,12 +45,12 @@ def test_progress_counts_terms_that_can_be_computed():
     assert task.probe(2).progress == 1  # x(3) follows from the even branch, and gives the second odd step
 
 
-def test_the_far_term_is_never_one_that_can_be_probed():
+def test_neither_a_far_index_nor_a_repeat_can_be_probed():
     for level in range(1, 11):
         task = Recurrence(level)
         task.generate(Random(level))
-        assert task.budget < task.window < task.target
-        assert all(task.answer(term).kind == "lost" for term in task.terms[: task.window + 1])
+        assert task.budget < task.window < min(task.targets)
+        assert task.window < len(task.terms)
 
 
 def test_with_one_branch_the_far_term_mirrors_no_early_one():
@@ -52,4 +58,4 @@ def test_with_one_branch_the_far_term_mirrors_no_early_one():
         for seed in range(30):
             task = Recurrence(level)
             task.generate(Random(seed))
-            assert task.target < task.prime // 2 <= len(task.terms)
+            assert task.targets[0] < task.prime // 2 <= len(task.terms)
