@@ -4,6 +4,10 @@ Both strings are shown, and the budget is their measured edit distance, plus a s
 step of a shortest script lowers the distance by one and so is kept. Tracing back the Levenshtein table thus always
 wins. From level 8, a pair is kept only if a search that follows just the few alignments that have matched the most
 so far strays from every shortest script before it is half done, from either end.
+
+From level 10, most of the target is also slid sideways by ten letters or more. An alignment that follows the slide
+must first pay for that many edits with nothing to show for them, which is beyond a short look-ahead. The letters that
+push it aside are copied from elsewhere in the source, so a long common stretch may be a false anchor.
 """
 
 import re
@@ -76,22 +80,27 @@ class EditScript(Task):
 
     revision = 2
     levels = Levels(
-        length=(4, 6, 8, 11, 15, 20, 26, 32, 40, 48),
-        distance=(2, 3, 4, 5, 7, 9, 11, 13, 17, 21),
+        length=(4, 6, 8, 11, 15, 20, 26, 32, 60, 96),
+        distance=(2, 3, 4, 5, 7, 9, 11, 13, 25, 40),
         spare=(2, 2, 2, 2, 1, 1, 1, 0, 0, 0),
         saving=(0, 0, 1, 1, 2, 2, 3, 4, 4, 5),  # the least gain over fixing the string position by position
-        repeat_percent=(0, 72),
-        cluster_percent=(0, 45),
-        width=(0, 0, 0, 0, 0, 0, 0, 1, 2, 3),  # of the search that must fail
-        turns=(8, 26),
-    ).up_to(20, length=120, distance=50, saving=12, width=6, turns=56)
+        repeat_percent=(0, 8, 16, 24, 32, 40, 48, 56, 64, 10),
+        cluster_percent=(0, 5, 10, 15, 20, 25, 30, 35, 40, 0),
+        slide=(0, 0, 0, 0, 0, 0, 0, 0, 0, 12),  # give or take 2 letters
+        width=(0, 0, 0, 0, 0, 0, 0, 1, 2, 6),  # of the search that must fail
+        turns=(8, 10, 12, 14, 16, 18, 20, 22, 30, 45),
+    ).up_to(20, length=146, distance=60, saving=12, slide=18, width=8, turns=65)
 
     def generate(self, rng: Random) -> None:
         level = self.level
         while True:
             self.current = self.target = self.random_source(rng)
-            # A mutation adds at most 1 to the distance, so this never overshoots.
+            # A mutation adds at most 1 to the distance, and a slide 2 for each letter, so this never overshoots.
             missing = level.distance
+            if level.slide:
+                letters = level.slide + rng.randint(-2, 2)
+                self.target = self.slid(rng, self.mutated(rng, self.target, missing - 2 * letters), letters)
+                missing -= edit_distance(self.current, self.target)
             while missing:
                 self.target = self.mutated(rng, self.target, missing)
                 missing = level.distance - edit_distance(self.current, self.target)
@@ -111,6 +120,16 @@ class EditScript(Task):
         while len(source) < self.level.length:
             source += rng.choice(motifs if rng.randrange(100) < self.level.repeat_percent else list(ALPHABET))
         return source[: self.level.length]
+
+    def slid(self, rng: Random, string: str, letters: int) -> str:
+        """Add a stretch of the source near one end, and drop as many letters near the other."""
+        way = rng.choice((1, -1))
+        source, string = self.current[::way], string[::way]
+        start, end = rng.randint(0, letters), len(string) - rng.randint(0, letters)
+        copied = rng.randint(start + letters, len(source) - letters)
+        return (string[:start] + source[copied : copied + letters] + string[start : end - letters] + string[end:])[
+            ::way
+        ]
 
     def mutated(self, rng: Random, string: str, mutations: int) -> str:
         at = rng.randrange(len(string))

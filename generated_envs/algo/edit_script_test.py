@@ -84,3 +84,12 @@ def test_a_hard_pair_misleads_a_narrow_search_but_not_a_wide_one():
     task.generate(Random(0))
     assert not narrow_search_survives(task.current, task.target, task.needed, task.level.width)
     assert narrow_search_survives(task.current, task.target, task.needed, 100)
+
+
+def test_a_slide_keeps_the_length_and_costs_at_most_two_edits_a_letter():
+    task = EditScript(10)
+    task.generate(Random(0))
+    for seed in range(20):
+        slid = task.slid(Random(seed), task.current, 12)
+        assert len(slid) == len(task.current)
+        assert 0 < edit_distance(task.current, slid) <= 24
