@@ -1,15 +1,23 @@
 """HiddenSort: sort with few comparisons.
 
-The budget is the worst case of binary insertion, which is always less than the number of pairs.
+The budget is the worst case of binary insertion, which is always less than the number of pairs. At the
+contrary levels an open comparison goes the way that settles less, and only a proved order wins. A method must then fit
+the budget in its worst case, so lucky pivots and guesses do not help.
 """
 
 import re
 from collections.abc import Generator
+from itertools import pairwise
 from math import comb
 from random import Random
 
 from gymverse_envs import Levels, Outcome, Task, command
 from gymverse_envs.toolkit import labels
+
+CONTRARY_RULES = (
+    "The weights are not fixed in advance: the answers never contradict each other, but are chosen to tell you little. "
+    "Your order wins only if all of it follows from the answers."
+)
 
 
 class HiddenSort(Task):
@@ -17,7 +25,12 @@ class HiddenSort(Task):
     lightest to the heaviest. The budget is too small to compare every pair. You may give an order only once.
     """
 
-    levels = Levels(items=(4, 5, 6, 7, 8, 10, 12, 15, 18, 22), turns=(8, 11, 14, 18, 21, 30, 38, 51, 66, 87))
+    revision = 2
+    levels = Levels(
+        items=(4, 5, 6, 7, 8, 10, 12, 15, 18, 22),
+        contrary=(0, 0, 0, 0, 0, 0, 1, 1, 1, 1),
+        turns=(8, 11, 14, 18, 21, 30, 38, 51, 66, 87),
+    )
 
     def generate(self, rng: Random) -> None:
         self.by_weight = labels(rng, self.level.items)
@@ -26,7 +39,18 @@ class HiddenSort(Task):
         self.known_heavier: dict[str, set[str]] = {item: set() for item in self.items}
 
     def goal(self) -> str:
-        return f"Items: {' '.join(self.items)}."
+        text = f"Items: {' '.join(self.items)}."
+        return f"{CONTRARY_RULES}\n{text}" if self.level.contrary else text
+
+    def standing(self, item: str) -> int:
+        """How many items are known to be lighter than this one, less how many are known to be heavier."""
+        return sum(item in heavier for heavier in self.known_heavier.values()) - len(self.known_heavier[item])
+
+    def put_before(self, light: str, heavy: str) -> None:
+        """Move the heavy item, and those known to be heavier, behind the light one. Earlier answers stay true."""
+        end = self.by_weight.index(light) + 1
+        moved = {heavy, *self.known_heavier[heavy]}
+        self.by_weight[:end] = sorted(self.by_weight[:end], key=moved.__contains__)
 
     @command("compare {first} {second}", cost=1, first="items", second="items")
     def compare(self, first: str, second: str) -> Outcome:
@@ -34,6 +58,9 @@ class HiddenSort(Task):
         if first == second:
             return Outcome.refused("Compare two different items.")
         light, heavy = sorted((first, second), key=self.by_weight.index)
+        if self.level.contrary and self.standing(light) > self.standing(heavy):  # Never so for a settled pair.
+            light, heavy = heavy, light
+            self.put_before(light, heavy)
         for item, heavier in self.known_heavier.items():
             if item == light or light in heavier:
                 heavier |= {heavy, *self.known_heavier[heavy]}
@@ -45,6 +72,8 @@ class HiddenSort(Task):
         """Give all the items, lightest first."""
         if sorted(items) != self.items:
             return Outcome.refused(f"Name each of the {len(self.items)} items exactly once.")
+        if self.level.contrary and any(heavy not in self.known_heavier[light] for light, heavy in pairwise(items)):
+            return Outcome.lost("That order does not follow from the answers. You lose.")
         if items == self.by_weight:
             return Outcome.won("That is the order. You win.")
         misplaced = sum(given != true for given, true in zip(items, self.by_weight, strict=True))

@@ -1,3 +1,4 @@
+from itertools import combinations
 from random import Random
 
 from generated_envs.algo.hidden_sort import HiddenSort
@@ -33,3 +34,34 @@ def test_only_the_whole_order_is_judged():
     assert four_items().order(["b", "d", "a", "c"]).kind == "lost"
     assert four_items().order(["c", "a", "d"]).kind == "refused"
     assert four_items().order(["c", "a", "d", "d"]).kind == "refused"
+
+
+def contrary(seed=0):
+    task = HiddenSort(7)
+    task.generate(Random(seed))
+    return task
+
+
+def test_a_contrary_answer_goes_the_way_that_settles_less():
+    task = contrary()
+    first, second, third = task.by_weight[:3]
+    assert task.compare(first, second).text == f"{first} is lighter than {second}."
+    assert task.compare(second, third).text == f"{third} is lighter than {second}."
+
+
+def test_contrary_answers_all_fit_one_order():
+    for seed in range(10):
+        task, rng = contrary(seed), Random(seed)
+        answers = [task.compare(*rng.sample(task.items, 2)).text.rstrip(".").split() for _ in range(60)]
+        assert all(task.by_weight.index(words[0]) < task.by_weight.index(words[-1]) for words in answers)
+
+
+def test_a_contrary_level_says_so_and_takes_only_a_proved_order():
+    task = contrary()
+    assert "follows from the answers" in task.goal()
+    assert "follows from the answers" not in four_items().goal()
+    assert task.order(list(task.by_weight)).kind == "lost"
+    for pair in combinations(task.items, 2):
+        task.compare(*pair)
+    assert task.order(task.by_weight[::-1]).kind == "lost"
+    assert task.order(list(task.by_weight)).kind == "won"
