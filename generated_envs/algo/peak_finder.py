@@ -7,15 +7,26 @@ so every instance can be won. Both methods end with the peak and its neighbours 
 
 The grids are long and thin. The budget grows with the logarithm of their length, so probes that are chosen beforehand
 cover only a small share of the cells.
+
+At the elusive levels the heights are given out during play, from the lowest up. The cells without a height form one
+connected region, and the last of them will be the peak. A probe in the region takes the next height, after any parts
+that it cuts off. So each cell has a neighbour that is higher, or will be, and only a closed fence says where the peak
+is. The part that stays is drawn with odds in proportion to its size.
 """
 
 import re
 from bisect import bisect_left
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
+from itertools import accumulate, product
 from random import Random
 
 from gymverse_envs import Levels, Outcome, Task, command
 from gymverse_envs.toolkit import DIRECTIONS, Cell, around, shifted
+
+ELUSIVE_RULES = (
+    "The heights are not fixed in advance, but always fit one such grid. "
+    "The peak avoids your probes for as long as it has an unprobed cell to move to, and cannot cross probed cells."
+)
 
 
 def halving_cost(rows: int, columns: int) -> int:
@@ -37,7 +48,8 @@ class PeakFinder(Task):
     levels = Levels(
         rows=(1, 1, 2, 3, 4, 5, 5, 6, 7, 8),
         columns=(32, 64, 127, 127, 127, 127, 383, 383, 383, 511),
-        ridge=(1, 1, 12, 30, 50, 80, 120, 160, 220, 300),
+        ridge=(1, 1, 12, 30, 50, 80, 0, 0, 0, 0),
+        elusive=(0, 0, 0, 0, 0, 0, 1, 1, 1, 1),
         turns=(14, 16, 33, 39, 46, 53, 62, 72, 82, 92),
     )
 
@@ -47,10 +59,20 @@ class PeakFinder(Task):
         self.peak = rng.choice(self.row_numbers), rng.choice(self.column_numbers)
         self.heights = [[0] * self.columns for _ in range(self.rows)]
         height, widest_gap = rng.randint(100, 9000), rng.randint(8, 30)
-        for row, column in reversed(self.flood(rng, self.carve_ridge(rng))):
-            height += rng.randint(1, widest_gap)
-            self.heights[row - 1][column - 1] = height
-        self.rising_heights = sorted(height for line in self.heights for height in line)
+        self.region = 0  # the cells that have no height yet, as bits
+        self.hideouts: list[Cell] = []  # where the peak goes when it is probed: the last that is still in the region
+        falling: list[Cell] = []
+        if self.level.elusive:
+            self.hideouts = list(product(self.row_numbers, self.column_numbers))
+            rng.shuffle(self.hideouts)
+            first_column = sum(self.bit((row, 1)) for row in self.row_numbers)
+            self.region = sum(first_column << (self.rows + 1) * column for column in range(self.columns))
+        else:
+            falling = self.flood(rng, self.carve_ridge(rng))
+        gaps = [rng.randint(1, widest_gap) for _ in range(self.rows * self.columns)]
+        self.rising_heights = list(accumulate(gaps, initial=height))[1:]
+        self.settled = 0
+        self.settle(falling)
         self.probed: list[Cell] = []
         self.highest_seen = 0
         bisection_cost = 2 * (self.columns - 1).bit_length()
@@ -83,8 +105,50 @@ class PeakFinder(Task):
                 frontier += [near for near in around(cell, self.rows, self.columns) if near not in order]
         return list(order)
 
+    def settle(self, falling: list[Cell]) -> None:
+        """Give the cells the lowest heights that are left, and the first cell the highest of those."""
+        for row, column in reversed(falling):
+            self.heights[row - 1][column - 1] = self.rising_heights[self.settled]
+            self.settled += 1
+
+    def bit(self, cell: Cell) -> int:
+        """Bits run down each column in turn. Row 0 stays empty, and keeps the columns apart."""
+        return 1 << (cell[1] - 1) * (self.rows + 1) + cell[0]
+
+    def beside(self, cells: int) -> int:
+        return cells << 1 | cells >> 1 | cells << self.rows + 1 | cells >> self.rows + 1
+
+    def ripples(self, start: int, within: int) -> Iterator[int]:
+        """The start, then the cells at each distance from it in turn."""
+        while start:
+            yield start
+            within &= ~start
+            start = self.beside(start) & within
+
+    def evade(self, cell: Cell) -> None:
+        """Take a probed cell out of the region, with all that it cuts off from the peak."""
+        probed = self.bit(cell)
+        self.region ^= probed
+        while self.region and not self.region & self.bit(self.peak):
+            self.peak = self.hideouts.pop()
+        unreached, cut_off = self.beside(probed) & self.region, 0
+        for ripple in self.ripples(unreached & -unreached, self.region):
+            if not (unreached := unreached & ~ripple):
+                break  # The cell's neighbours are still joined, so the region is whole.
+        if unreached:
+            cut_off = self.region - sum(self.ripples(self.bit(self.peak), self.region))
+        self.region -= cut_off
+        falling: list[Cell] = []
+        for ripple in self.ripples(probed, cut_off):
+            while ripple:
+                place = ripple.bit_length() - 1
+                ripple ^= 1 << place
+                falling.append((place % (self.rows + 1), place // (self.rows + 1) + 1))
+        self.settle(falling)
+
     def goal(self) -> str:
-        return f"Rows: {self.rows}. Columns: {self.columns}."
+        text = f"Rows: {self.rows}. Columns: {self.columns}."
+        return f"{ELUSIVE_RULES}\n{text}" if self.level.elusive else text
 
     def is_on_grid(self, row: int, column: int) -> bool:
         return row in self.row_numbers and column in self.column_numbers
@@ -92,6 +156,8 @@ class PeakFinder(Task):
     @command("probe {row} {column}", cost=1, row="row_numbers", column="column_numbers")
     def probe(self, row: int, column: int) -> Outcome:
         """Learn the height of a cell."""
+        if self.region & self.bit((row, column)):
+            self.evade((row, column))
         height = self.heights[row - 1][column - 1]
         if (row, column) in self.probed:
             return Outcome.refused(f"You have probed that cell already: it has height {height}. Choose another.")

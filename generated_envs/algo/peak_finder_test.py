@@ -1,3 +1,4 @@
+from itertools import product
 from random import Random
 
 from gymverse_envs.toolkit import around
@@ -59,8 +60,13 @@ def test_the_budget_is_the_worst_case_of_halving():
 
 def test_every_landscape_has_different_heights_and_one_peak():
     for level in range(1, 11):
-        for seed in range(3):
+        for seed in range(1 if level > 7 else 3):
             task = generated(level, seed)
+            cells = list(product(task.row_numbers, task.column_numbers))
+            shown = {cell: task.probe(*cell).text for cell in Random(seed).sample(cells, task.budget)}
+            for cell in cells:
+                if not task.heights[cell[0] - 1][cell[1] - 1]:
+                    task.evade(cell)
             heights = {
                 (row, column): height
                 for row, line in enumerate(task.heights, 1)
@@ -72,4 +78,27 @@ def test_every_landscape_has_different_heights_and_one_peak():
                 if all(heights[near] < height for near in around(cell, task.rows, task.columns))
             ]
             assert peaks == [task.peak]
+            assert all(text.endswith(f"height {heights[cell]}.") for cell, text in shown.items())
             assert len(set(heights.values())) == task.rows * task.columns
+
+
+def test_an_elusive_peak_moves_when_it_is_probed():
+    task = generated(7)
+    assert "not fixed in advance" in task.goal()
+    first = task.peak
+    for cell in first, *around(first, task.rows, task.columns):
+        task.probe(*cell)
+    assert task.answer(*first).kind == "lost"
+
+
+def test_only_a_closed_fence_rules_out_a_side():
+    task = generated(7)
+    task.peak = 1, 300
+    for row in range(1, task.rows):
+        task.probe(row, 100)
+    assert task.settled == task.rows - 1
+    task.probe(task.rows, 100)
+    assert task.settled == task.rows * 100
+    task.probe(task.rows, 101)
+    left, fence, right = task.heights[-1][98:101]
+    assert 0 < left < fence < right
