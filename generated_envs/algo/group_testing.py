@@ -2,7 +2,9 @@
 
 The budget is the worst case of generalised binary splitting over all placements of the defectives, so no instance
 needs luck. It depends only on the public numbers, and is too small to test the items one by one. From level 6 the
-items fall into lots whose densities lie far apart, so any one pool size wastes tests on some lot.
+items fall into lots whose densities lie far apart, so any one pool size wastes tests on some lot. From level 9 the
+two short lots are equally long, so length is no guide to a pool's size. From level 10 one of them is so dense that
+pooling does not pay.
 """
 
 import re
@@ -45,21 +47,21 @@ class GroupTesting(Task):
 
     revision = 2
     levels = Levels(
-        sparse_items=(16, 20, 32, 40, 56, 80, 130, 180, 240, 320),
-        sparse_defectives=(1, 2, 2, 3, 4, 3, 3, 3, 3, 3),
-        middle_items=(0, 0),
-        middle_defectives=(0, 0),
+        sparse_items=(16, 20, 32, 40, 56, 80, 130, 180, 240, 256),
+        sparse_defectives=(1, 2, 2, 3, 4, 3, 3, 3, 3, 2),
+        middle_items=(0, 0, 0, 0, 0, 0, 0, 0, 44, 60),
+        middle_defectives=(0, 0, 0, 0, 0, 0, 0, 0, 2, 4),
         dense_items=(0, 0, 0, 0, 0, 15, 20, 30, 44, 60),
-        dense_defectives=(0, 0, 0, 0, 0, 3, 4, 6, 9, 13),
-        turns=(8, 13, 15, 21, 27, 36, 43, 53, 66, 82),
+        dense_defectives=(0, 0, 0, 0, 0, 3, 4, 6, 12, 30),
+        turns=(8, 13, 15, 21, 27, 36, 43, 53, 82, 100),
     ).up_to(
         20,
         sparse_items=750,
         sparse_defectives=6,
-        middle_items=220,
-        middle_defectives=10,
+        middle_items=120,
+        middle_defectives=8,
         dense_items=120,
-        dense_defectives=28,
+        dense_defectives=56,
         turns=240,
     )
 

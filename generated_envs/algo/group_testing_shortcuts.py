@@ -58,3 +58,46 @@ def naive_blocks_then_singles(opening):
             found.append(left.pop(0))
         answer += (found + left)[:wanted]
     yield "answer " + " ".join(map(str, answer))
+
+
+def naive_quarter_of_the_rest(opening):
+    """Test a quarter of what is left of the lot, then bisect. The pool size ignores how many defectives there are."""
+    import re
+
+    lots = re.findall(r"Items (\d+) to (\d+) hold (\d+)", opening) or re.findall(
+        r"from (1) to (\d+)\. Number of defectives: (\d+)", opening
+    )
+    found = []
+    for a, b, d in lots:
+        a, b = int(a), int(b)
+        for left in range(int(d), 0, -1):
+            hi, parts = b - left + 1, 4 if left > 1 else 2
+            while a < hi:
+                mid = a + min(200, max(1, (hi - a + 1) // parts)) - 1
+                reply = yield "test " + " ".join(map(str, range(a, mid + 1)))
+                a, hi, parts = (a, mid, 2) if reply.startswith("Pos") else (mid + 1, hi, parts)
+            found.append(a)
+            a += 1
+    yield "answer " + " ".join(map(str, found))
+
+
+def naive_twelfth_of_the_lot(opening):
+    """Scan each lot in pools of a twelfth of its length, then bisect. Ignores the number of defectives."""
+    import re
+
+    lots = re.findall(r"Items (\d+) to (\d+) hold (\d+)", opening) or re.findall(
+        r"from (1) to (\d+)\. Number of defectives: (\d+)", opening
+    )
+    found = []
+    for a, b, d in lots:
+        a, b = int(a), int(b)
+        size = max(4, (b - a) // 12)
+        for left in range(int(d), 0, -1):
+            hi = b - left + 1
+            while a < hi:
+                mid = a + min(size if left > 1 else 200, (hi - a + 1) // 2) - 1
+                reply = yield "test " + " ".join(map(str, range(a, mid + 1)))
+                a, hi = (a, mid) if reply.startswith("Pos") else (mid + 1, hi)
+            found.append(a)
+            a += 1
+    yield "answer " + " ".join(map(str, found))

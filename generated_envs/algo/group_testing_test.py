@@ -1,6 +1,6 @@
 from random import Random
 
-from .group_testing import GroupTesting, most_tests
+from .group_testing import GroupTesting, most_tests, pool_size
 
 
 def twelve_items():
@@ -59,3 +59,11 @@ def test_the_lots_cover_the_items_and_hold_the_stated_defectives():
         for first, last, number in task.lots:
             assert sum(first <= item <= last for item in task.defective) == number
             assert (f"Items {first} to {last} hold {number} of them." in task.goal()) == (lots > 1)
+
+
+def test_the_short_lots_are_equally_long_but_need_different_pools():
+    for number in range(10, 21):
+        level = GroupTesting.levels.at(number)
+        assert level.middle_items == level.dense_items
+        assert pool_size(level.dense_items, level.dense_defectives) == 1
+        assert pool_size(level.middle_items, level.middle_defectives) >= 8
