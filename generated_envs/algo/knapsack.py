@@ -5,6 +5,10 @@ appraised, no other can beat it, and only such a proof wins. The generator follo
 but the last it lowers the value of one item that no earlier load held. No load of the chain is tied, and the budget is
 the number of items in the chain, so it is enough in whatever order a load's items are appraised.
 
+From level 8 the markdowns are as slight as the gaps between loads, so their size does not show which items are out.
+The best load holds a marked-down item that is met in an earlier load, and each other load of the chain falls just short
+of it. The budget covers the whole chain, and the generator checks that it covers the solver too.
+
 Tags grow closer to ten times the weight with the level, so that the best load depends on how exactly it fills the bag
 and not on which items look like bargains. Only the best loads by tags are searched, and an instance is kept only if
 its best true value is above the tags of all the rest.
@@ -24,10 +28,15 @@ from gymverse_envs.toolkit import labels, listed
 
 SHORTLIST = 40
 TRIES_PER_DRAW = 4
+SLIGHT_TRIES_PER_DRAW = 30
 
 
 def total(figures: dict[str, int], load: list[str]) -> int:
     return sum(figures[item] for item in load)
+
+
+def top_load(loads: list[list[str]], figures: dict[str, int]) -> list[str]:
+    return max(loads, key=partial(total, figures))
 
 
 def best_by_tags(weights: dict[str, int], prices: dict[str, int], capacity: int) -> list[list[str]]:
@@ -65,6 +74,7 @@ class Knapsack(Task):
         spread=(15, 15, 15, 14, 12, 10, 9, 8, 7, 6),  # the most by which a tag differs from ten times the weight
         inflated=(1, 1, 2, 2, 2, 3, 3, 4, 4, 5),  # or one more
         appraisals=(5, 6, 7, 8, 9, 11, 13, 15, 16, 18),  # at most
+        slight=(0, 0, 0, 0, 0, 0, 0, 1, 1, 1),
         greed_fails=(0, 0, 0, 1, 1, 1, 1, 1, 1, 1),
         turns=(8, 9, 10, 12, 14, 16, 18, 20, 22, 24),
     ).up_to(
@@ -90,8 +100,9 @@ class Knapsack(Task):
                 item: 10 * weight + rng.randint(-level.spread, level.spread) for item, weight in self.weights.items()
             }
             self.loads = best_by_tags(self.weights, self.prices, self.capacity)
-            for _ in range(TRIES_PER_DRAW):
-                best = self.lower_values(rng, inflated)
+            self.tags = [total(self.prices, load) for load in self.loads]
+            for _ in range(SLIGHT_TRIES_PER_DRAW if level.slight else TRIES_PER_DRAW):
+                best = self.shade_values(rng) if level.slight else self.lower_values(rng, inflated)
                 if best and not (level.greed_fails and self.yields_to_greed(best)):
                     return
 
@@ -114,6 +125,65 @@ class Knapsack(Task):
                 return load
             item, inflated = rng.choice(new), inflated - 1
             self.values[item] = rng.randint(self.prices[item] // 5, 9 * self.prices[item] // 10)
+
+    def shade_values(self, rng: Random) -> list[str] | None:
+        """Like lower_values, but choose the best load first, mark it down, and bring its rivals just below it."""
+        place = rng.randint(1, 5)
+        best = self.loads[place]
+        shared = [item for item in best if any(item in load for load in self.loads[:place])]
+        floor = self.tags[place + 4 * self.level.inflated] + 1
+        ceiling = min(self.tags[place + self.level.inflated], self.tags[place] - 1)
+        if not shared or floor > ceiling:
+            return None
+        worth = rng.randint(floor, ceiling)
+        self.values = dict(self.prices)
+        self.values[rng.choice(shared)] -= self.tags[place] - worth
+        hopes = list(self.tags)
+        met: list[str] = []
+        while True:
+            load = self.loads[hopes.index(max(hopes))]
+            new = [item for item in load if item not in met]
+            met += new
+            if len(met) > self.level.appraisals:
+                return None
+            if load == best and not new:
+                break
+            if load != best and (excess := total(self.values, load) - worth) >= 0:
+                if not (free := [item for item in new if item not in best]):
+                    return None
+                self.values[rng.choice(free)] -= excess + rng.randint(1, 3)
+            for item in new:
+                if markdown := self.prices[item] - self.values[item]:
+                    hopes = [hope - markdown * (item in other) for hope, other in zip(hopes, self.loads, strict=True)]
+        marked = [item for item in met if self.values[item] < self.prices[item]]
+        self.budget = len(met)
+        self.needed = [item for item in met if item in best or item in marked]
+        if len(marked) <= self.level.inflated or min(self.values.values()) < 1:
+            return None
+        limits = [0, *(self.prices[item] - self.values[item] for item in marked)]
+        if any(self.yields_to_limit(best, limit, sign) for sign in (0, -1, 1) for limit in limits):
+            return None
+        known: dict[str, int] = {}
+        while unknown := [item for item in top_load(self.loads, self.prices | known) if item not in known]:
+            item = max(unknown, key=self.prices.__getitem__)
+            known[item] = self.values[item]
+        return best if len(known) <= self.budget else None
+
+    def yields_to_limit(self, best: list[str], limit: int, sign: int) -> bool:
+        """Whether going down the loads by tags, and past those with a markdown above the limit, comes upon a proof.
+
+        The sign orders the items of a load: as listed (0), dearest first (-1) or cheapest first (1).
+        """
+        seen: dict[str, int] = {}  # It may hold one item more than the budget, as a margin for similar rules.
+        banned: set[str] = set()
+        for load in self.loads:
+            for item in sorted(load, key=lambda item: sign * self.prices[item]):
+                if len(seen) <= self.budget and banned.isdisjoint(load):
+                    seen[item] = self.values[item]
+                    if self.prices[item] - seen[item] > limit:
+                        banned.add(item)
+        hopes, worth = self.prices | seen, total(self.values, best)
+        return all(item in seen for item in best) and all(total(hopes, load) <= worth for load in self.loads)
 
     def yields_to_greed(self, best: list[str]) -> bool:
         """Whether filling the bag greedily finds the best load, or a batch chosen beforehand holds its proof."""
@@ -185,7 +255,7 @@ def solve(opening: str) -> Generator[str, str, None]:
     loads = best_by_tags(weights, prices, capacity)
     known: dict[str, int] = {}
     while True:
-        load = max(loads, key=partial(total, prices | known))
+        load = top_load(loads, prices | known)
         unknown = [item for item in load if item not in known]
         if not unknown:
             break

@@ -59,3 +59,26 @@ def second_best_by_tags(opening):
     for name in list(dict.fromkeys(second + first + [name for _, _, name in rows]))[:budget]:
         yield f"appraise {name}"
     yield "pack " + " ".join(second)
+
+
+def naive_first_honest_load(opening):
+    """Go down the loads by tag and pack the first with no marked-down item. Never recomputes a bound."""
+    import re
+
+    C, B = map(int, re.findall(r"(?:Capacity|Budget): (\d+)", opening)[-2:])
+    rows = [(n, int(w), int(t)) for n, w, t in re.findall(r"(\w+): weight (\d+), tag (\d+)", opening)]
+    if len(rows) > 26:
+        return
+    loads, ok = [(0, 0, [])], {}
+    for n, w, t in rows:
+        loads += [(a + t, b + w, [*c, n]) for a, b, c in loads if b + w <= C]
+    for _, _, load in sorted(loads, reverse=True):
+        for n in load:
+            if n not in ok and all(ok.get(m, True) for m in load):
+                if len(ok) == B:
+                    return
+                t, v = re.findall(r"tag (\d+)\) is worth (\d+)", (yield f"appraise {n}"))[0]
+                ok[n] = t == v
+        if all(ok.get(n) for n in load):
+            yield "pack " + " ".join(load)
+            return

@@ -1,7 +1,7 @@
 from itertools import combinations
 from random import Random
 
-from .knapsack import Knapsack, best_by_tags, total
+from .knapsack import Knapsack, best_by_tags, top_load, total
 
 
 def five_items(appraised=""):
@@ -68,9 +68,9 @@ def test_the_shortlist_holds_the_loads_with_the_highest_tags():
     assert [total(task.prices, load) for load in task.loads] == tags[: len(task.loads)]
 
 
-def test_the_budget_covers_any_order_of_appraisal():
+def test_the_budget_covers_any_order_of_appraisal_up_to_level_7():
     for seed in range(20):
-        task, rng = Knapsack(1 + seed % 10), Random(seed)
+        task, rng = Knapsack(1 + seed % 7), Random(seed)
         task.generate(rng)
         while True:
             worths = [total(task.prices | task.appraised, load) for load in task.loads]
@@ -88,3 +88,14 @@ def test_generated_values_keep_to_the_rules():
         task.generate(Random(level))
         assert task.budget < len(task.items)
         assert all(1 <= task.values[item] <= task.prices[item] for item in task.items)
+
+
+def test_from_level_8_the_best_load_holds_a_marked_down_item():
+    for seed in range(8):
+        task = Knapsack(8 + seed % 3)
+        task.generate(Random(seed))
+        best = top_load(task.loads, task.values)
+        assert total(task.values, best) < total(task.prices, best)
+        for item in task.needed:
+            task.appraise(item)
+        assert task.pack(best).kind == "won"
