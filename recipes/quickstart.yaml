@@ -6,11 +6,11 @@ curriculum: false
 optim: muon
 adam_beta2: 0.99
 
-warm_start_episodes: 880
+warm_start_episodes: 1700
 warm_start_mistakes: 0
 warm_start_learning_rate: 4e-3
 
-num_rollouts: 300
+num_rollouts: 200
 episodes_per_rollout: 128
 num_generations: 4
 updates_per_rollout: 2
@@ -23,8 +23,8 @@ max_turns: 5
 max_completion_length: 12
 max_tokens_per_pass: 2048
 eval_episodes: 500
-eval_steps: 60
+eval_steps: 50
 logging_steps: 10
-save_steps: 60
+save_steps: 50
 save_total_limit: 1
 log_episodes_limit: 10

@@ -69,15 +69,15 @@ class MaxFlow(Task):
 
     revision = 2
     levels = Levels(
-        lanes=(2, 3, 3, 3, 3, 3, 4, 4, 4, 4),
-        layers=(2, 2, 2, 3, 3, 4, 3, 4, 4, 4),
-        links=(2, 2, 3, 4, 6, 8, 8, 10, 12, 16),  # this many, or one fewer
+        lanes=(2, 3, 3, 3, 3, 3, 4, 4, 5, 5),
+        layers=(2, 2, 2, 3, 3, 4, 3, 4, 4, 5),
+        links=(2, 2, 3, 4, 6, 8, 8, 14, 22, 36),  # this many, or one fewer
         planted=(0, 0, 1, 1, 1, 1, 1, 1, 1, 1),  # in a small network, a planted cut is just the full pipes
-        reroutes=(0, 0, 0, 1, 1, 1, 1, 2, 2, 2),
+        reroutes=(0, 0, 0, 1, 1, 1, 1, 2, 2, 4),
         narrow=(3, 7),
         slack=(2, 1),
         turns=(8, 40),
-    ).up_to(20, lanes=7, layers=7, links=60, reroutes=6, narrow=12, turns=90)
+    ).up_to(20, lanes=7, layers=7, links=84, reroutes=9, narrow=12, turns=100)
 
     def generate(self, rng: Random) -> None:
         level, most_reroutes = self.level, -1

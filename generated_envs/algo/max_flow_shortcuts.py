@@ -35,3 +35,28 @@ def before_the_full_pipe(opening):
             side += path[: path.index(full[0][1])]
             pipes = [pipe for pipe in pipes if pipe not in full]
     yield f"cut {' '.join(dict.fromkeys(side))}"
+
+
+def naive_never_reroute(opening):
+    """Push forwards along well-used pipes, from the last listed, and then find the cut properly. It cancels no flow."""
+    import re
+
+    flow, full = dict.fromkeys(re.findall(r"(\w+)->(\w+)", opening)[::-1], 0), set()
+    for _ in range(int(re.findall(r"Budget: (\d+)", opening)[-1])):
+        best = {"s": (0, ["s"])}
+        for node in (reached := ["s"]):
+            for a, b in (pipe for pipe in flow if pipe[0] == node and pipe not in full):
+                reached += [b] * (b not in best)
+                if (used := best[a][0] + (flow[a, b] > 0)) > best.get(b, (-1,))[0]:
+                    best[b] = used, [*best[a][1], b]
+        if "t" not in best:
+            break
+        reply = yield f"push {' '.join(best['t'][1])}"
+        for a, b, amount, mark in re.findall(r"(\w+)->(\w+) (\d+)( \(full)?", reply):
+            flow[a, b] = int(amount)
+            full |= {(a, b)} if mark else set()
+    side = {"s"}
+    for _ in flow:
+        side |= {b for a, b in flow if a in side and (a, b) not in full}
+        side |= {a for a, b in flow if b in side and flow[a, b]}
+    yield f"cut {' '.join(sorted(side - {'t'}))}"

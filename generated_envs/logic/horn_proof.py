@@ -1,9 +1,9 @@
 """HornProof: chain backwards from a goal, drop rules that cannot work, then derive forwards.
 
 The budget covers every fact that a careful prover might look up, in any order. It does not cover the decoys, which
-are rules that visibly need a false fact. All the rules for a fact have the same length and, beside the rule that ends a
-branch, the same number of premises that are not yet true. So only the False list tells a decoy from a useful rule,
-and only a lookup tells a dead end from the proof. A refusal names no premise.
+are rules that visibly need a false fact. All the rules for a fact have the same length. Half of the decoys have as many
+new premises as a useful rule, and the others as many true ones, so neither count picks it out. Only a lookup tells a
+dead end from the proof. Rules cannot be tried out, since a wrong one loses.
 """
 
 import re
@@ -19,7 +19,8 @@ Rule = tuple[int, list[int]]  # a result and its premises, before the facts have
 
 class HornProof(Task):
     """Derive the goal. A rule such as "7: p & q -> r" makes r true once p and q are true. Look a fact up to see the
-    rules that lead to it. A false fact never becomes true, and some facts cannot be derived.
+    rules that lead to it. A false fact never becomes true, and some facts cannot be derived. You lose if you apply a
+    rule before all its premises are true.
     """
 
     revision = 2
@@ -28,7 +29,7 @@ class HornProof(Task):
         dead_ends=(0, 0, 1, 2, 2, 3, 4, 5, 6, 8),
         premises=(2, 2, 2, 2, 2, 3, 3, 3, 3, 3),
         given=(2, 8),
-        false=(3, 4, 6, 8, 11, 14, 18, 22, 26, 30),
+        false=(4, 5, 6, 8, 11, 14, 18, 22, 26, 30),
         stray_rules=(0, 1, 2, 2, 2, 2, 2, 2, 2, 2),  # for each fact that only decoys lead to
         turns=(8, 11, 18, 24, 28, 41, 50, 62, 73, 90),
     ).up_to(20, steps=52, dead_ends=28, given=14, false=70, turns=250)
@@ -42,10 +43,10 @@ class HornProof(Task):
         for fact in proof + side:
             bodies = [premises for result, premises in rules if result == fact]
             width = max(map(len, bodies), default=0)
-            length = max(width, rng.randint(1, level.premises))
-            decoys = 3 if fact == proof[0] else rng.randint(2, 3) if width else 1
-            for culprit in rng.sample(false, decoys):
-                lures = [next(fresh) for _ in range(width - 1)]
+            length = max(width + 1, rng.randint(1, level.premises))
+            decoys = 4 if fact == proof[0] else 2 if width else 1
+            for index, culprit in enumerate(rng.sample(false, decoys)):
+                lures = [next(fresh) for _ in range(width - index % 2)]
                 strays += lures
                 bodies.append([culprit, *lures])
             padded += [(fact, body + rng.sample(given, length - len(body))) for body in bodies]
@@ -108,7 +109,7 @@ class HornProof(Task):
         """Use a rule that you have seen, by its number."""
         result, premises = self.rules[rule]
         if not self.true.issuperset(premises):
-            return Outcome.refused("A rule can be used only once all its premises are true.")
+            return Outcome.lost(f"Not all the premises of rule {rule} are true. You lose.", self.progress())
         self.true.add(result)
         if result == self.target:
             return Outcome.won(f"{result} is true. You win.")

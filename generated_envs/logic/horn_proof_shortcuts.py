@@ -104,3 +104,24 @@ def newest_letter(opening):
         while ready := [rule for rule in rules if rule[1] <= true and rule[2] not in true]:
             true.add(ready[0][2])
             yield f"apply {ready[0][0]}"
+
+
+def most_new_names(opening):
+    """Follow the rules with the most new names, and try them until one works. It never reads which facts are false."""
+    import re
+
+    seen = set(re.findall(r"\b[a-z]+\b", opening[opening.rindex("True:") :].split("\n")[0]))
+
+    def follow(fact):
+        found = re.findall(r"(\d+): (.*) ->", (yield f"lookup {fact}"))
+        rules = [(number, [name for name in body.split(" & ") if name not in seen]) for number, body in found]
+        seen.update(*(new for _, new in rules))
+        for number, new in [rule for rule in rules if len(rule[1]) == max(len(other) for _, other in rules)]:
+            for name in new:
+                if not (yield from follow(name)):
+                    break
+            else:
+                if "is true" in (yield f"apply {number}"):
+                    return True
+
+    yield from follow(re.findall(r"Goal: (\w+)", opening)[0])

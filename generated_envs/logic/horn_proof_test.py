@@ -21,8 +21,7 @@ def test_a_lookup_shows_the_rules_for_a_fact_and_no_others():
 
 def test_a_rule_needs_all_its_premises():
     task = small_proof()
-    assert task.apply(2).text == task.apply(3).text == "A rule can be used only once all its premises are true."
-    assert task.apply(3).kind == "refused"
+    assert [task.apply(rule).kind for rule in (2, 3)] == ["lost", "lost"]
     assert task.true == {"a"}
 
 
@@ -47,7 +46,7 @@ def test_only_the_false_list_tells_the_first_rules_apart():
         task = HornProof(1)
         task.generate(Random(seed))
         bodies = [premises for result, premises in task.rules.values() if result == task.target]
-        assert len(bodies) == 4
-        assert all(len(body) == 2 and task.true.isdisjoint(body) for body in bodies)
-        assert len({fact for body in bodies for fact in body}) == 2 * len(bodies)
+        assert [len(body) for body in bodies] == [3] * 5
+        assert sum(len(task.true.intersection(body)) == 1 for body in bodies) == 3
+        assert sum(len(set(body) - set(task.mentioned)) == 2 for body in bodies) == 3
         assert sum(set(body).isdisjoint(task.false) for body in bodies) == 1

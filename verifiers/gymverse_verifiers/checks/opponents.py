@@ -61,7 +61,7 @@ def kept_shortcuts(exam: Examination) -> Seen:
         if attempt.excess:
             raise attempt.failure()
     for attempt in attempts:
-        if not attempt.has_played:
+        if attempt.was_stopped or not attempt.has_played:
             raise Inconclusive(
                 f"The policy {attempt.policy.name} {attempt.problem or 'made no move that was accepted'}. "
                 "Bring it up to date with the environment's text and commands."

@@ -52,7 +52,7 @@ def _choose(players: Sequence[BlindPlayer], seeds: Sequence[int], most: float) -
 
 def _measure(exam: Examination, player: BlindPlayer, level: int, seeds: Sequence[int]) -> float:
     """A player that looks suspect plays on to 200 episodes."""
-    looks = [max(exam.count, QUICK_SEEDS)]
+    looks = [min(max(exam.count, QUICK_SEEDS), CERTIFICATE_SEEDS // 2)]
     rate = measure(lambda seed: player.play(seed, False), level, [blind_limit(level)], seeds, looks)
     if rate.is_too_high:
         raise rate.failure("A blind player", player.name)

@@ -4,6 +4,8 @@ import os
 import random
 import signal
 import sys
+import time
+from collections import defaultdict
 from collections.abc import Generator
 from functools import cache
 from importlib import import_module
@@ -15,8 +17,8 @@ from gymverse_verifiers.subjects import Subject
 
 MODULES = ("collections", "functools", "itertools", "json", "math", "random", "re", "string", "gymverse_envs.toolkit")
 
-_MOST_SECONDS = 2
-"""Of the processor's time for one move, so that a busy machine does not stop a policy."""
+_MOST_SECONDS, _MOST_SECONDS_IN_ALL = 2, 20
+"""For one move, and for all of a policy's. It is the processor's time, so that a busy machine does not stop a policy."""
 _REACHING = ("open", "import", "os.", "subprocess.", "socket.", "ctypes.", "gc.", "sqlite3.", "shutil.", "mmap.")
 
 
@@ -27,13 +29,17 @@ class PolicyHost:
         for module in (*MODULES, "collections.abc", "heapq", "copy", "typing"):
             import_module(module)
         self._is_running = False
+        self._spent: dict[str, float] = defaultdict(float)
+        self._name = ""
         self._moves: Generator[str, str, None]
         sys.addaudithook(self._watch)
         signal.signal(signal.SIGPROF, lambda *_: _end(f"It hung: no move in {_MOST_SECONDS} s."))
 
     def move(self, observation: str, code: str = "", name: str = "") -> str | None:
         """With `code`, an episode begins, and nothing is left of the last. None means that it has no move left."""
-        compiled = _compiled(code)
+        compiled, self._name, began = _compiled(code), name or self._name, time.process_time()
+        if self._spent[self._name] > _MOST_SECONDS_IN_ALL:
+            _end(f"It is too slow: over {_MOST_SECONDS_IN_ALL} s in all.")
         self._is_running = True
         signal.setitimer(signal.ITIMER_PROF, _MOST_SECONDS)
         try:
@@ -48,6 +54,7 @@ class PolicyHost:
         finally:
             signal.setitimer(signal.ITIMER_PROF, 0)
             self._is_running = False
+            self._spent[self._name] += time.process_time() - began
         if not isinstance(action, str):
             raise ContractError(f"gave a move of type {type(action).__name__}, not str")
         return action

@@ -54,6 +54,7 @@ class Attempt:
     rates: list[Rate] = field(default_factory=list)
     has_played: bool = False
     """Whether the environment accepted a move of it."""
+    was_stopped: bool = False
     problem: str = ""
     """What first went wrong, reading on from "It"."""
 
@@ -111,6 +112,7 @@ def try_policies(exam: Examination, policies: Sequence[Policy], thorough: bool) 
                 attempt.rates.append(measure_shortcut(exam, play, level, attempt.rates, limits))
             except Fault as fault:
                 attempt.problem, attempt.has_played = str(fault), attempt.has_played and bool(attempt.rates)
+                attempt.was_stopped = True
                 playing.remove(attempt)
     worker.close()
     return attempts
