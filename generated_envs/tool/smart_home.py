@@ -4,11 +4,16 @@ The scene is chosen among the states that a search reaches from the start withou
 is its true distance. A scene that an aimless walk would often reach is passed over. At the first two levels, one device
 watches all the others, and the task is to see which of its conditions fail. The turns cover inspecting every device,
 spending the budget and confirming.
+
+From level 8, some small appliances are on as well, which no interlock names. The limit is so tight that the heavier
+half must be off at the peak, and the budget pays for no others. Their interlocks are drawn without regard to their
+watts, so a plan that counts devices has to guess.
 """
 
 import re
 from collections.abc import Generator
 from functools import cache, lru_cache
+from heapq import heappop, heappush
 from itertools import count
 from random import Random
 from typing import Literal, NamedTuple
@@ -35,7 +40,7 @@ def load_of(devices: tuple[Device, ...], state: int) -> int:
     return sum(device.watts for index, device in enumerate(devices) if state >> index & 1)
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=16)
 def distances(devices: tuple[Device, ...], limit: int, origin: int) -> dict[int, int]:
     """The fewest switches between `origin` and each state in reach. Switches can be undone, so it holds both ways."""
     loads = [0]
@@ -50,6 +55,20 @@ def distances(devices: tuple[Device, ...], limit: int, origin: int) -> dict[int,
     return steps_from([origin], switched)
 
 
+def lowest_peaks(devices: tuple[Device, ...], origin: int) -> dict[int, int]:
+    """The lowest power limit under which each state can be reached."""
+    peaks = {origin: load_of(devices, origin)}
+    frontier = [(peaks[origin], peaks[origin], origin)]
+    while frontier:
+        peak, load, state = heappop(frontier)
+        for index, (watts, on, off) in enumerate(devices):
+            if state & (on | off) == on and (after := state ^ 1 << index) not in peaks:
+                changed = load + watts if after > state else load - watts
+                peaks[after] = max(peak, changed)
+                heappush(frontier, (peaks[after], changed, after))
+    return peaks
+
+
 class SmartHome(Task):
     """Set the devices named in the scene as requested, leave every other device as it was at the start, then confirm.
     You may confirm only once, and must do so before your turns run out. A device can be switched, whether on or off,
@@ -59,24 +78,27 @@ class SmartHome(Task):
 
     revision = 2
     levels = Levels(
-        devices=(5, 5, 6, 7, 8, 9, 9, 10, 11, 11),
+        devices=(5, 5, 6, 7, 8, 9, 9, 8, 8, 8),
+        appliances=(0, 0, 0, 0, 0, 0, 0, 3, 4, 5),  # further devices, which are there to be shed
         helpers=(1, 2, 0, 0, 0, 0, 0, 0, 0, 0),  # if not 0, the scene is one device with this many unmet conditions
         conditions=(4, 4, 2, 2, 2, 2, 3, 3, 3, 3),
-        on_at_start=(0, 0, 1, 1, 2, 2, 2, 3, 3, 3),
+        on_at_start=(0, 0, 1, 1, 2, 2, 2, 2, 2, 2),
         scene_size=(1, 1, 2, 2, 3, 3, 3, 3, 3, 3),
-        switches=(3, 5, 7, 9, 12, 14, 17, 20, 23, 26),
+        switches=(3, 5, 7, 9, 12, 14, 17, 17, 19, 21),  # without those of the appliances
         turns=(14, 48),
-    ).up_to(20, devices=14, on_at_start=4, scene_size=4, switches=56, turns=90)
+    ).up_to(20, devices=11, on_at_start=3, scene_size=4, switches=50, turns=90)
 
     def generate(self, rng: Random) -> None:
-        self.names = rng.sample(NAMES, self.level.devices)  # in the secret order of dependence
+        self.names = rng.sample(NAMES, self.level.devices + self.level.appliances)  # in the order of dependence
         self.sorted_names = sorted(self.names)
         if self.level.helpers:
             self.draw_one_interlock(rng)
+        elif self.level.appliances:
+            self.draw_crowded_home(rng)
         else:
             self.draw_chain(rng)
         self.running = self.start
-        self.budget = distances(self.devices, self.limit, self.start)[self.scene]
+        self.budget = distances(self.devices, self.limit, self.scene)[self.start]
 
     def draw_one_interlock(self, rng: Random) -> None:
         """Neither the start nor the interlock says by itself which conditions fail, and power is ample."""
@@ -99,6 +121,44 @@ class SmartHome(Task):
             # Each failed draw lowers the demand a little, so that drawing ends soon.
             if self.choose_scene(rng, max(5, level.switches - 1 - draws * level.switches // 60)):
                 return
+
+    def draw_crowded_home(self, rng: Random) -> None:
+        level = self.level
+        for draws in count():
+            watts = rng.sample(range(10, 100, 10), level.appliances)
+            shed = sum(sorted(watts)[level.appliances // 2 :])
+            self.start = sum(1 << index for index in rng.sample(range(level.devices), level.on_at_start))
+            self.devices = tuple(self.random_device(rng, index) for index in range(level.devices))
+            if not self.choose_tight_scene(rng, shed, level.switches - 2 - draws * level.switches // 60):
+                continue
+            # Each appliance unlocks near the start and near the scene, at a load that leaves room for all of them.
+            ends = [distances(self.devices, self.limit - shed, end) for end in (self.start, self.scene)]
+            nearby = [[state for state, steps in reach.items() if steps <= 4] for reach in ends]
+            for each in watts:
+                early, late = map(rng.choice, nearby)
+                agreed = [1 << index for index in range(4) if not (early ^ late) >> index & 1]
+                watched = sum(rng.sample(agreed, min(2, len(agreed))))
+                self.devices += (Device(each, early & watched, ~early & watched),)
+            appliances = (1 << len(self.devices)) - (1 << level.devices)
+            self.start, self.scene = self.start | appliances, self.scene | appliances
+            self.limit += sum(watts) - shed
+            if distances(self.devices, self.limit, self.scene)[self.start] + len(self.devices) + 2 < level.turns:
+                return
+
+    def choose_tight_scene(self, rng: Random, headroom: int, fewest_switches: int) -> bool:
+        """Look for a distant scene, under the lowest limit that reaches it, which must leave headroom at both ends."""
+        peaks = lowest_peaks(self.devices, self.start)
+        changes = [state ^ self.start for state, peak in peaks.items() if peak - headroom >= peaks[self.start]]
+        deep = [changed for changed in changes if changed.bit_length() >= self.level.devices - 1]
+        rng.shuffle(deep)
+        for changed in sorted(deep, key=int.bit_count)[:3]:
+            self.scene = self.start ^ changed
+            self.limit = peaks[self.scene]
+            if changed.bit_count() > self.level.scene_size or load_of(self.devices, self.scene) > self.limit - headroom:
+                continue
+            if fewest_switches <= distances(self.devices, self.limit, self.start)[self.scene] <= self.level.switches:
+                return True
+        return False
 
     def random_device(self, rng: Random, index: int) -> Device:
         """Its interlock names devices just before it. One condition fails at the start, which makes long chains."""

@@ -1,6 +1,6 @@
 from random import Random
 
-from .smart_home import Device, SmartHome
+from .smart_home import Device, SmartHome, distances, lowest_peaks
 
 FAN, HEATER, OVEN = 1, 2, 4
 
@@ -65,3 +65,18 @@ def test_the_first_level_needs_one_helper_and_has_no_switch_to_spare():
         task.generate(Random(seed))
         assert task.devices[-1].unmet(task.start).bit_count() == 1
         assert task.budget == 3
+
+
+def test_the_lowest_peak_counts_what_must_be_on_along_the_way():
+    peaks = lowest_peaks(small_home().devices, 0)
+    assert [peaks[state] for state in (FAN, HEATER, HEATER | OVEN)] == [100, 400, 700]
+
+
+def test_at_level_ten_the_limit_is_the_lowest_that_works_with_two_appliances_on():
+    for seed in range(3):
+        task = SmartHome(10)
+        task.generate(Random(seed))
+        chain, appliances = task.devices[:8], task.devices[8:]
+        room = task.limit - sum(sorted(device.watts for device in appliances)[:2])
+        assert task.scene & 255 in distances(chain, room, task.start & 255)
+        assert task.scene & 255 not in distances(chain, room - 1, task.start & 255)
