@@ -1,8 +1,9 @@
 """Calendar: follow stand-ins, convert time zones, and find the gap that everyone shares.
 
-The attendees share a few gaps, and all other start times are blocked. One room is free in one of those gaps, so neither
-the people nor the rooms settle the time alone. The budget covers the calendars that matter: the invitees, their
-stand-ins and the rooms that are large enough.
+On each day the attendees share a few gaps, and all other start times are blocked, by each attendee about equally. Only
+one of those gaps has a room. The rooms are drawn alike, and any number of them may be free then, so neither the people
+nor the rooms settle the time alone. Days are drawn independently, so a guess has to be lucky on all of them. The budget
+covers the calendars that matter: the invitees, their stand-ins and the rooms that are large enough.
 """
 
 import re
@@ -15,6 +16,7 @@ from gymverse_envs.toolkit import first_names
 
 Span = tuple[int, int]  # minutes after midnight
 DAY_START, DAY_END = 8 * 60, 17 * 60
+DAYS = ("Mon", "Tue", "Wed", "Thu")
 ROOMS = ("Amber", "Birch", "Cedar", "Delta", "Elm", "Fern", "Grove")
 OFFSETS = (0, 60, -60, 120, -180, 240, -300, 330, -210, 345, -420)  # from plain to awkward
 
@@ -32,23 +34,36 @@ def clashes(busy: list[Span], start: int, length: int) -> bool:
     return any(begin < start + length and start < end for begin, end in busy)
 
 
-class Calendar(Task):
-    """Book one meeting between 08:00 and 17:00 UTC, when its room and all its attendees are free. The room needs a
-    seat for each. Invite exactly the people requested, but replace anyone who is away with their stand-in.
+def merged(spans: list[Span]) -> list[Span]:
+    """In order, with those that touch or overlap joined."""
+    joined: list[Span] = []
+    for begin, end in sorted(spans):
+        if joined and begin <= joined[-1][1]:
+            joined[-1] = joined[-1][0], max(end, joined[-1][1])
+        else:
+            joined.append((begin, end))
+    return joined
 
-    Calendars show local times: 10:00 at UTC+02:00 is 08:00 UTC. A meeting may start just as another ends. You may
-    book only once.
+
+class Calendar(Task):
+    """Book one meeting on each day listed, in order, between 08:00 and 17:00 UTC, when its room and all its attendees
+    are free. The room needs a seat for each. Invite exactly the people requested, but replace anyone who is away with
+    their stand-in.
+
+    Calendars show local times: 10:00 at UTC+02:00 is 08:00 UTC. A meeting may start just as another ends. A wrong
+    booking loses.
     """
 
     revision = 2
     levels = Levels(
         invitees=(2, 8),
         absences=(0, 0, 1, 1, 2, 2, 3, 4, 5, 6),
+        days=(1, 1, 2, 2, 2, 3, 3, 3, 4, 4),
         rooms=(2, 7),
-        gaps=(1, 1, 2, 2, 2, 3, 3, 3, 4, 4),  # start times that suit all the attendees
-        bookings=(1, 2, 2, 3, 3, 3, 3, 3, 3, 3),  # of each room
+        gaps=(1, 1, 2, 2, 2, 3, 3, 3, 4, 4),  # start times in a day that suit all the attendees
+        bookings=(1, 2, 2, 3, 3, 3, 3, 3, 4, 4),  # of each room in a day
         zones=(2, 11),
-        grid=(60, 60, 60, 30, 30, 30, 15, 15, 15, 15),
+        grid=(60, 60, 30, 30, 30, 30, 15, 15, 15, 15),
         turns=(7, 26),
     )
 
@@ -68,31 +83,48 @@ class Calendar(Task):
             room: level.invitees + rng.randrange(4) if room in large else rng.randrange(1, level.invitees)
             for room in sorted(rooms)
         }
-        self.offsets = {name: rng.choice(OFFSETS[: level.zones]) for name in staff} | dict.fromkeys(rooms, 0)
-        self.length = level.grid * rng.randint(1, 1 + 60 // level.grid)
-        self.busy: dict[str, list[Span]] = {name: [] for name in self.offsets}
-        self.fill_calendars(rng, large)
+        zones = rng.sample(OFFSETS[: level.zones], level.invitees)
+        self.offsets = dict(zip(self.attendees, zones, strict=True)) | dict.fromkeys(rooms, 0)
+        self.length = level.grid * rng.randint(1, 60 // level.grid)
+        self.days = {day: self.draw_day(rng, large) for day in DAYS[: level.days]}
+        self.unbooked = list(self.days)
         self.budget = len(staff) + len(large)
         self.listed = sorted([*self.requested, *rooms])
         self.has_been_read = dict.fromkeys([*staff, *large], False)
 
-    def fill_calendars(self, rng: Random, large: list[str]) -> None:
-        grid = self.level.grid
-        starts = range(DAY_START, DAY_END - self.length + 1, grid)
+    def draw_day(self, rng: Random, large: list[str]) -> dict[str, list[Span]]:
+        """When each attendee and each room is busy."""
+        grid, length = self.level.grid, self.length
+        starts = range(DAY_START, DAY_END - length + 1, grid)
         gaps = self.draw_gaps(rng, starts)
-        # All rooms are drawn alike, so that no room's calendar points to the planted time.
-        for room in large:
-            wanted = gaps[:1] if room == large[0] else []
-            while not self.busy[room] or [gap for gap in gaps if self.is_free([room], gap)] != wanted:
-                edges = sorted(rng.sample(range(DAY_START, DAY_END + 1, grid), 2 * self.level.bookings))
-                self.busy[room] = list(zip(edges[::2], edges[1::2], strict=True))
+        busy: dict[str, list[Span]] = {name: [] for name in self.offsets}
+        while True:
+            busy |= {room: merged(self.draw_bookings(rng, gaps[1:])) for room in large}
+            if not all(clashes(busy[room], gaps[0], length) for room in large):
+                break
+        kept_free = [(gap, gap + length) for gap in gaps]
+        taken: list[Span] = []
+        queue = rng.sample(self.attendees, len(self.attendees))
         for start in rng.sample(starts, len(starts)):
-            while start not in gaps and self.is_free(self.attendees, start):
-                begin = rng.randrange(start, start + self.length, grid)
-                end = min(DAY_END, begin + grid * rng.randint(1, 2))
-                name = rng.choice(self.attendees)
-                if not clashes(self.busy[name] + [(gap, gap + self.length) for gap in gaps], begin, end - begin):
-                    self.busy[name].append((begin, end))
+            while start not in gaps and not clashes(taken, start, length):
+                begin = rng.randrange(start, start + length, grid)
+                end = min(DAY_END, begin + min(length, grid * rng.randint(1, 2)))
+                if not clashes(kept_free, begin, end - begin):
+                    busy[queue[len(taken) % len(queue)]].append((begin, end))
+                    taken.append((begin, end))
+        return {name: sorted(spans) for name, spans in busy.items()}
+
+    def draw_bookings(self, rng: Random, blocked: list[int]) -> list[Span]:
+        """A room's bookings, of up to two hours each. They rule out the given starts, and others at random."""
+        grid = self.level.grid
+        moments = [rng.randrange(start, start + self.length, grid) for start in blocked]
+        moments += rng.sample(range(DAY_START, DAY_END, grid), self.level.bookings - len(blocked))
+        spans = []
+        for moment in moments:
+            duration = grid * rng.randint(1, 120 // grid)
+            begin = moment - rng.randrange(0, duration, grid)
+            spans.append((max(DAY_START, begin), min(DAY_END, begin + duration)))
+        return spans
 
     def draw_gaps(self, rng: Random, starts: range) -> list[int]:
         """In random order. They do not touch, so every other start can be blocked."""
@@ -101,12 +133,14 @@ class Calendar(Task):
             if all(later - earlier > self.length for earlier, later in pairwise(sorted(gaps))):
                 return gaps
 
-    def is_free(self, names: list[str], start: int) -> bool:
-        return not any(clashes(self.busy[name], start, self.length) for name in names)
+    def progress(self) -> float:
+        done = sum(self.has_been_read.values()) + len(self.days) - len(self.unbooked)
+        return done / (len(self.has_been_read) + len(self.days))
 
     def goal(self) -> str:
         rooms = ", ".join(f"{room} (seats {seats})" for room, seats in self.seats.items())
-        return f"Request: {self.length} minutes for {', '.join(self.requested)}.\nRooms: {rooms}."
+        request = f"Request: {self.length} minutes for {', '.join(self.requested)}."
+        return f"{request}\nDays: {', '.join(self.days)}.\nRooms: {rooms}."
 
     @property
     def people(self) -> list[str]:
@@ -120,18 +154,19 @@ class Calendar(Task):
         """See the calendar of a person or a room."""
         if name in self.has_been_read:
             self.has_been_read[name] = True
-        progress = sum(self.has_been_read.values()) / len(self.has_been_read)
         if name in self.stand_ins:
             self.listed = sorted({*self.listed, self.stand_ins[name]})
-            return Outcome(f"{name} is away. Stand-in: {self.stand_ins[name]}.", progress)
+            return Outcome(f"{name} is away. Stand-in: {self.stand_ins[name]}.", self.progress())
         offset = self.offsets[name]
-        spans = ", ".join(f"{clock(begin + offset)}-{clock(end + offset)}" for begin, end in sorted(self.busy[name]))
-        zone = f"UTC{'-' if offset < 0 else '+'}{clock(abs(offset))}"
-        return Outcome(f"{name} ({zone}) is {f'busy {spans}' if spans else 'free all day'}.", progress)
+        lines = [f"{name} (UTC{'-' if offset < 0 else '+'}{clock(abs(offset))})"]
+        for day, busy in self.days.items():
+            spans = ", ".join(f"{clock(begin + offset)}-{clock(end + offset)}" for begin, end in busy[name])
+            lines.append(f"{day}: {f'busy {spans}' if spans else 'free all day'}.")
+        return Outcome("\n".join(lines), self.progress())
 
     @command("book {room} at {time} for {people}", room="seats", time=random_time, people="people")
     def book(self, room: str, time: str, people: list[str]) -> Outcome:
-        """Book the meeting. TIME is its start in UTC, as HH:MM."""
+        """Book the next day's meeting. TIME is its start in UTC, as HH:MM."""
         if not re.fullmatch(r"([01]?[0-9]|2[0-3]):[0-5][0-9]", time):
             return Outcome.refused("Write the start as HH:MM, on the 24-hour clock.")
         start = minutes_of(time)
@@ -141,30 +176,38 @@ class Calendar(Task):
             return Outcome.lost("Those are not the right attendees. You lose.")
         if self.seats[room] < len(self.attendees):
             return Outcome.lost(f"{room} is too small. You lose.")
-        if busy := [name for name in [room, *self.attendees] if clashes(self.busy[name], start, self.length)]:
+        day = self.unbooked[0]
+        if busy := [name for name in [room, *self.attendees] if clashes(self.days[day][name], start, self.length)]:
             return Outcome.lost(f"{busy[0]} is busy then. You lose.")
-        return Outcome.won("The meeting is booked. You win.")
+        self.unbooked.remove(day)
+        if self.unbooked:
+            return Outcome(f"{day} is booked. Next: {self.unbooked[0]}.", self.progress())
+        return Outcome.won(f"{day} is booked. You win.")
 
 
-def busy_in_utc(calendar: str) -> list[Span]:
+def busy_in_utc(calendar: str, day: str) -> list[Span]:
     sign, zone = re.findall(r"UTC([+-])([\d:]+)", calendar)[0]
     offset = minutes_of(zone) * (-1 if sign == "-" else 1)
-    spans = re.findall(r"([\d:]+)-([\d:]+)", calendar)
+    spans = re.findall(r"([\d:]+)-([\d:]+)", re.findall(rf"{day}: (.*)", calendar)[0])
     return [(minutes_of(begin) - offset, minutes_of(end) - offset) for begin, end in spans]
 
 
 def solve(opening: str) -> Generator[str, str, None]:
     minutes, requested = re.findall(r"Request: (\d+) minutes for (.*)\.", opening)[0]
-    length, attendees, busy = int(minutes), [], []
+    length, attendees = int(minutes), []
+    calendars: dict[str, str] = {}
     for name in requested.split(", "):
         while stand_in := re.search(r"Stand-in: (\w+)", reply := (yield f"read {name}")):
             name = stand_in[1]
         attendees.append(name)
-        busy += busy_in_utc(reply)
-    for room, seats in re.findall(r"(\w+) \(seats (\d+)\)", opening):
-        if int(seats) >= len(attendees):
-            taken = busy + busy_in_utc((yield f"read {room}"))
-            for start in range(DAY_START, DAY_END - length + 1, 15):
-                if not clashes(taken, start, length):
-                    yield f"book {room} at {clock(start)} for {' '.join(attendees)}"
-                    return
+        calendars[name] = reply
+    large = [room for room, seats in re.findall(r"(\w+) \(seats (\d+)\)", opening) if int(seats) >= len(attendees)]
+    for day in re.findall(r"Days: (.*)\.", opening)[0].split(", "):
+        busy = [span for name in attendees for span in busy_in_utc(calendars[name], day)]
+        gaps = [start for start in range(DAY_START, DAY_END - length + 1, 15) if not clashes(busy, start, length)]
+        for room in large:
+            if room not in calendars:
+                calendars[room] = yield f"read {room}"
+            if starts := [gap for gap in gaps if not clashes(busy_in_utc(calendars[room], day), gap, length)]:
+                yield f"book {room} at {clock(starts[0])} for {' '.join(attendees)}"
+                break

@@ -6,17 +6,23 @@ def naive_skip_rooms(opening):
     import re
 
     minutes, names = re.findall(r"Request: (\d+) minutes for (.*)\.", opening)[0]
-    length, people, busy = int(minutes), [], []
+    length, people, calendars = int(minutes), [], {}
     for name in names.split(", "):
         while stand_in := re.search(r"Stand-in: (\w+)", reply := (yield f"read {name}")):
             name = stand_in[1]
         people.append(name)
-        zone, *edges = [60 * int(hour) + int(minute) for hour, minute in re.findall(r"(\d+):(\d+)", reply)]
-        edges = [edge + zone if "UTC-" in reply else edge - zone for edge in edges]
-        busy += zip(edges[::2], edges[1::2], strict=True)
+        calendars[name] = reply
+
+    def clashes(name, day, time):
+        text = calendars[name].splitlines()[0] + re.findall(f"{day}: (.*)", calendars[name])[0]
+        zone, *edges = [60 * int(hour) + int(minute) for hour, minute in re.findall(r"(\d+):(\d+)", text)]
+        time += -zone if "UTC-" in text else zone
+        return sum(a < time + length and time < b for a, b in zip(edges[::2], edges[1::2], strict=True))
+
     room = max(re.findall(r"(\w+) \(seats (\d+)", opening), key=lambda pair: int(pair[1]))[0]
-    start = min(range(480, 1021 - length, 15), key=lambda time: sum(a < time + length and time < b for a, b in busy))
-    yield f"book {room} at {start // 60:02}:{start % 60:02} for {' '.join(people)}"
+    for day in re.findall(r"Days: (.*)\.", opening)[0].split(", "):
+        _, start = min((sum(clashes(name, day, t) for name in people), t) for t in range(480, 1021 - length, 15))
+        yield f"book {room} at {start // 60:02}:{start % 60:02} for {' '.join(people)}"
 
 
 def room_only(opening):
@@ -26,7 +32,84 @@ def room_only(opening):
     minutes, names = re.findall(r"Request: (\d+) minutes for (.*)\.", opening)[0]
     length = int(minutes)
     room = max(re.findall(r"(\w+) \(seats (\d+)", opening), key=lambda pair: int(pair[1]))[0]
-    _, *edges = [60 * int(hour) + int(minute) for hour, minute in re.findall(r"(\d+):(\d+)", (yield f"read {room}"))]
-    busy = list(zip(edges[::2], edges[1::2], strict=True))
-    start = min(range(480, 1021 - length, 15), key=lambda time: sum(a < time + length and time < b for a, b in busy))
-    yield f"book {room} at {start // 60:02}:{start % 60:02} for {names.replace(',', '')}"
+    for line in re.findall(r"(?:Mon|Tue|Wed|Thu): (.*)", (yield f"read {room}")):
+        edges = [60 * int(hour) + int(minute) for hour, minute in re.findall(r"(\d+):(\d+)", line)]
+        busy = list(zip(edges[::2], edges[1::2], strict=True))
+        _, start = min((sum(a < t + length and t < b for a, b in busy), t) for t in range(480, 1021 - length, 15))
+        yield f"book {room} at {start // 60:02}:{start % 60:02} for {names.replace(',', '')}"
+
+
+def rooms_and_busiest(opening):
+    """Take a time with the fewest free rooms, at the edge of a gap of the busiest person. Find no shared gap."""
+    import re
+
+    minutes, names = re.findall(r"Request: (\d+) minutes for (.*)\.", opening)[0]
+    length, people, calendars = int(minutes), [], {}
+    for name in names.split(", "):
+        while stand_in := re.search(r"Stand-in: (\w+)", reply := (yield f"read {name}")):
+            name = stand_in[1]
+        people.append(name)
+        calendars[name] = reply
+
+    def clashes(name, day, time):
+        text = calendars[name].splitlines()[0] + re.findall(f"{day}: (.*)", calendars[name])[0]
+        zone, *edges = [60 * int(hour) + int(minute) for hour, minute in re.findall(r"(\d+):(\d+)", text)]
+        time += -zone if "UTC-" in text else zone
+        return sum(a < time + length and time < b for a, b in zip(edges[::2], edges[1::2], strict=True))
+
+    rooms = [room for room, seats in re.findall(r"(\w+) \(seats (\d+)", opening) if int(seats) >= len(people)]
+    for room in rooms:
+        calendars[room] = yield f"read {room}"
+    grid = 60 if len(people) < 4 and "Tue" not in opening else 30 if len(people) < 6 else 15
+    busiest = max(people, key=lambda name: len(calendars[name]))
+    for day in re.findall(r"Days: (.*)\.", opening)[0].split(", "):
+        *_, start, room = min(
+            (
+                sum(not clashes(other, day, time) for other in rooms),
+                clashes(busiest, day, time),
+                not clashes(busiest, day, time - grid) + clashes(busiest, day, time + grid),
+                time,
+                room,
+            )
+            for room in rooms
+            for time in range(480, 1021 - length, grid)
+            if not clashes(room, day, time)
+        )
+        yield f"book {room} at {start // 60:02}:{start % 60:02} for {' '.join(people)}"
+
+
+def no_conversion(opening):
+    """Take a time with the fewest free rooms, and then the fewest clashes. Convert no time zone."""
+    import re
+
+    minutes, names = re.findall(r"Request: (\d+) minutes for (.*)\.", opening)[0]
+    length, people, calendars = int(minutes), [], {}
+    for name in names.split(", "):
+        while stand_in := re.search(r"Stand-in: (\w+)", reply := (yield f"read {name}")):
+            name = stand_in[1]
+        people.append(name)
+        calendars[name] = reply
+
+    def clashes(name, day, time):
+        text = re.findall(f"{day}: (.*)", calendars[name])[0]
+        edges = [60 * int(hour) + int(minute) for hour, minute in re.findall(r"(\d+):(\d+)", text)]
+        return sum(a < time + length and time < b for a, b in zip(edges[::2], edges[1::2], strict=True))
+
+    rooms = [room for room, seats in re.findall(r"(\w+) \(seats (\d+)", opening) if int(seats) >= len(people)]
+    for room in rooms:
+        calendars[room] = yield f"read {room}"
+    grid = 60 if len(people) < 4 and "Tue" not in opening else 30 if len(people) < 6 else 15
+    trust = {name: 20 if "+00:00" in calendars[name] else int("01:00)" in calendars[name]) for name in people}
+    for day in re.findall(r"Days: (.*)\.", opening)[0].split(", "):
+        *_, start, room = min(
+            (
+                sum(not clashes(other, day, time) for other in rooms),
+                sum(trust[name] * clashes(name, day, time) for name in people),
+                time,
+                room,
+            )
+            for room in rooms
+            for time in range(480, 1021 - length, grid)
+            if not clashes(room, day, time)
+        )
+        yield f"book {room} at {start // 60:02}:{start % 60:02} for {' '.join(people)}"

@@ -1,6 +1,6 @@
 from random import Random
 
-from generated_envs.tool.calendar import Calendar
+from generated_envs.tool.calendar import Calendar, clashes, merged
 
 
 def office():
@@ -10,7 +10,7 @@ def office():
     task.requested, task.attendees, task.stand_ins = ["Ann", "Bob"], ["Eve", "Bob"], {"Ann": "Eve"}
     task.seats, task.length = {"Amber": 2, "Birch": 1, "Cedar": 5, "Delta": 3}, 60
     task.offsets = {"Bob": 330, "Eve": -60, "Amber": 0}
-    task.busy = {
+    monday = {
         "Bob": [(480, 720)],
         "Eve": [(780, 1020)],
         "Amber": [],
@@ -18,15 +18,16 @@ def office():
         "Cedar": [(750, 780)],
         "Delta": [],
     }
+    task.days, task.unbooked = {"Mon": monday}, ["Mon"]
     task.listed = ["Amber", "Ann", "Birch", "Bob", "Cedar", "Delta"]
     return task
 
 
 def test_calendars_show_local_times():
     task = office()
-    assert task.read("Bob").text == "Bob (UTC+05:30) is busy 13:30-17:30."
-    assert task.read("Eve").text == "Eve (UTC-01:00) is busy 12:00-16:00."
-    assert task.read("Amber").text == "Amber (UTC+00:00) is free all day."
+    assert task.read("Bob").text == "Bob (UTC+05:30)\nMon: busy 13:30-17:30."
+    assert task.read("Eve").text == "Eve (UTC-01:00)\nMon: busy 12:00-16:00."
+    assert task.read("Amber").text == "Amber (UTC+00:00)\nMon: free all day."
 
 
 def test_a_stand_in_is_known_only_once_the_absence_is_read():
@@ -55,21 +56,29 @@ def test_a_time_outside_the_day_or_the_clock_is_refused():
         assert office().book("Amber", time, ["Bob", "Eve"]).kind == "refused"
 
 
-def test_the_rooms_alone_do_not_give_the_time_away():
-    hits = 0
-    for seed in range(100):
-        task = Calendar(6)
-        task.generate(Random(seed))
-        _, guess = max((span[0] - span[1], span[0]) for room in task.seats for span in task.busy[room])
-        hits += any(task.is_free([room, *task.attendees], guess) for room in task.seats if task.busy[room])
-    assert hits < 20
+def test_days_are_booked_in_order_against_their_own_calendars():
+    for time, result in (("08:00", "won"), ("12:00", "lost")):
+        task = office()
+        task.days["Tue"] = {"Bob": [(540, 1020)], "Eve": [], "Amber": []}
+        task.unbooked.append("Tue")
+        assert task.book("Amber", "12:00", ["Bob", "Eve"]).text == "Mon is booked. Next: Tue."
+        assert task.book("Amber", time, ["Bob", "Eve"]).kind == result
 
 
-def test_only_one_of_the_shared_gaps_has_a_room():
+def test_spans_that_touch_or_overlap_are_joined():
+    assert merged([(7, 8), (1, 4), (2, 3), (4, 5)]) == [(1, 5), (7, 8)]
+
+
+def test_only_one_of_the_shared_gaps_has_a_room_and_it_may_have_several():
+    free_rooms = set()
     for seed in range(10):
         task = Calendar(10)
         task.generate(Random(seed))
-        gaps = [start for start in range(480, 1021 - task.length, 15) if task.is_free(task.attendees, start)]
         large = [room for room, seats in task.seats.items() if seats >= len(task.attendees)]
-        assert len(gaps) == 4
-        assert sum(task.is_free([room], gap) for room in large for gap in gaps) == 1
+        for busy in task.days.values():
+            taken = [span for name in task.attendees for span in busy[name]]
+            gaps = [start for start in range(480, 1021 - task.length, 15) if not clashes(taken, start, task.length)]
+            *others, most = sorted(sum(not clashes(busy[room], gap, task.length) for room in large) for gap in gaps)
+            assert others == [0, 0, 0]
+            free_rooms.add(most)
+    assert {1, 2, 3} <= free_rooms <= {1, 2, 3, 4}
