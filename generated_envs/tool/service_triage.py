@@ -7,6 +7,8 @@ for each of those services, which is enough when dependencies are restarted firs
 
 Windows are drawn alike for sound and faulty services, and no running version is an end of its window, so only a
 comparison tells them apart. A service above a fault has sound dependencies too, so the fault cannot be guessed.
+Only the top of the window may be pinned, and any caller may set it. From level 4, some faults have theirs set by a
+healthy caller, to which no failure leads.
 """
 
 import re
@@ -35,8 +37,9 @@ class ServiceTriage(Task):
     dependencies are up at versions it accepts. A restart stops all that depends on the service, directly or not.
 
     A service is faulty if a caller did not accept its version at the outset. It is affected if it is faulty or depends
-    on a faulty one, directly or not. You lose if you pin one that is not faulty, restart one that is not affected, or
-    close while any is down. The budget covers one log and one restart per affected service.
+    on a faulty one, directly or not. Each faulty one needs the highest version that all its callers accept. You lose
+    if you pin anything else, restart a service that is not affected, or close while any is down. The budget covers
+    one log and one restart per affected service.
     """
 
     revision = 2
@@ -45,12 +48,12 @@ class ServiceTriage(Task):
         affected=(2, 3, 4, 6, 8, 10, 12, 14, 16, 18),
         faults=(1, 1, 1, 2, 2, 3, 3, 4, 4, 5),
         stacked=(0, 0, 0, 0, 1, 1, 1, 2, 2, 3),  # faults that lie above another fault
-        narrowed=(0, 0, 1, 1, 1, 1, 1, 1, 1, 1),  # faults whose choice of version a healthy caller must narrow
+        narrowed=(0, 0, 0, 1, 1, 1, 1, 1, 2, 2),  # the fewest faults whose highest version a healthy caller sets
         callers=(1, 2, 2, 2, 2, 3, 3, 3, 4, 4),
         dependencies=(2, 2, 3, 3, 3, 3, 4, 4, 4, 4),
         choices=(5, 4, 3, 3, 3, 3, 3, 3, 3, 3),  # the fewest dependencies of a service above a fault
         flat=(1, 1, 0, 0, 0, 0, 0, 0, 0, 0),  # whether only the services above a fault have dependencies
-        versions=(30,) * 10,
+        versions=(99,) * 10,
         spare=(0, 0, 1, 1, 1, 1, 1, 0, 0, 0),
         turns=(10, 55),
     ).up_to(20, services=64, affected=40, faults=13, stacked=10, narrowed=4, callers=6, dependencies=6, turns=115)
@@ -70,8 +73,11 @@ class ServiceTriage(Task):
             self.deploy(rng, self.draw_graph(rng, names, upper))
             for name in reversed(names):
                 self.up[name] = self.blocker(name) is None
-            if sum(map(self.is_narrowed, self.faulty)) >= level.narrowed:
+            outdated = [name for name in self.faulty if self.versions[name] < self.window(name)[0]]
+            if len(unnoticed := [name for name in outdated if self.healthy_callers(name)]) >= level.narrowed:
                 break
+        for fault in rng.sample(unnoticed, level.narrowed):
+            self.hand_over_ceiling(fault, rng.choice(self.healthy_callers(fault)))
         self.outage = [name for name in self.services if not self.up[name]]
         self.budget = 2 * level.affected + level.spare
 
@@ -98,22 +104,28 @@ class ServiceTriage(Task):
         self.needs: dict[str, dict[str, Span]] = {name: {} for name in self.services}
         self.versions: dict[str, int] = {}
         for name in self.services:
-            low = rng.randint(4, top - 6)
-            high = low + rng.randint(2, 3)
+            low = rng.randint(11, top - 16)
+            high = low + rng.randint(2, 6)
             callers = [caller for caller in graph if name in graph[caller]]
-            rng.shuffle(callers)
+            sets_floor, sets_ceiling = rng.choices(callers or [name], k=2)
             for caller in callers:
-                floor = low if caller == callers[0] else max(1, low - rng.randint(1, 4))
-                ceiling = high if caller == callers[-1] else min(top, high + rng.randint(1, 4))
+                floor = low if caller == sets_floor else low - rng.randint(1, 10)
+                ceiling = high if caller == sets_ceiling else high + rng.randint(1, 10)
                 self.needs[caller][name] = floor, ceiling
-            wrong = [*range(low - 3, low), *range(high + 1, high + 4)]
+            wrong = [*range(low - 8, low), *range(high + 1, high + 9)]
             self.versions[name] = rng.choice(wrong) if name in self.faulty else rng.randint(low + 1, high - 1)
 
-    def is_narrowed(self, fault: str) -> bool:
-        """Whether a caller that is up rules out a version that would suit all the callers that are down."""
-        spans = {caller: self.needs[caller][fault] for caller in self.callers_of(fault)}
-        failing = [span for caller, span in spans.items() if not self.up[caller]]
-        return shared_versions(failing) != shared_versions(list(spans.values()))
+    def hand_over_ceiling(self, fault: str, caller: str) -> None:
+        """Swap ceilings with the caller that has the lowest. The fault lies below them all, so no state changes."""
+        strictest = min(self.callers_of(fault), key=lambda name: self.needs[name][fault][1])
+        mine, theirs = self.needs[caller][fault], self.needs[strictest][fault]
+        self.needs[caller][fault], self.needs[strictest][fault] = (mine[0], theirs[1]), (theirs[0], mine[1])
+
+    def window(self, service: str) -> range:
+        return shared_versions([self.needs[caller][service] for caller in self.callers_of(service)])
+
+    def healthy_callers(self, service: str) -> list[str]:
+        return [name for name in self.callers_of(service) if self.up[name] and name not in self.faulty]
 
     def callers_of(self, service: str) -> list[str]:
         return [name for name in self.services if service in self.needs[name]]
@@ -152,6 +164,8 @@ class ServiceTriage(Task):
         """Set the version for its next restart."""
         if service not in self.faulty:
             return Outcome.lost(f"{service} was not faulty. You lose.")
+        if version != self.window(service)[-1]:
+            return Outcome.lost(f"{version} is not the highest version that all callers of {service} accept. You lose.")
         self.pins[service] = version
         return Outcome(f"{service} is pinned to version {version} for its next restart.", self.recovered())
 
@@ -194,6 +208,6 @@ def solve(opening: str) -> Generator[str, str, None]:
     for service in TopologicalSorter(graph).static_order():
         spans = [accepted[service] for accepted in needs.values() if service in accepted]
         if spans and versions[service] not in shared_versions(spans):
-            yield f"pin {service} {shared_versions(spans)[0]}"
+            yield f"pin {service} {shared_versions(spans)[-1]}"
         yield f"restart {service}"
     yield "close"

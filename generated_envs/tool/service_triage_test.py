@@ -42,20 +42,31 @@ def test_a_service_that_is_down_hides_its_version_from_its_callers():
 
 def test_a_pin_waits_for_the_restart_which_stops_healthy_callers():
     task = incident()
-    task.pin("cache", 5)
+    task.pin("cache", 6)
     assert task.restart("auth").text.endswith("auth is down. Needs cache at versions 3-6: found 8.")
-    assert task.restart("cache").text == "Stopped: cart. cache is up at version 5."
+    assert task.restart("cache").text == "Stopped: cart. cache is up at version 6."
     assert [task.up[name] for name in ("cart", "auth", "tax")] == [False, False, True]
 
 
-def test_only_versions_that_all_callers_accept_win():
-    order = ["cache", "auth", "cart", "web"]
-    assert [repaired(version, order).close().kind for version in (4, 5, 6, 7)] == ["lost", "won", "won", "lost"]
+def test_only_the_highest_version_that_all_callers_accept_may_be_pinned():
+    assert [incident().pin("cache", version).kind == "lost" for version in (4, 5, 6, 7)] == [True, True, False, True]
 
 
 def test_dependencies_must_be_restarted_first():
-    assert repaired(5, ["cache", "cart", "auth", "web"]).close().kind == "won"
-    assert repaired(5, ["cache", "auth", "web", "cart"]).close().kind == "lost"
+    assert repaired(6, ["cache", "cart", "auth", "web"]).close().kind == "won"
+    assert repaired(6, ["cache", "auth", "web", "cart"]).close().kind == "lost"
+
+
+def test_healthy_callers_set_the_version_of_several_faults():
+    for seed in range(5):
+        task = ServiceTriage(10)
+        task.generate(Random(seed))
+        narrowed = [
+            fault
+            for fault in task.faulty
+            if task.window(fault)[-1] in [task.needs[caller][fault][1] for caller in task.healthy_callers(fault)]
+        ]
+        assert len(narrowed) >= 2
 
 
 def test_a_restart_stops_indirect_dependents_too():
