@@ -29,7 +29,7 @@ class HornProof(Task):
         dead_ends=(0, 0, 1, 2, 2, 3, 4, 5, 6, 8),
         premises=(2, 2, 2, 2, 2, 3, 3, 3, 3, 3),
         given=(2, 8),
-        false=(4, 5, 6, 8, 11, 14, 18, 22, 26, 30),
+        false=(6, 6, 7, 8, 11, 14, 18, 22, 26, 30),
         stray_rules=(0, 1, 2, 2, 2, 2, 2, 2, 2, 2),  # for each fact that only decoys lead to
         turns=(8, 11, 18, 24, 28, 41, 50, 62, 73, 90),
     ).up_to(20, steps=52, dead_ends=28, given=14, false=70, turns=250)
@@ -44,7 +44,7 @@ class HornProof(Task):
             bodies = [premises for result, premises in rules if result == fact]
             width = max(map(len, bodies), default=0)
             length = max(width + 1, rng.randint(1, level.premises))
-            decoys = 4 if fact == proof[0] else 2 if width else 1
+            decoys = 6 if fact == proof[0] else 2 if width else 1
             for index, culprit in enumerate(rng.sample(false, decoys)):
                 lures = [next(fresh) for _ in range(width - index % 2)]
                 strays += lures

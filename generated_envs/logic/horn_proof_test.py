@@ -46,7 +46,7 @@ def test_only_the_false_list_tells_the_first_rules_apart():
         task = HornProof(1)
         task.generate(Random(seed))
         bodies = [premises for result, premises in task.rules.values() if result == task.target]
-        assert [len(body) for body in bodies] == [3] * 5
-        assert sum(len(task.true.intersection(body)) == 1 for body in bodies) == 3
-        assert sum(len(set(body) - set(task.mentioned)) == 2 for body in bodies) == 3
+        assert [len(body) for body in bodies] == [3] * 7
+        assert sum(len(task.true.intersection(body)) == 1 for body in bodies) == 4
+        assert sum(len(set(body) - set(task.mentioned)) == 2 for body in bodies) == 4
         assert sum(set(body).isdisjoint(task.false) for body in bodies) == 1
