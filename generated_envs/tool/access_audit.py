@@ -1,16 +1,17 @@
 """AccessAudit: choose a small cut in an inheritance graph, minding everything else that each link carries.
 
-The directory starts sound: only unflagged users hold the forbidden permission. Leaks then give it to the flagged ones,
-and whatever else a leak would give anyone is also granted along a sound route. So deleting the leaks is always a valid
-repair. The budget is the size of a smallest repair, and the turns allow a look at every user and group.
-
-A directory is drawn again if too few cuts repair it or, at the higher levels, if cutting the busiest links with an eye
-on the forbidden permission alone does.
+A directory is made of teams that share no group, each with one flagged user, so a careless repair has to be lucky in
+all of them. A team's memberships are drawn first, and each user gets the forbidden permission from several groups. So
+there are rival cuts of one size that take it from the flagged user alone. One is picked at random. Last, each group
+gets one ordinary permission, shared so that this cut harms nobody while its rivals do: neither the shape of the
+directory nor the number of grants tells them apart. The budget is the size of a smallest repair, and the turns allow a
+look at every name.
 """
 
 import re
 from collections import Counter
 from collections.abc import Generator
+from functools import reduce
 from graphlib import TopologicalSorter
 from itertools import pairwise
 from random import Random
@@ -86,6 +87,24 @@ def smallest_repair(start: Links, needs: dict[str, int], flagged: list[str], for
     return repair
 
 
+def greed_repairs(links: Links, needs: dict[str, int], user: str, forbidden: str, budget: int) -> bool:
+    """Whether it is enough to cut the busiest harmless link each time, memberships first."""
+    while True:
+        above, below = Counter([forbidden]), Counter([user])  # routes that go on from and lead to a name
+        for name in links:
+            above[name] = sum(above[up] for up in links[name])
+        if not above[user] or not budget:
+            return not above[user]
+        for name in reversed(links):
+            for up in links[name]:
+                below[up] += below[name]
+        used = [(name, up) for name in links for up in links[name] if below[name] and above[up]]
+        used.sort(key=lambda link: (-below[link[0]] * above[link[1]], link[1] == forbidden))
+        if not (cut := next((link for link in used if not harmed(without(links, link), needs)), None)):
+            return False
+        links, budget = without(links, cut), budget - 1
+
+
 class AccessAudit(Task):
     """Users and groups can be members of groups. A user holds every permission granted to any group above them,
     however deeply nested. Take the forbidden permission away from the flagged users, then close the audit. They must
@@ -95,88 +114,116 @@ class AccessAudit(Task):
 
     revision = 2
     levels = Levels(
-        users=(2, 2, 3, 4, 4, 5, 6, 6, 7, 8),
-        flagged=(1, 1, 1, 2, 2, 2, 2, 3, 3, 3),
-        groups=(4, 6, 7, 9, 12, 14, 16, 19, 22, 26),
-        depth=(2, 2, 3, 3, 3, 4, 4, 4, 5, 5),
-        permissions=(4, 5, 6, 7, 9, 10, 12, 14, 16, 18),
-        shortcuts=(1, 2, 3, 4, 6, 8, 10, 12, 15, 18),
-        leaks=(2, 2, 3, 3, 4, 4, 5, 6, 6, 7),
-        cuts=(2, 2, 3, 3, 3, 3, 4, 4, 4, 5),  # the fewest that a repair may need
-        side_effects=(0, 0, 0, 0, 0, 0, 1, 1, 1, 1),  # whether ignoring the ordinary permissions must lose
-        turns=(12, 14, 18, 22, 27, 31, 36, 42, 48, 56),
+        teams=(1, 1, 1, 1, 2, 2, 2, 3, 3, 4),
+        traps=(0, 0, 0, 0, 0, 0, 0, 0, 0, 1),  # teams in which cutting the busiest harmless link loses
+        users=(2, 2, 3, 3, 3, 3, 3, 3, 3, 3),  # from here to the rivals, in each team
+        groups=(5, 6, 7, 9, 6, 7, 9, 6, 7, 6),
+        depth=(2, 2, 2, 3, 2, 2, 3, 2, 2, 2),
+        grants=(4, 4, 4, 4, 3, 4, 4, 3, 4, 3),  # of the forbidden permission
+        shortcuts=(4, 5, 5, 6, 5, 5, 6, 5, 5, 5),
+        cuts=(4, 4, 4, 4, 3, 4, 4, 3, 4, 3),  # the most that a repair may need
+        rivals=(3, 3, 3, 3, 2, 3, 3, 2, 3, 2),  # cuts that would do as well, but for the ordinary permissions
+        turns=(15, 16, 18, 22, 27, 31, 36, 42, 48, 56),
     )
 
     def generate(self, rng: Random) -> None:
-        while True:
-            self.draw_directory(rng)
-            careless = self.careless_repair() if self.level.side_effects else None
-            if careless is None or harmed(careless, self.needs):
-                self.budget = len(smallest_repair(self.links, self.needs, self.flagged, self.forbidden))
-                if self.budget >= self.level.cuts:
-                    return
+        teams = self.level.teams
+        users, groups = first_names(rng, teams * self.level.users), rng.sample(GROUPS, teams * self.level.groups)
+        forbidden = rng.choice(PERMISSIONS)
+        drawn = [
+            self.draw_team(rng, users[team::teams], groups[team::teams], forbidden, team < self.level.traps)
+            for team in range(teams)
+        ]
+        self.budget = sum(cuts for _, cuts in drawn)
+        links = {name: sorted(parents) for team, _ in drawn for name, parents in team.items()}
+        self.begin_audit(links, sorted(users), sorted(users[:teams]), forbidden)
 
-    def careless_repair(self) -> Links:
-        """What is left after greedy cuts, busiest and highest first, that spare only the others' forbidden access."""
-        links, bit = self.links, BITS[self.forbidden]
-        needs = {user: mask & bit for user, mask in self.needs.items()}
+    def draw_team(
+        self, rng: Random, users: list[str], groups: list[str], forbidden: str, trap: bool
+    ) -> tuple[Links, int]:
+        """Its links, and the size of its smallest repair. The first user is the flagged one."""
+        flagged = users[:1]
+        ordinary = rng.sample([permission for permission in PERMISSIONS if permission != forbidden], len(groups))
         while True:
-            above, below = Counter([self.forbidden]), Counter(self.flagged)  # routes that go on from and lead to a name
-            for name in links:
-                above[name] = sum(above[up] for up in links[name])
-            for name in reversed(links):
-                for up in links[name]:
-                    below[up] += below[name]
-            used = [(name, up) for name in links for up in links[name] if below[name] and above[up]]
-            used.sort(key=lambda link: (-below[link[0]] * above[link[1]], link[1] != self.forbidden))
-            if not (cut := next((link for link in used if not harmed(without(links, link), needs)), None)):
-                return links
-            links = without(links, cut)
+            links = self.draw_memberships(rng, users, groups)
+            above = {user: set(groups_above(links, user)) for user in users}
+            shared = {group for user in users[1:] for group in above[user]}
+            sources = [group for group in groups if group in shared and group in above[users[0]]]
+            granted = rng.sample(sources, min(self.level.grants, len(sources)))
+            if len(granted) < self.level.grants or any(len(above[user] & set(granted)) < 2 for user in users):
+                continue
+            for group in granted:
+                links[group].append(forbidden)
+            cuts = self.draw_rivals(rng, links, needs_of(links, users, flagged, forbidden), forbidden)
+            for cut in rng.sample(cuts, len(cuts)):
+                sets = self.draw_sharers(rng, links, reduce(without, cut, links), users)
+                grants = {group: [ordinary[index]] for index, sharers in enumerate(sets) for group in sharers}
+                full = {name: links[name] + grants.get(name, []) for name in links}
+                needs = needs_of(full, users, flagged, forbidden)
+                if not all(harmed(reduce(without, rival, full), needs) for rival in cuts if rival != cut):
+                    continue
+                if trap and greed_repairs(full, needs, users[0], forbidden, len(cut)):
+                    continue
+                if len(smallest_repair(full, needs, flagged, forbidden)) == len(cut) > 1:
+                    return full, len(cut)
 
-    def draw_directory(self, rng: Random) -> None:
-        level = self.level
-        users, groups = first_names(rng, level.users), rng.sample(GROUPS, level.groups)
-        forbidden, *ordinary = rng.sample(PERMISSIONS, level.permissions)
-        flagged = users[: level.flagged]
-        layers = [users, *(groups[start :: level.depth] for start in range(level.depth))]
-        trusted = users[level.flagged :] + [group for layer in layers[1:] for group in layer[1::2]]
-        sound = self.sound_directory(rng, layers, trusted, forbidden)
-        for index, group in enumerate(rng.sample(groups, len(groups))):
-            sound[group].append(ordinary[index % len(ordinary)])
-        possible = [(name, up) for low, high in pairwise(layers) for name in low for up in high if up in trusted]
-        possible += [(group, forbidden) for group in groups]
-        leaks: Links = {name: [] for name in sound}
-        for user in (flagged * level.leaks)[: level.leaks]:
-            sources = [user, *groups_above(sound, user)]
-            name, up = rng.choice([(name, up) for name, up in possible if name in sources and up not in leaks[name]])
-            leaks[name].append(up)
-        while True:
-            links = {name: sorted(sound[name] + leaks[name]) for name in sound}
-            before, after = holdings(sound), holdings(links)
-            gains = [(user, gain) for user in users for gain in ordinary if BITS[gain] & after[user] & ~before[user]]
-            if not gains:
-                break
-            user, gain = rng.choice(gains)
-            sound[rng.choice(groups_above(sound, user))].append(gain)
-        self.begin_audit(links, sorted(users), sorted(flagged), forbidden)
-
-    def sound_directory(self, rng: Random, layers: list[list[str]], trusted: list[str], forbidden: str) -> Links:
-        """Links under which exactly the trusted names hold the forbidden permission, and every group has a member."""
+    def draw_memberships(self, rng: Random, users: list[str], groups: list[str]) -> Links:
+        """Layers in which every group has a member, and further links that may skip a layer."""
+        layers = [users, *(groups[start :: self.level.depth] for start in range(self.level.depth))]
         links: Links = {name: [] for layer in reversed(layers) for name in layer}
         for lower, upper in pairwise(layers):
-            for side in (True, False):
-                members = [name for name in lower if (name in trusted) == side]
-                parents = [name for name in rng.sample(upper, len(upper)) if (name in trusted) == side]
-                for index in range(max(len(members), len(parents))):
-                    links[members[index % len(members)]].append(parents[index % len(parents)])
-        for group in layers[-1]:
-            links[group] += [forbidden] if group in trusted else []
-        extras = [(name, forbidden) for layer in layers[1:-1] for name in layer if name in trusted]
-        for lower, upper in [*pairwise(layers), *zip(layers, layers[2:], strict=False)]:
-            extras += [(name, up) for name in lower for up in upper if name in trusted or up not in trusted]
-        for name, up in rng.sample([link for link in extras if link[1] not in links[link[0]]], self.level.shortcuts):
+            members, parents = rng.sample(lower, len(lower)), rng.sample(upper, len(upper))
+            for index in range(max(len(members), len(parents))):
+                links[members[index % len(members)]].append(parents[index % len(parents)])
+        pairs = [*pairwise(layers), *zip(layers, layers[2:], strict=False)]
+        extras = [(name, up) for lower, upper in pairs for name in lower for up in upper if up not in links[name]]
+        for name, up in rng.sample(extras, self.level.shortcuts):
             links[name].append(up)
         return links
+
+    def draw_rivals(self, rng: Random, links: Links, needs: dict[str, int], forbidden: str) -> list[list[Link]]:
+        """Enough different cuts of one size, or none if they do not turn up soon."""
+        by_size: dict[int, list[list[Link]]] = {}
+        patience = 2
+        while patience:
+            patience -= 1
+            if (cut := self.draw_cut(rng, links, needs, forbidden)) and cut not in by_size.get(len(cut), []):
+                by_size.setdefault(len(cut), []).append(cut)
+                if len(by_size[len(cut)]) > self.level.rivals:
+                    return by_size[len(cut)]
+                patience += 3
+        return []
+
+    def draw_cut(self, rng: Random, links: Links, needs: dict[str, int], forbidden: str) -> list[Link]:
+        """Cut random routes as high as can be, minding only the forbidden permission. Empty if it takes too many."""
+        cut: list[Link] = []
+        held = holdings(links)
+        while exposed := [user for user, mask in needs.items() if held[user] != mask]:
+            if len(cut) == self.level.cuts:
+                return []
+            route = [rng.choice(exposed)]
+            while route[-1] != forbidden:
+                route.append(rng.choice([up for up in links[route[-1]] if held[up]]))
+            for name, up in reversed(list(pairwise(route))):
+                held = holdings(rest := without(links, (name, up)))
+                if all(held[user] >= mask for user, mask in needs.items()):
+                    break
+            if not rest[route[0]]:
+                return []
+            links = rest
+            cut.append((name, up))
+        return sorted(cut)
+
+    def draw_sharers(self, rng: Random, links: Links, repaired: Links, users: list[str]) -> list[set[str]]:
+        """The groups that grant each ordinary permission. A user who loses a group keeps another of its set."""
+        sets = [{name} for name in rng.sample(list(links), len(links)) if name not in users]
+        for user in users:
+            kept = set(groups_above(repaired, user))
+            for group in groups_above(links, user):
+                if not (own := next(groups for groups in sets if group in groups)) & kept:
+                    sets.remove(own)
+                    rng.choice([groups for groups in sets if groups & kept]).update(own)
+        return sets
 
     def begin_audit(self, links: Links, users: list[str], flagged: list[str], forbidden: str) -> None:
         self.links, self.users, self.flagged, self.forbidden = links, users, flagged, forbidden
@@ -244,6 +291,8 @@ def solve(opening: str) -> Generator[str, str, None]:
         found[name] = [up for part in parts for up in part.split(", ") if up != "none"]
         names += [up for up in found[name] if up not in BITS and up not in names]
     links = {name: found[name] for name in TopologicalSorter(found).static_order() if name in found}
-    for name, up in smallest_repair(links, needs_of(links, users, flagged, forbidden), flagged, forbidden):
-        yield f"{'revoke' if up in BITS else 'remove'} {name} {up}"
+    needs = needs_of(links, users, flagged, forbidden)
+    for user in flagged:  # no two of them share a group
+        for name, up in smallest_repair(links, needs, [user], forbidden):
+            yield f"{'revoke' if up in BITS else 'remove'} {name} {up}"
     yield "close"

@@ -1,6 +1,6 @@
 from random import Random
 
-from .access_audit import AccessAudit, harmed, smallest_repair
+from .access_audit import AccessAudit, greed_repairs, groups_above, smallest_repair
 
 
 def directory():
@@ -65,16 +65,24 @@ def test_the_search_finds_the_only_repair():
     assert smallest_repair(task.links, task.needs, task.flagged, task.forbidden) == [("ops", "core")]
 
 
+def test_greed_passes_over_harmful_links_and_keeps_to_the_budget():
+    task = directory()
+    assert [greed_repairs(task.links, task.needs, "Ann", "payroll", budget) for budget in (0, 1)] == [False, True]
+
+
 def test_every_flagged_user_starts_with_the_forbidden_permission():
     for level in (1, 5, 10):
         for seed in range(5):
             task = AccessAudit(level)
             task.generate(Random(seed))
             assert task.exposed() == task.flagged
-            assert task.level.cuts <= task.budget <= task.level.leaks
+            assert 2 * task.level.teams <= task.budget <= task.level.cuts * task.level.teams
 
 
-def test_minding_only_the_forbidden_permission_does_harm_at_level_ten():
+def test_every_group_grants_one_ordinary_permission_and_flagged_users_share_no_group():
     task = AccessAudit(10)
     task.generate(Random(0))
-    assert harmed(task.careless_repair(), task.needs)
+    for group in set(task.links) - set(task.users):
+        assert len(set(task.links[group]) - {task.forbidden, *task.links}) == 1
+    above = [group for user in task.flagged for group in groups_above(task.links, user)]
+    assert len(above) == len(set(above))
