@@ -2,7 +2,8 @@
 
 Each ordered unit is planted with its own chain of held units that ends in its own free unit, so the order can always
 be filled. All that is added later only widens the choice, and most of the added options take a unit that another chain
-needs. A draw is kept only if taking the nearest free unit fails under several random orders and tie-breaks.
+needs. A draw is kept only if taking the nearest free unit fails under several random orders and tie-breaks. At the top,
+every customer has an added option and a chain's holders have no spare unit, so one wrong turn can starve a chain.
 
 The budget covers a cheapest allocation, which has no cycle of shifts and so can be carried out from the far end.
 Inspecting is free, and the turns allow a look at every bin.
@@ -23,6 +24,7 @@ ITEMS = (
     "bolt rivet screw nail clamp hinge washer spring gasket valve pipe cable "
     "fuse hook latch bracket pin dowel rope tape glue wire peg staple"
 ).split()
+MORE_NAMES = "Abe Bea Cleo Dev Ella Finn Gail Hugo Ida Jill Kai Lola Milo Nia Otto Pia Rex Sue Ted Uma Vic Wes".split()
 
 
 def allocate(
@@ -71,15 +73,16 @@ class Warehouse(Task):
     levels = Levels(
         bins=(7, 7, 7, 8, 10, 12, 14, 17, 20, 23),
         lines=(2, 2, 2, 2, 3, 3, 4, 4, 5, 5),
-        units=(2, 3, 4, 6, 7, 8, 10, 11, 13, 14),
+        units=(2, 3, 4, 6, 7, 8, 10, 11, 14, 18),
         depth=(2, 2, 2, 2, 2, 3, 3, 3, 4, 4),
-        shifts=(3, 3, 4, 5, 7, 9, 12, 16, 21, 26),
+        shifts=(3, 3, 4, 5, 7, 9, 12, 16, 28, 48),
         bystanders=(1, 6),
-        decoys=(2, 2, 3, 3, 4, 6, 9, 12, 16, 20),
+        decoys=(2, 2, 3, 3, 4, 6, 9, 12, 24, 54),
         surplus=(1, 1, 1, 1, 0, 0, 0, 0, 0, 0),
-        hasty_failures=(0, 0, 1, 1, 2, 2, 3, 5, 8, 12),
+        hasty_failures=(0, 0, 1, 1, 2, 2, 3, 5, 8, 8),
         spare=(1, 1, 1, 1, 0, 0, 0, 0, 0, 0),
-        turns=(16, 17, 20, 25, 31, 37, 45, 54, 64, 75),
+        extra=(1, 1, 1, 1, 1, 1, 1, 1, 0, 0),  # the most units that a customer holds beyond those planted
+        turns=(16, 17, 20, 25, 31, 37, 45, 54, 72, 100),
     )
 
     def generate(self, rng: Random) -> None:
@@ -127,12 +130,15 @@ class Warehouse(Task):
         misleading = rng.sample(range(len(claims)), min(level.decoys, len(claims)))
         depth = {item: number for number, layer in enumerate(layers) for item in layer}
         self.held: Holdings = {}
-        for index, name in enumerate(first_names(rng, len(claims))):
+        names = first_names(rng, min(len(claims), 32))
+        if len(claims) > len(names):
+            names = rng.sample([*names, *MORE_NAMES], len(claims))
+        for index, name in enumerate(names):
             accepted, units = claims[index]
             if index in misleading:
                 near = [item for item in items if item not in accepted and depth[item] - depth[accepted[0]] in (0, 1)]
                 accepted.append(rng.choice(near))
-            self.held[name] = {accepted[0]: units + rng.choice((0, 0, 0, 1))}
+            self.held[name] = {accepted[0]: units + rng.choice((0, 0, 0, level.extra))}
             self.accepts[name] = sorted(accepted)
 
     def goal(self) -> str:

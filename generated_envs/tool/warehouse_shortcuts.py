@@ -36,7 +36,7 @@ def naive_take_turns(opening):
 
     lines = re.findall(r"Line (\w) needs (\d+), accepts (\w+), (\w+)", opening)[::-1]
     free, holders = {}, {}
-    for line, _, *items in [entry for turn in range(14) for entry in lines if turn < int(entry[1])]:
+    for line, _, *items in [entry for turn in range(18) for entry in lines if turn < int(entry[1])]:
         queue = [(item, item, []) for item in items[::-1]]
         for top, item, shifts in queue:
             if item not in free:
@@ -78,4 +78,53 @@ def one_shift_to_the_fullest_bin(opening):
                 name, source, target = max(moves, key=lambda move: free[move[2]], default=("", items[0], ""))
                 yield f"shift {name} {source} {target}"
             yield f"pick {line} {source} 1"
+    yield "ship"
+
+
+def naive_bubble_up_fewest_options(opening):
+    """Move free units up a layer at a time, through the holder with the shortest list. Searches for no path."""
+    import re
+
+    lines = re.findall(r"Line (\w) needs (\d+), accepts ([\w, ]+)", opening)
+    needs = [(line, items.split(", ")) for line, units, items in lines for _ in range(int(units))]
+    depth = {item: 0 for _, items in needs for item in items}
+    queue, free, held = list(depth), {}, []
+    for item in queue:
+        reply = yield f"inspect {item}"
+        free[item] = int(re.search(r"free (\d+)", reply)[1])
+        for name, units, accepted in re.findall(r"(\w+) holds (\d+), accepts (?:only )?([\w, ]+)", reply):
+            held += [(name, item, accepted.split(", "))] * int(units)
+            for other in accepted.split(", "):
+                if other not in depth:
+                    depth[other] = depth[item] + 1
+                    queue.append(other)
+
+    def wanted(item):
+        from_above = sum(item in items and depth[source] < depth[item] for _, source, items in held)
+        return sum(item in items for _, items in needs) + from_above - free[item]
+
+    while sum(free[item] for item in queue if not depth[item]) < len(needs):
+        moves = [
+            (depth[target], len(items), wanted(target), -wanted(source), name, source, items, target)
+            for name, source, items in held
+            for target in items
+            if free[target] and depth[target] > depth[source] and wanted(source) > 0
+        ]
+        if not moves:
+            break
+        *_, name, source, items, target = min(moves)
+        held.remove((name, source, items))
+        free[target] -= 1
+        free[source] += 1
+        yield f"shift {name} {source} {target}"
+    while picks := [
+        (wanted(item), sum(map(free.get, need[1])) - needs.count(need), need, item)
+        for need in needs
+        for item in need[1]
+        if free[item]
+    ]:
+        *_, need, item = min(picks)
+        needs.remove(need)
+        free[item] -= 1
+        yield f"pick {need[0]} {item} 1"
     yield "ship"
