@@ -1,9 +1,9 @@
 """Helpdesk: join records across look-ups, read an ordered policy to the letter, and touch nothing else.
 
-The policies are drawn afresh for each instance, so they must be read. Each can end in at least four remedies. A
-ticket's remedy is drawn evenly from those, and its order is then chosen to fit, so neither the place of a rule nor
-its breadth tells whether it applies. The budget covers the records that the tickets lead to, and not the customers'
-other orders.
+The policies are drawn afresh for each instance, so they must be read. Each can end in at least four remedies. The
+tickets are spread evenly over the numbers of referrals that they pass through. A ticket's remedy is drawn evenly from
+those that such a route can end in, and its order is then chosen to fit, so neither the place of a rule nor its breadth
+tells whether it applies. The budget covers the records that the tickets lead to, and not the customers' other orders.
 """
 
 import re
@@ -15,6 +15,7 @@ from gymverse_envs import Levels, Outcome, Task, command
 from gymverse_envs.toolkit import first_names
 
 Rule = tuple[list[tuple[str, Any]], str]  # conditions with their values, and a remedy
+End = tuple[int, str]  # how many referrals a case passes through, and its remedy
 ITEMS = ("lamp", "kettle", "chair", "phone", "jacket", "drill", "radio", "tent", "clock", "mirror")
 TOPICS = ("damaged", "late", "unwanted", "faulty", "incomplete")
 TIERS = ("basic", "silver", "gold")
@@ -39,7 +40,10 @@ def remedy_for(rules: list[Rule], case: Mapping[str, Any]) -> str:
     return re.sub(r"(\d+)%", lambda share: str(int(case["price"]) * int(share[1]) // 100), first_fit(rules, case))
 
 
-def random_case(rng: Random) -> dict[str, Any]:
+def random_case(rng: Random, round_figures: bool) -> dict[str, Any]:
+    """Round figures often fall exactly on the limit in a rule."""
+    if round_figures:
+        return {"tier": rng.choice(TIERS), "price": 20 * rng.randint(1, 9), "age": 5 * rng.randint(1, 11)}
     return {"tier": rng.choice(TIERS), "price": 4 * rng.randint(3, 50), "age": rng.randint(1, 60)}
 
 
@@ -56,26 +60,32 @@ class Helpdesk(Task):
         rules=(3, 4, 4, 5, 5, 6, 6, 7, 7, 8),
         conditions=(1, 1, 1, 2, 2, 2, 3, 3, 3, 3),
         referrals=(0, 0, 0, 0, 1, 1, 2, 2, 3, 4),
+        hops=(0, 0, 0, 0, 1, 1, 2, 2, 3, 3),  # the most referrals that one ticket passes through
+        round_figures=(0, 0, 0, 0, 0, 0, 1, 1, 1, 1),
         turns=(8, 8, 13, 13, 19, 19, 24, 28, 32, 39),
     )
 
     def generate(self, rng: Random) -> None:
         level = self.level
-        cases = [random_case(rng) for _ in range(24 + 3 * level.tickets)]
-        remedies = self.write_policies(rng, cases)
+        cases = [random_case(rng, level.round_figures) for _ in range(24 + 3 * level.tickets)]
+        ends = self.write_policies(rng, cases)
+        routes = [level.hops - ticket % (level.hops + 1) for ticket in range(level.tickets)]
+        if level.hops:
+            rng.shuffle(routes)
         numbers = iter(rng.sample(range(100, 1000), level.tickets * level.orders))
         self.tiers: dict[str, str] = {}
         self.orders: dict[int, dict[str, Any]] = {}
         self.tickets: dict[int, str] = {}
         self.due: dict[int, str] = {}
         consulted = set()
-        for name in first_names(rng, level.tickets):
-            topic = rng.choice(TOPICS)
-            remedy = rng.choice(sorted(set(remedies[topic])))
-            case = rng.choice([case for case, due in zip(cases, remedies[topic], strict=True) if due == remedy])
+        for name, hops in zip(first_names(rng, level.tickets), routes, strict=True):
+            topic = rng.choice([topic for topic in TOPICS if any(end[0] == hops for end in ends[topic])])
+            drawn = rng.choice(sorted({end for end in ends[topic] if end[0] == hops}))
+            case = rng.choice([case for case, end in zip(cases, ends[topic], strict=True) if end == drawn])
             self.tiers[name] = case["tier"]
             for item in rng.sample(ITEMS, level.orders):
-                self.orders[next(numbers)] = random_case(rng) | {"tier": case["tier"], "owner": name, "item": item}
+                record = {"tier": case["tier"], "owner": name, "item": item}
+                self.orders[next(numbers)] = random_case(rng, level.round_figures) | record
             number = rng.choice(self.orders_of(name))
             self.orders[number] |= case
             self.tickets[number], self.due[number] = topic, f"follow policy {topic}"
@@ -86,21 +96,27 @@ class Helpdesk(Task):
         self.seen_orders: list[int] = []
         self.settled: dict[int, str] = {}
 
-    def write_policies(self, rng: Random, cases: list[dict[str, Any]]) -> dict[str, list[str]]:
-        """Set the policies. Return, by topic, the remedy that each case ends in."""
+    def write_policies(self, rng: Random, cases: list[dict[str, Any]]) -> dict[str, list[End]]:
+        """Set the policies. Return, by topic, how each case ends."""
         self.policies: dict[str, list[Rule]] = {topic: [] for topic in TOPICS}
-        remedies: dict[str, list[str]] = {}
+        ends: dict[str, list[End]] = {}
         for index, topic in enumerate(rng.sample(TOPICS, len(TOPICS))):
-            ends: list[str] = []
-            while len(set(ends)) < FEWEST_REMEDIES:
+            hops = min(index + 1 + self.level.referrals - len(TOPICS), self.level.hops)
+            targets = [other for other in ends if any(end[0] == hops - 1 for end in ends[other])]
+            while topic not in ends:
                 rules = self.policies[topic] = self.random_policy(rng)
-                if index >= len(TOPICS) - self.level.referrals:  # only to an earlier policy, so referrals always end
-                    at = rng.randrange(len(rules))
-                    rules[at] = rules[at][0], f"follow policy {rng.choice(list(remedies))}"
-                ends = [first_fit(rules, case) for case in cases]
-                ends = [remedies[end.split()[-1]][i] if "follow" in end else end for i, end in enumerate(ends)]
-            remedies[topic] = ends
-        return remedies
+                if targets:  # all are earlier policies, so referrals always end
+                    for at in rng.sample(range(len(rules)), hops):
+                        rules[at] = rules[at][0], f"follow policy {rng.choice(targets)}"
+                found = [(0, first_fit(rules, case)) for case in cases]
+                for at, (_, remedy) in enumerate(found):
+                    if remedy.startswith("follow"):
+                        further, remedy = ends[remedy.split()[-1]][at]
+                        found[at] = further + 1, remedy
+                longest = {remedy for passed, remedy in found if passed == max(hops, 0)}
+                if len({remedy for _, remedy in found}) >= FEWEST_REMEDIES and len(longest) >= 3:
+                    ends[topic] = found
+        return ends
 
     def random_policy(self, rng: Random) -> list[Rule]:
         values: dict[str, Any] = {"tier": TIERS, "age": range(10, 55, 5), "price": range(40, 180, 20)}

@@ -66,3 +66,15 @@ def test_no_place_in_a_policy_is_favoured():
         places[remedies.index(task.due[number])] += 1
     assert len(places) == 4
     assert max(places.values()) < 70
+
+
+def test_tickets_are_spread_evenly_over_the_numbers_of_referrals():
+    task = Helpdesk(10)
+    task.generate(Random(0))
+    routes = []
+    for number, topic in task.tickets.items():
+        routes.append(0)
+        while (remedy := remedy_for(task.policies[topic], task.orders[number])).startswith("follow"):
+            topic = remedy.split()[-1]
+            routes[-1] += 1
+    assert sorted(routes) == [0, 0, 1, 1, 2, 2, 3, 3]
