@@ -1,14 +1,15 @@
 """TravelDesk: find the cheapest connecting itinerary, and read only the pages that could hold a cheaper one.
 
-First pages are all drawn alike, and fares then rise in uneven leaps on a scale that differs between instances. The best
-itinerary lies deep in some of the legs, so only the fares read so far tell which page is worth reading next.
+Nothing is planted, so the best itinerary has no mark. Fares rise at a different pace on each leg, many itineraries
+connect, and the cheapest ones are retimed away until the best lies among close rivals, several pages deep. The more
+itineraries stand at least as high in the lists, the likelier a draw is kept, so the best has no favoured place.
 
-Every instance can be won: a connecting itinerary is planted, and flights are retimed until none is cheaper. The
-budget covers each leg up to the first page whose last fare, plus the other legs' cheapest, exceeds the planted total.
+A win needs proof, so a lucky choice of pages loses. The budget covers each leg up to the first page whose last fare,
+plus the other legs' cheapest, reaches the best total. Always paging the leg that has risen least reads just those.
 """
 
 import re
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable
 from itertools import accumulate, groupby, pairwise
 from random import Random
 from typing import NamedTuple
@@ -20,7 +21,7 @@ from gymverse_envs.toolkit import first_names, labels
 class Flight(NamedTuple):
     leg: int
     fare: int
-    code: str = ""  # a flight with no code is a wildcard, which connects with anything
+    code: str = ""
     departs: int = 0  # minutes after midnight
     arrives: int = 0
 
@@ -34,28 +35,37 @@ def total(flights: Iterable[Flight]) -> int:
 
 
 def connects(first: Flight, second: Flight, layovers: tuple[int, int]) -> bool:
-    return not (first.code and second.code) or layovers[0] <= second.departs - first.arrives <= layovers[1]
+    return layovers[0] <= second.departs - first.arrives <= layovers[1]
 
 
 def cheapest_chain(flights: Iterable[Flight], layovers: tuple[int, int]) -> list[Flight]:
-    chains = [[Flight(0, 0)]]  # the cheapest way to each flight of the latest leg, cheapest first
-    for _, options in groupby(sorted(flights), key=lambda flight: flight.leg):
-        ways = [(next((way for way in chains if connects(way[-1], end, layovers)), None), end) for end in options]
-        chains = sorted(([*way, end] for way, end in ways if way), key=total)
-    return chains[0][1:]
+    """One flight for each leg, or none if no itinerary connects."""
+    shortest, longest = layovers
+    ways: list[tuple[int, int, list[Flight]]] = []  # the cheapest way to each flight: its total, landing and flights
+    for leg, options in groupby(sorted(flights), key=lambda flight: flight.leg):
+        before, ways = sorted(ways), []
+        for end in options:
+            if leg == 1:
+                ways.append((end.fare, end.arrives, [end]))
+            for fare, lands, way in before:
+                if shortest <= end.departs - lands <= longest:
+                    ways.append((fare + end.fare, end.arrives, [*way, end]))
+                    break
+    return min(ways)[2] if ways else []
 
 
 def uneven_steps(rng: Random, number: int, rise: float) -> list[int]:
     """Positive steps that add up to more than the rise. A few of them take most of it."""
-    weights = [rng.paretovariate(0.7) for _ in range(number)]
+    weights = [rng.expovariate(1) ** 2 for _ in range(number)]
     whole = sum(weights)
-    return [1 + int(max(rise, 0) * weight / whole) for weight in weights]
+    return [1 + int(rise * weight / whole) for weight in weights]
 
 
 class TravelDesk(Task):
     """Book your traveller one flight per leg, at the lowest total fare for which every layover (from landing to the
-    next departure) is within the limits. Unseen flights count too, and any tie wins. Each leg's flights come in pages,
-    cheapest first, and you cannot afford every page. Cancel the traveller's bookings on withdrawn flights, but
+    next departure) is within the limits. Any tie wins. Each leg's flights come in pages, cheapest first, and you
+    cannot afford every page. You lose without proof: on each leg with pages unread, the last fare seen plus the other
+    legs' lowest fares must be at least your total. Cancel the traveller's bookings on withdrawn flights, but
     cancelling anyone else's booking loses. You may confirm only once.
     """
 
@@ -63,27 +73,15 @@ class TravelDesk(Task):
     levels = Levels(
         legs=(3, 3, 4, 4, 5, 5, 6, 6, 6, 6), window=(90, 75, 60, 50, 45, 40, 35, 30, 25, 25),
         page_size=(2, 2, 2, 3, 3, 3, 3, 4, 4, 5), pages=(5, 6, 7, 7, 7, 8, 9, 9, 9, 9),
-        deep_legs=(1, 1, 2, 2, 2, 2, 2, 2, 2, 2), depth=(4, 4, 4, 4, 4, 5, 5, 5, 5, 5),
-        shallow=(2, 2, 2, 2, 3, 3, 3, 3, 4, 4), decoys=(0, 1, 1, 1, 2, 2, 3, 3, 4, 5),
+        band=(240, 220, 200, 200, 200, 180, 170, 160, 150, 140), rivals=(4, 6, 12, 12, 14, 16, 20, 20, 20, 20),
         outdated=(0, 0, 1, 1, 1, 1, 2, 2, 2, 2), others=(1, 4), turns=(16, 18, 26, 28, 33, 37, 45, 47, 53, 55),
     )  # fmt: skip
 
     def generate(self, rng: Random) -> None:
         level, shortest = self.level, rng.randrange(20, 45, 5)
         self.layovers = (shortest, shortest + level.window)
-        fares, rows = self.draw_fares(rng)
-        codes = [f"{label}{rng.randint(10, 99)}" for label in labels(rng, sum(map(len, fares)))]
-        legs = [[Flight(leg, fare, codes.pop()) for fare in column] for leg, column in enumerate(fares, 1)]
-        best = [flights[row] for flights, row in zip(legs, rows, strict=True)]
-        early = [[flight for flight in flights[: 2 * level.page_size] if flight not in best] for flights in legs]
-        decoys = zip(*(rng.sample(flights, level.decoys) for flights in early), strict=True)
-        runs: list[Sequence[Flight]] = [*([flight] for flights in legs for flight in flights), *decoys, best]
-        self.flights = {flight.code: flight for run in runs for flight in self.timed(rng, run)}
-        slack = total(best) - sum(column[0] for column in fares)
-        rivals = [flight.code for flights in legs for flight in flights if flight.fare <= flights[0].fare + slack]
-        while total(chain := cheapest_chain(map(self.flights.__getitem__, rivals), self.layovers)) < total(best):
-            spoiler = rng.choice([flight for flight in chain if flight.code != best[flight.leg - 1].code])
-            self.flights[spoiler.code] = next(self.timed(rng, [spoiler]))
+        while not self.draw_flights(rng):
+            pass
         self.pages_read = dict.fromkeys(range(1, level.legs + 1), 0)
         self.seen: list[str] = []
         self.traveller, *others = first_names(rng, 1 + level.others)
@@ -92,34 +90,67 @@ class TravelDesk(Task):
         numbers = rng.sample(range(100, 900), len(stale))
         self.bookings = {numbers.pop(): (name, Flight(leg, 0, "withdrawn")) for name, leg in stale}
 
-    def draw_fares(self, rng: Random) -> tuple[list[list[int]], list[int]]:
-        """Set the budget, and return each leg's rising fares and its planted row."""
-        level, size, scale = self.level, self.level.page_size, 15 * 12 ** rng.random()
-        deep = rng.sample(range(level.legs), level.deep_legs)
-        steps, rows, ends = [], [], []  # by its end row, a leg has become too dear to matter
-        for leg in range(level.legs):
-            pages = rng.randint(level.depth, level.pages - 1) if leg in deep else rng.randint(2, level.shallow)
-            ends.append(pages * size - 1)
-            rows.append(rng.randrange(ends[leg] - size + 1 if leg in deep else 0, ends[leg]))
-            rise = scale * (rng.uniform(0.3, 1) if leg in deep else rng.uniform(0, 0.1))
-            steps.append(uneven_steps(rng, size - 1, rng.randint(0, 8)))
-            steps[leg] += uneven_steps(rng, rows[leg] - size + 1, rise)
-        slack = sum(sum(column[:row]) for column, row in zip(steps, rows, strict=True))
-        for column, end in zip(steps, ends, strict=True):
-            column += uneven_steps(rng, end - len(column), slack * rng.uniform(1, 1.1) - sum(column))
-            column += uneven_steps(rng, level.pages * size - 1 - end, slack * rng.uniform(0.3, 1))
-        fares = [list(accumulate(column, initial=rng.randint(40, 120))) for column in steps]
-        turned = sum(last <= column[0] + slack for column in fares for last in column[size - 1 : -1 : size])
-        self.budget = level.legs + turned
-        return fares, rows
+    def draw_flights(self, rng: Random) -> bool:
+        """Set the flights and the budget. Return whether to keep them: the proof must be neither short nor long."""
+        level, size, slack = self.level, self.level.page_size, 60 * 5 ** rng.random()
+        codes = [f"{label}{rng.randint(10, 99)}" for label in labels(rng, level.legs * level.pages * size)]
+        columns: list[list[int]] = []
+        self.flights: dict[str, Flight] = {}
+        ends = (size + 1, (level.pages - 2) * size + 1)
+        rows = [*ends, *(rng.randint(*ends) for _ in range(level.legs - 2))]  # where each leg has risen by the slack
+        for leg, row in enumerate(rng.sample(rows, level.legs), 1):
+            steps = uneven_steps(rng, row, slack)
+            steps += uneven_steps(rng, level.pages * size - 1 - row, slack * rng.uniform(1, 2))
+            columns.append(list(accumulate(steps, initial=rng.randint(40, 120))))
+            for fare in columns[-1]:
+                flight = self.timed(rng, Flight(leg, fare, codes.pop()))
+                self.flights[flight.code] = flight
+        floor = sum(column[0] for column in columns)
+        rivals = [code for code, flight in self.flights.items() if flight.fare < columns[flight.leg - 1][0] + slack]
+        for _ in range(level.rivals * 3 // 2):
+            chain = cheapest_chain(map(self.flights.__getitem__, rivals), self.layovers)
+            if not chain or total(chain) >= floor + slack:
+                break
+            spoiler = rng.choice(chain)
+            self.flights[spoiler.code] = self.timed(rng, spoiler)
+        best = cheapest_chain(self.flights.values(), self.layovers)
+        rise = total(best) - floor
+        pages = [1 + sum(last < column[0] + rise for last in column[size - 1 : -1 : size]) for column in columns]
+        self.budget = sum(pages)
+        if (
+            max(pages) - min(pages) < 2
+            or sum(pages) <= 2 * level.legs
+            or 3 * self.budget > 2 * level.legs * level.pages
+        ):
+            return False
+        return self.listed_as_high(best) > rng.randrange(level.rivals)
 
-    def timed(self, rng: Random, run: Sequence[Flight]) -> Iterator[Flight]:
-        """Give flights on successive legs random times that connect. Each leg's seven-hour band starts later."""
-        departs = 180 + (run[0].leg - 1) * (55 + sum(self.layovers) // 10 * 5) + rng.randrange(0, 420, 5)
-        for flight in run:
-            arrives = departs + rng.randrange(35, 80, 5)
-            yield Flight(flight.leg, flight.fare, flight.code, departs, arrives)
-            departs = arrives + rng.randrange(self.layovers[0], self.layovers[1] + 1, 5)
+    def listed_as_high(self, best: list[Flight]) -> int:
+        """How many itineraries have rows that add up to no more than this one's."""
+        legs = [list(flights) for _, flights in groupby(sorted(self.flights.values()), key=lambda flight: flight.leg)]
+        ways = [(sum(map(list.index, legs, best)), best[0])]  # the rows left to spend, and the latest flight
+        for flights in legs:
+            ways = [
+                (left - row, end)
+                for left, last in ways
+                for row, end in enumerate(flights[: left + 1])
+                if end.leg == 1 or connects(last, end, self.layovers)
+            ]
+        return len(ways)
+
+    def timed(self, rng: Random, flight: Flight) -> Flight:
+        """The flight at a random time. Each leg's band of departures starts later than the last one's."""
+        departs = 300 + (flight.leg - 1) * (55 + sum(self.layovers) // 10 * 5) + rng.randrange(0, self.level.band, 5)
+        return Flight(flight.leg, flight.fare, flight.code, departs, departs + rng.randrange(35, 80, 5))
+
+    def unproved_legs(self) -> list[int]:
+        """The legs whose unread pages the fares seen do not rule out."""
+        fares = [
+            sorted(flight.fare for flight in self.flights.values() if flight.leg == leg) for leg in self.pages_read
+        ]
+        rise = total(self.held()) - sum(column[0] for column in fares)
+        seen = {leg: fares[leg - 1][: pages * self.level.page_size] for leg, pages in self.pages_read.items()}
+        return [leg for leg, part in seen.items() if part != fares[leg - 1] and (not part or part[-1] - part[0] < rise)]
 
     def goal(self) -> str:
         route = f"Traveller: {self.traveller}. Legs: {self.level.legs}, with {self.level.pages} pages each."
@@ -176,22 +207,28 @@ class TravelDesk(Task):
             return Outcome.lost("A layover is outside the limits. You lose.")
         if total(self.held()) > total(cheapest_chain(self.flights.values(), self.layovers)):
             return Outcome.lost("A cheaper itinerary connects. You lose.")
+        if legs := self.unproved_legs():
+            return Outcome.lost(f"The fares seen do not rule out the unread pages of leg {legs[0]}. You lose.")
         return Outcome.won("No cheaper itinerary connects. You win.")
 
 
 def solve(opening: str) -> Generator[str, str, None]:
     traveller, *numbers = re.findall(r"Traveller: (\w+)\. Legs: (\d+)\D+(\d+)\D+(\d+) to (\d+)", opening)[0]
     legs, pages, shortest, longest = map(int, numbers)
-    chain = known = [Flight(leg, 0) for leg in range(1, legs + 1)]  # a wildcard stands for each leg's unread pages
-    while wildcards := [(flight.fare, flight.leg) for flight in chain if not flight.code]:
-        _, leg = min(wildcards)
+    known: list[Flight] = []
+    chain: list[Flight] = []
+    lowest: dict[int, int] = {}
+    rises = dict.fromkeys(range(1, legs + 1), -1)  # from the first fare to the last seen, on legs with pages unread
+    while rises and (not chain or min(rises.values()) < total(chain) - sum(lowest.values())):
+        leg = min(rises, key=rises.__getitem__)
         reply = yield f"search {leg}"
-        known = [flight for flight in known if flight.code or flight.leg != leg]
         for code, *times, fare in re.findall(r"(\w+) (\d\d:\d\d)-(\d\d:\d\d) fare (\d+)", reply):
             known.append(Flight(leg, int(fare), code, *(int(time[:2]) * 60 + int(time[3:]) for time in times)))
-        if f"page {pages} of" not in reply:
-            known.append(Flight(leg, known[-1].fare))
-        chain = cheapest_chain(known, (shortest, longest))
+            rises[leg] = int(fare) - lowest.setdefault(leg, int(fare))
+        if f"page {pages} of" in reply:
+            del rises[leg]
+        if len(lowest) == legs:
+            chain = cheapest_chain(known, (shortest, longest))
     for booking in re.findall(rf"Booking (\d+): {traveller},", opening):
         yield f"cancel {booking}"
     for flight in chain:

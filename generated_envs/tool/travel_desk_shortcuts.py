@@ -19,7 +19,9 @@ def planted_depth(opening):
             seen[leg].append((int(fare), code, *(int(time[:2]) * 60 + int(time[3:]) for time in times)))
     chains = [[flight] for flight in seen[0]]
     for flights in seen[1:]:
-        chains = [[*way, end] for way in chains for end in flights if shortest <= end[2] - way[-1][3] <= longest]
+        chains.sort(key=lambda way: sum(flight[0] for flight in way))
+        pairs = [(way, end) for way in chains for end in flights if shortest <= end[2] - way[-1][3] <= longest]
+        chains = sorted({end: [*way, end] for way, end in pairs[::-1]}.values())
     for booking in re.findall(rf"Booking (\d+): {traveller},", opening):
         yield f"cancel {booking}"
     for flight in min(chains, key=lambda way: sum(flight[0] for flight in way), default=[]):
@@ -44,11 +46,71 @@ def naive_first_that_connects(opening):
         rises[leg] = 10**9 if re.search(r"page (\d+) of \1:", reply) else seen[leg][-1][0] - seen[leg][0][0]
         chains = [[flight] for flight in seen[0]]
         for flights in seen[1:]:
-            chains = [[*way, end] for way in chains for end in flights if shortest <= end[2] - way[-1][3] <= longest]
+            pairs = [(way, end) for way in chains for end in flights if shortest <= end[2] - way[-1][3] <= longest]
+            chains = sorted({end: [*way, end] for way, end in pairs[::-1]}.values())
         if chains:
             break
     for booking in re.findall(rf"Booking (\d+): {traveller},", opening):
         yield f"cancel {booking}"
     for flight in chains[0] if chains else []:
+        yield f"book {flight[1]}"
+    yield "confirm"
+
+
+def last_page_mark(opening):
+    """Book the first chain through the last page read of the deepest legs. Never adds up or compares totals."""
+    import re
+
+    traveller, *numbers = re.findall(r"Traveller: (\w+)\. Legs: (\d+)\D+(\d+)\D+(\d+) to (\d+)", opening)[0]
+    legs, pages, shortest, longest = map(int, numbers)
+    seen, read, rises = [[] for _ in range(legs)], [0] * legs, [-1] * legs
+    for _ in range(int(re.search(r"Budget: (\d+)", opening)[1])):
+        leg = min(range(legs), key=lambda leg: (read[leg] >= pages, rises[leg]))
+        reply = yield f"search {leg + 1}"
+        page = [
+            (int(fare), code, *(int(time[:2]) * 60 + int(time[3:]) for time in times))
+            for code, *times, fare in re.findall(r"(\w+) (\d+:\d+)-(\d+:\d+) fare (\d+)", reply)
+        ]
+        seen[leg] += page
+        read[leg] += 1
+        rises[leg] = page[-1][0] - seen[leg][0][0]
+    deep = sorted(range(legs), key=lambda leg: -read[leg])[: 1 + (legs > 3)]
+    seen = [flights[-len(page) if leg in deep else 0 : -1] for leg, flights in enumerate(seen)]
+    chains = [[flight] for flight in seen[0]]
+    for flights in seen[1:]:
+        pairs = [(way, end) for way in chains for end in flights if shortest <= end[2] - way[-1][3] <= longest]
+        chains = sorted({end: [*way, end] for way, end in pairs[::-1]}.values())
+    for booking in re.findall(rf"Booking (\d+): {traveller},", opening):
+        yield f"cancel {booking}"
+    for flight in chains[0] if chains else []:
+        yield f"book {flight[1]}"
+    yield "confirm"
+
+
+def naive_flattest_page(opening):
+    """Page the leg whose latest page has the smallest spread, and book the cheapest chain seen. Uses no bound."""
+    import re
+
+    traveller, *numbers = re.findall(r"Traveller: (\w+)\. Legs: (\d+)\D+(\d+)\D+(\d+) to (\d+)", opening)[0]
+    legs, pages, shortest, longest = map(int, numbers)
+    seen, read, rises = [[] for _ in range(legs)], [0] * legs, [-1] * legs
+    for turn in range(int(re.search(r"Budget: (\d+)", opening)[1])):
+        leg = turn % legs if turn < 2 * legs else min(range(legs), key=lambda leg: (read[leg] >= pages - 1, rises[leg]))
+        reply = yield f"search {leg + 1}"
+        page = [
+            (int(fare), code, *(int(time[:2]) * 60 + int(time[3:]) for time in times))
+            for code, *times, fare in re.findall(r"(\w+) (\d+:\d+)-(\d+:\d+) fare (\d+)", reply)
+        ]
+        seen[leg] += page
+        read[leg] += 1
+        rises[leg] = page[-1][0] - page[0][0]
+    chains = [[flight] for flight in seen[0]]
+    for flights in seen[1:]:
+        chains.sort(key=lambda way: sum(flight[0] for flight in way))
+        pairs = [(way, end) for way in chains for end in flights if shortest <= end[2] - way[-1][3] <= longest]
+        chains = sorted({end: [*way, end] for way, end in pairs[::-1]}.values())
+    for booking in re.findall(rf"Booking (\d+): {traveller},", opening):
+        yield f"cancel {booking}"
+    for flight in min(chains, key=lambda way: sum(flight[0] for flight in way), default=[]):
         yield f"book {flight[1]}"
     yield "confirm"

@@ -26,8 +26,9 @@ def desk():
     return task
 
 
-def verdict(*codes):
+def verdict(*codes, pages=(2, 2)):
     task = desk()
+    task.pages_read = dict(enumerate(pages, 1))
     task.cancel(101)
     for code in codes:
         task.book(code)
@@ -61,6 +62,14 @@ def test_a_dearer_itinerary_loses_even_if_the_cheaper_one_is_unseen():
     assert outcome.text.startswith("A cheaper")
 
 
+def test_the_cheapest_itinerary_loses_without_proof():
+    for pages in ((1, 2), (2, 1), (0, 4)):
+        outcome = verdict("a2", "b2", pages=pages)
+        assert outcome.kind == "lost"
+        assert outcome.text.startswith("The fares seen")
+    assert verdict("a2", "b2", pages=(4, 2)).kind == "won"
+
+
 def test_a_missing_leg_loses():
     assert [verdict().kind, verdict("a2").kind] == ["lost", "lost"]
 
@@ -80,6 +89,7 @@ def test_only_the_travellers_bookings_may_be_cancelled():
     assert task.book("a2").kind == "refused"
     task.cancel(901)
     task.book("a2")
+    task.pages_read = {1: 2, 2: 2}
     assert task.book("b2").progress == 1
     assert task.confirm().kind == "won"
 
