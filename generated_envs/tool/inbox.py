@@ -4,6 +4,9 @@ A thread starts with a plain price that everyone sees and nobody cancels, so eve
 end at several different mails, and most mails come to one of two prices, so someone who missed the deciding mail is
 about as likely to be right as wrong. The budget covers every mail that the walks reach, which is the same in whatever
 order the people are taken.
+
+At the higher levels, half the threads turn on who saw a cancellation, and the others on a cancellation that was itself
+cancelled: without that detail, the verdict would differ.
 """
 
 import re
@@ -46,6 +49,16 @@ def verdict(thread: Thread, body_of: Callable[[int], str]) -> Reply:
     return truth, [name for name, mail in believed_mails(thread, body_of).items() if price_in(mail, body_of) != truth]
 
 
+def if_all_saw_cancellations(thread: Thread, bodies: dict[int, str]) -> Reply:
+    shared = {mail: thread[min(thread)] if bodies[mail].startswith("Cancel") else thread[mail] for mail in thread}
+    return verdict(shared, bodies.__getitem__)
+
+
+def if_cancellations_were_final(thread: Thread, bodies: dict[int, str]) -> Reply:
+    undoings = {f"Cancel mail {mail}." for mail in thread if bodies[mail].startswith("Cancel")}
+    return verdict({mail: thread[mail] for mail in thread if bodies[mail] not in undoings}, bodies.__getitem__)
+
+
 class Inbox(Task):
     """Each thread is about one price. You have all its mails, but each person has only those they sent or received.
     A person goes through their mails from the highest number down, skips any cancelled by a mail they have not
@@ -57,18 +70,19 @@ class Inbox(Task):
 
     revision = 2
     levels = Levels(
-        threads=(1, 1, 1, 2, 2, 2, 3, 3, 3, 3),
-        mails=(4, 5, 8, 9, 11, 13, 14, 17, 20, 22),
-        people=(5, 5, 6, 6, 6, 6, 7, 7, 8, 8),
+        threads=(1, 1, 1, 2, 2, 2, 3, 3, 3, 4),
+        mails=(4, 5, 8, 9, 11, 13, 14, 17, 22, 28),
+        people=(5, 5, 6, 6, 6, 6, 7, 7, 9, 11),
         audience=(1, 2, 2, 2, 2, 3, 3, 3, 4, 4),  # the most recipients of a mail
-        endings=(4, 4, 5, 4, 4, 4, 4, 4, 4, 4),  # the fewest different mails at which the walks end
+        endings=(4, 4, 5, 4, 4, 4, 4, 4, 4, 5),  # the fewest different mails at which the walks end
         talk=(0, 1, 1, 1, 1, 1, 1, 1, 1, 1),  # whether some mails are small talk
         cancels=(0, 0, 1, 1, 1, 2, 2, 2, 2, 2),  # with 2, a cancellation can be cancelled
         links=(0, 0, 0, 1, 1, 2, 2, 3, 3, 4),
-        most_reads=(4, 5, 7, 8, 9, 10, 11, 13, 15, 16),
+        most_reads=(4, 5, 7, 8, 9, 10, 11, 13, 17, 22),
+        subtle=(0, 0, 0, 0, 0, 0, 1, 1, 1, 1),  # whether each thread turns on a detail of cancelling
         spare=(2, 1, 1, 1, 1, 1, 1, 0, 0, 0),
-        turns=(10, 11, 14, 26, 29, 31, 47, 53, 60, 65),
-    ).up_to(20, threads=4, mails=60, people=16, audience=8, endings=8, links=8, most_reads=46, turns=210)
+        turns=(10, 11, 14, 26, 29, 31, 47, 53, 66, 100),
+    ).up_to(20, mails=60, people=16, audience=8, endings=8, links=8, most_reads=46, turns=210)
 
     def generate(self, rng: Random) -> None:
         level = self.level
@@ -133,6 +147,9 @@ class Inbox(Task):
         text = " ".join(needed.values())
         too_plain = (level.cancels and "Cancel" not in text) or (level.links and "Correction" not in text)
         if too_plain or not level.most_reads // 2 < len(needed) <= level.most_reads:
+            return
+        simplified = (if_all_saw_cancellations, if_cancellations_were_final)[len(self.threads) % 2]
+        if level.subtle and simplified(thread, self.bodies) == (truth, misinformed):
             return
         if (misinformed or may_be_quiet) and misinformed != self.people:
             self.threads[topic] = thread

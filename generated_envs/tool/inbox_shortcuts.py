@@ -38,3 +38,28 @@ def naive_off_the_deciding_mail(opening):
         if missed := set().union(*readers.values()) - readers[mail]:
             yield f"send {topic} {price} to {' '.join(sorted(missed))}"
     yield "finish"
+
+
+def naive_cancels_for_all(opening):
+    """Treat a cancellation as known to everyone. Does not track who saw it."""
+    import re
+
+    bodies = {}
+
+    def price_in(mail):
+        if mail not in bodies:
+            bodies[mail] = (yield f"read {mail}").partition("Body: ")[2]
+        if link := re.search(r"(\d+) (more|less) than in mail (\d+)", bodies[mail]):
+            return (yield from price_in(link[3])) + int(link[1]) * (1 if link[2] == "more" else -1)
+        return sum(map(int, re.findall(r"price is (\d+)", bodies[mail])))
+
+    for topic in re.findall(r"(\w+) \(\d+ mails\)", opening):
+        beliefs = {}
+        for mail, names in re.findall(r"(\d+) (\w+ > .*)", (yield f"open {topic}"))[::-1]:
+            undecided = [name for name in re.findall(r"\w+", names) if name not in beliefs]
+            if undecided and f"Cancel mail {mail}." not in str(bodies) and (price := (yield from price_in(mail))):
+                beliefs |= dict.fromkeys(undecided, price)
+        truth = next(iter(beliefs.values()), 0)
+        if wrong := [name for name in beliefs if beliefs[name] != truth]:
+            yield f"send {topic} {truth} to {' '.join(wrong)}"
+    yield "finish"

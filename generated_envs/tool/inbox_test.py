@@ -1,6 +1,6 @@
 from random import Random
 
-from .inbox import Inbox, believed_mails, verdict
+from .inbox import Inbox, believed_mails, if_all_saw_cancellations, if_cancellations_were_final, verdict
 
 # Eve missed the cancellation. Gus missed both the mistake and its cancellation.
 RENT = {1: ["Ann", "Bob", "Eve", "Gus"], 2: ["Ann", "Bob", "Eve"], 3: ["Ann", "Bob"]}
@@ -66,3 +66,11 @@ def test_someone_who_missed_the_deciding_mail_may_still_be_right():
     bodies = BODIES | {3: "The price is 100."}
     assert believed_mails(RENT, bodies.get) == {"Ann": 3, "Bob": 3, "Eve": 2, "Gus": 1}
     assert verdict(RENT, bodies.get) == (100, ["Eve"])
+
+
+def test_each_detail_of_cancelling_decides_some_threads():
+    task = Inbox(10)
+    task.generate(Random(0))
+    for simplified in (if_all_saw_cancellations, if_cancellations_were_final):
+        threads = task.threads.values()
+        assert sum(simplified(thread, task.bodies) != verdict(thread, task.bodies.get) for thread in threads) >= 2
