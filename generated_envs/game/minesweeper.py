@@ -1,12 +1,14 @@
 """Minesweeper: combine overlapping counts, and tell what is proved from what is only likely.
 
 The generator plays each board with the solver's own `deduce`, and keeps it only if that clears it within the turn
-limit. The deductions are sound and open cells only add information, so no order of safe moves ever needs a guess.
+limit. It moves mines one at a time until enough waves need two numbers compared. The deductions are sound and open
+cells only add information, so no order of safe moves ever needs a guess.
+A guess always loses: a cell counts as a mine if any layout that fits the board puts one there.
 """
 
 from collections.abc import Generator, Iterable
 from functools import cache
-from itertools import permutations
+from itertools import combinations, product
 from random import Random
 from string import ascii_lowercase
 
@@ -32,47 +34,66 @@ def board_form(side: int) -> str:
 
 
 class Minesweeper(Task):
-    """Open every cell that holds no mine before your turns run out. Opening a mine loses. An open cell shows how many
-    of the up to eight cells around it hold mines, and a 0 opens all its neighbours for you, even flagged ones. Cells
-    are named by column and row, such as c4. # is a closed cell. F is your own flag, a memory aid that is never checked
-    and is not needed to win. The numbers always prove some closed cell safe, so you never need to guess.
+    """Open every cell that holds no mine before your turns run out. An open cell shows how many of the up to eight
+    cells around it hold mines, and a 0 opens all its neighbours for you, even flagged ones. Guessing loses: you lose
+    if you open a cell that could hold a mine, given the numbers shown before that move and the total of mines. The
+    numbers always prove some closed cell safe. Cells are named by column and row, such as c4. # is a closed cell.
+    F is your own flag, a memory aid that is never checked and is not needed to win.
     """
 
+    revision = 2
     levels = Levels(
         side=(4, 5, 6, 6, 7, 8, 9, 10, 11, 12),
         mines=(3, 4, 6, 7, 9, 12, 16, 20, 25, 30),
         waves=(2, 2, 3, 4, 5, 6, 7, 8, 10, 12),
-        bottlenecks=(0, 0, 0, 1, 1, 1, 2, 2, 2, 3),
+        bottlenecks=(0, 0, 0, 1, 1, 1, 2, 3, 5, 8),
         turns=(12, 16, 22, 26, 34, 44, 56, 70, 85, 100),
     )
 
     def generate(self, rng: Random) -> None:
-        near = neighbours(self.level.side)
+        level, near = self.level, neighbours(self.level.side)
         self.names = list(near)
         self.covers = dict.fromkeys(near, "#")  # how each cell looks while it is closed
         while True:
             start = rng.choice(self.names)
             spots = [cell for cell in self.names if cell != start and cell not in near[start]]
-            self.mines = set(rng.sample(spots, self.level.mines))
-            self.shown: dict[str, int] = {}
-            self.spread([start], self.shown)
-            if self.suits_level() and self.cells_away_from_zeros() >= 2:
+            self.mines = set(rng.sample(spots, level.mines))
+            found = self.bottlenecks_from(start)
+            if found >= min(level.bottlenecks, 2) and self.tighten(rng, start, spots, found):
                 break
         self.safe_at_start = self.safe_left(self.shown)
 
-    def suits_level(self) -> bool:
-        """Whether deduction clears the board, in enough waves and with enough that need two numbers compared."""
+    def tighten(self, rng: Random, start: str, spots: list[str], found: int) -> bool:
+        """Move one mine at a time, and undo each move that loses a bottleneck. Return whether there are enough."""
+        for _ in range(300):
+            if found >= self.level.bottlenecks:
+                break
+            before = self.mines
+            moved = {rng.choice(sorted(before)), rng.choice([cell for cell in spots if cell not in before])}
+            self.mines = before ^ moved
+            if (now := self.bottlenecks_from(start)) >= found:
+                found = now
+            else:
+                self.mines = before
+        return found >= self.level.bottlenecks
+
+    def bottlenecks_from(self, start: str) -> int:
+        """Open the start, and count the waves that need two numbers compared. -1 if the board does not suit."""
+        self.shown: dict[str, int] = {}
+        self.spread([start], self.shown)
         near, shown = neighbours(self.level.side), dict(self.shown)
         proved_mines: set[str] = set()
         waves = bottlenecks = 0
         while self.safe_left(shown):
             safe, compared = deduce(near, shown, proved_mines)
             if not safe or (compared and not self.level.bottlenecks):
-                return False
+                return -1
             self.spread(safe, shown)
             waves += 1
             bottlenecks += compared
-        return self.level.waves <= waves <= self.level.turns and bottlenecks >= self.level.bottlenecks
+        return (
+            bottlenecks if self.level.waves <= waves <= self.level.turns and self.cells_away_from_zeros() >= 2 else -1
+        )
 
     def cells_away_from_zeros(self) -> int:
         """How many safe cells no 0 can open. Each must be named, so one lucky move cannot win."""
@@ -113,8 +134,10 @@ class Minesweeper(Task):
                 return Outcome.refused(f"{cell} is flagged. Take its flag off first, or leave it out.")
         if all(cell in self.shown for cell in cells):
             return Outcome.refused("Every cell you named is already open. Name a closed cell, shown as #.")
-        if hit := [cell for cell in cells if cell in self.mines]:
-            return Outcome.lost(f"{hit[0]} holds a mine. You lose.")
+        near = neighbours(self.level.side)
+        for cell in sorted(set(cells) - self.shown.keys() - deduce(near, self.shown, set())[0]):
+            if cell in self.mines or could_be_mine(cell, near, self.shown, len(self.mines)):
+                return Outcome.lost(f"{cell} could hold a mine. You lose.")
         self.spread(cells, self.shown)
         return self.look() if self.safe_left(self.shown) else Outcome.won("Every safe cell is open. You win.")
 
@@ -146,13 +169,40 @@ def deduce(near: dict[str, frozenset[str]], shown: dict[str, int], mines: set[st
         if safe:
             return safe, compared
         compared, known = True, len(mines)
-        for (first, more), (second, fewer) in permutations(clues, 2):
+        overlapping = [(one, other) for one, other in combinations(clues, 2) if not one[0].isdisjoint(other[0])]
+        for (first, more), (second, fewer) in overlapping + [pair[::-1] for pair in overlapping]:
             # If the first clue's extra mines fill the cells that only it sees, the shared cells satisfy the second.
-            if more >= fewer and not first.isdisjoint(second) and more - fewer == len(first - second):
+            if more >= fewer and more - fewer == len(first - second):
                 mines.update(first - second)
                 safe.update(second - first)
         if safe or len(mines) == known:
             return safe, compared
+
+
+def could_be_mine(target: str, near: dict[str, frozenset[str]], shown: dict[str, int], total: int) -> bool:
+    """Whether some layout of `total` mines fits every number and has one on this closed cell."""
+    closed = near.keys() - shown.keys()
+    unset = {cell: set(near[cell] & closed) for cell in near if cell in shown and not near[cell].isdisjoint(closed)}
+    clues = list(unset)
+    ways = {tuple(shown[clue] for clue in clues): 1}  # the mines that each clue lacks, to a bit for each total so far
+    cell = target
+    while ways:
+        closed.remove(cell)
+        touched = [(index, unset[clue]) for index, clue in enumerate(clues) if cell in unset[clue]]
+        for _, cells in touched:
+            cells.remove(cell)
+        before, ways = ways, {}
+        for (lacking, totals), mine in product(before.items(), (1,) if cell == target else (0, 1)):
+            if all(0 <= lacking[index] - mine <= len(cells) for index, cells in touched):
+                after = list(lacking)
+                for index, _ in touched:
+                    after[index] -= mine
+                ways[tuple(after)] = ways.get(tuple(after), 0) | totals << mine
+        if not any(unset.values()):
+            break
+        begun = [cells for clue, cells in unset.items() if cells and near[clue] - shown.keys() != cells]
+        cell = min(min(begun or filter(None, unset.values()), key=len))  # finishing clues early keeps `ways` small
+    return any(totals >> used & 1 for totals in ways.values() for used in range(max(total - len(closed), 0), total + 1))
 
 
 def solve(opening: str) -> Generator[str, str, None]:

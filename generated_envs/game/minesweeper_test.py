@@ -1,6 +1,7 @@
+from itertools import combinations
 from random import Random
 
-from .minesweeper import Minesweeper
+from .minesweeper import Minesweeper, could_be_mine, neighbours
 
 
 def closed_board():
@@ -14,13 +15,13 @@ def closed_board():
 def started_board():
     """The same board, opened from a1. The safe cells left are a3, a4 and b4."""
     task = closed_board()
-    task.uncover(["a1"])
+    task.spread(["a1"], task.shown)
     task.safe_at_start = 3
     return task
 
 
 def test_a_zero_opens_its_neighbours():
-    assert closed_board().uncover(["a1"]).text.splitlines() == [
+    assert started_board().opening().splitlines() == [
         "Board:",
         "    a b c d",
         " 1| 0 0 0 0",
@@ -70,6 +71,22 @@ def test_open_cells_take_no_flag_and_cells_off_the_board_are_refused():
 
 def test_a_zero_opens_flagged_neighbours_too():
     task = closed_board()
-    task.flag("b1")
-    assert " 1| 0 0 0 0" in task.uncover(["a1"]).text
-    assert task.uncover(["b1", "a3"]).text.endswith("Safe cells left: 2.")
+    task.shown = {"a1": 0}
+    task.flag("c1")
+    assert " 1| 0 0 0 0" in task.uncover(["b1"]).text
+    assert task.uncover(["c1", "a3"]).text.endswith("Safe cells left: 2.")
+
+
+def test_a_lucky_guess_loses():
+    assert closed_board().uncover(["a1"]).kind == "lost"
+
+
+def test_a_cell_could_be_a_mine_exactly_if_some_layout_fits():
+    near, rng = neighbours(4), Random(0)
+    for _ in range(30):
+        cells = rng.sample(list(near), 16)
+        mines, split = set(cells[:3]), rng.randint(7, 14)
+        shown = {cell: len(near[cell] & mines) for cell in cells[split:]}
+        layouts = map(set, combinations(cells[:split], 3))
+        fitting = [layout for layout in layouts if all(len(near[cell] & layout) == shown[cell] for cell in shown)]
+        assert {cell for cell in cells[:split] if could_be_mine(cell, near, shown, 3)} == set().union(*fitting)
