@@ -201,7 +201,8 @@ def could_be_mine(target: str, near: dict[str, frozenset[str]], shown: dict[str,
         if not any(unset.values()):
             break
         begun = [cells for clue, cells in unset.items() if cells and near[clue] - shown.keys() != cells]
-        cell = min(min(begun or filter(None, unset.values()), key=len))  # finishing clues early keeps `ways` small
+        shortest = min(begun or [cells for cells in unset.values() if cells], key=len)
+        cell = min(shortest)  # finishing clues early keeps `ways` small
     return any(totals >> used & 1 for totals in ways.values() for used in range(max(total - len(closed), 0), total + 1))
 
 
