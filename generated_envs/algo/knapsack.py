@@ -5,9 +5,9 @@ appraised, no other can beat it, and only such a proof wins. The generator follo
 but the last it lowers the value of one item that no earlier load held. No load of the chain is tied, and the budget is
 the number of items in the chain, so it is enough in whatever order a load's items are appraised.
 
-From level 8 the markdowns are as slight as the gaps between loads, so their size does not show which items are out.
-The best load holds a marked-down item that is met in an earlier load, and each other load of the chain falls just short
-of it. The budget covers the whole chain, and the generator checks that it covers the solver too.
+From level 8 only the items of a leading load, one that is best by those figures, may be appraised, and any other
+appraisal loses. Every item is marked down, by about as much as the gaps between loads, so the lead changes often and
+only exact bounds follow it. The budget covers every item of every load that could ever lead.
 
 Tags grow closer to ten times the weight with the level, so that the best load depends on how exactly it fills the bag
 and not on which items look like bargains. Only the best loads by tags are searched, and an instance is kept only if
@@ -28,7 +28,11 @@ from gymverse_envs.toolkit import labels, listed
 
 SHORTLIST = 40
 TRIES_PER_DRAW = 4
-SLIGHT_TRIES_PER_DRAW = 30
+STRICT_TRIES_PER_DRAW = 30
+STRICT_RULE = (
+    "A load leads if it fits and none that fits has a higher total, counting appraised items at their values and the "
+    "rest at their tags. You lose if you appraise an item that is in no leading load at that moment.\n"
+)
 
 
 def total(figures: dict[str, int], load: list[str]) -> int:
@@ -73,10 +77,10 @@ class Knapsack(Task):
         capacity=(8, 9, 14, 22, 33, 56, 110, 220, 560, 1700),
         spread=(15, 15, 15, 14, 12, 10, 9, 8, 7, 6),  # the most by which a tag differs from ten times the weight
         inflated=(1, 1, 2, 2, 2, 3, 3, 4, 4, 5),  # or one more
-        appraisals=(5, 6, 7, 8, 9, 11, 13, 15, 16, 18),  # at most
-        slight=(0, 0, 0, 0, 0, 0, 0, 1, 1, 1),
-        greed_fails=(0, 0, 0, 1, 1, 1, 1, 1, 1, 1),
-        turns=(8, 9, 10, 12, 14, 16, 18, 20, 22, 24),
+        appraisals=(5, 6, 7, 8, 9, 11, 13, 18, 21, 24),  # at most
+        strict=(0, 0, 0, 0, 0, 0, 0, 1, 1, 1),
+        greed_fails=(0, 0, 0, 1, 1, 1, 1, 0, 0, 0),
+        turns=(8, 9, 10, 12, 14, 16, 18, 22, 25, 28),
     ).up_to(
         20,
         items=42,
@@ -84,8 +88,8 @@ class Knapsack(Task):
         heaviest=(999, 1750, 3000, 5000, 9999, 20_000, 50_000, 125_000, 375_000, 999_999),
         capacity=(2100, 3900, 7300, 13_000, 28_000, 59_000, 157_000, 410_000, 1_300_000, 3_600_000),
         inflated=7,
-        appraisals=34,
-        turns=40,
+        appraisals=40,
+        turns=46,
     )
 
     def generate(self, rng: Random) -> None:
@@ -100,9 +104,9 @@ class Knapsack(Task):
                 item: 10 * weight + rng.randint(-level.spread, level.spread) for item, weight in self.weights.items()
             }
             self.loads = best_by_tags(self.weights, self.prices, self.capacity)
-            self.tags = [total(self.prices, load) for load in self.loads]
-            for _ in range(SLIGHT_TRIES_PER_DRAW if level.slight else TRIES_PER_DRAW):
-                best = self.shade_values(rng) if level.slight else self.lower_values(rng, inflated)
+            self.load_prices = [total(self.prices, load) for load in self.loads]
+            for _ in range(STRICT_TRIES_PER_DRAW if level.strict else TRIES_PER_DRAW):
+                best = self.shade_values(rng) if level.strict else self.lower_values(rng, inflated)
                 if best and not (level.greed_fails and self.yields_to_greed(best)):
                     return
 
@@ -127,63 +131,23 @@ class Knapsack(Task):
             self.values[item] = rng.randint(self.prices[item] // 5, 9 * self.prices[item] // 10)
 
     def shade_values(self, rng: Random) -> list[str] | None:
-        """Like lower_values, but choose the best load first, mark it down, and bring its rivals just below it."""
-        place = rng.randint(1, 5)
-        best = self.loads[place]
-        shared = [item for item in best if any(item in load for load in self.loads[:place])]
-        floor = self.tags[place + 4 * self.level.inflated] + 1
-        ceiling = min(self.tags[place + self.level.inflated], self.tags[place] - 1)
-        if not shared or floor > ceiling:
+        """Like lower_values, but mark every item down a little, so that the lead changes many times."""
+        most = max(2, self.load_prices[0] - self.load_prices[rng.randint(3, 2 * self.level.inflated)])
+        self.values = {item: max(1, price - rng.randint(1, most)) for item, price in self.prices.items()}
+        worth = max(total(self.values, load) for load in self.loads)
+        rivals = [load for load, price in zip(self.loads, self.load_prices, strict=True) if price >= worth]
+        self.budget = len({item for load in rivals for item in load})
+        if len(rivals) == len(self.loads) or self.budget > self.level.appraisals:
             return None
-        worth = rng.randint(floor, ceiling)
-        self.values = dict(self.prices)
-        self.values[rng.choice(shared)] -= self.tags[place] - worth
-        hopes = list(self.tags)
-        met: list[str] = []
-        while True:
-            load = self.loads[hopes.index(max(hopes))]
-            new = [item for item in load if item not in met]
-            met += new
-            if len(met) > self.level.appraisals:
-                return None
-            if load == best and not new:
-                break
-            if load != best and (excess := total(self.values, load) - worth) >= 0:
-                if not (free := [item for item in new if item not in best]):
-                    return None
-                self.values[rng.choice(free)] -= excess + rng.randint(1, 3)
-            for item in new:
-                if markdown := self.prices[item] - self.values[item]:
-                    hopes = [hope - markdown * (item in other) for hope, other in zip(hopes, self.loads, strict=True)]
-        marked = [item for item in met if self.values[item] < self.prices[item]]
-        self.budget = len(met)
-        self.needed = [item for item in met if item in best or item in marked]
-        if len(marked) <= self.level.inflated or min(self.values.values()) < 1:
-            return None
-        limits = [0, *(self.prices[item] - self.values[item] for item in marked)]
-        if any(self.yields_to_limit(best, limit, sign) for sign in (0, -1, 1) for limit in limits):
-            return None
-        known: dict[str, int] = {}
-        while unknown := [item for item in top_load(self.loads, self.prices | known) if item not in known]:
+        hopes, load, changes = dict(self.prices), rivals[0], 0
+        self.needed = []
+        while unknown := [item for item in load if item not in self.needed]:
             item = max(unknown, key=self.prices.__getitem__)
-            known[item] = self.values[item]
-        return best if len(known) <= self.budget else None
-
-    def yields_to_limit(self, best: list[str], limit: int, sign: int) -> bool:
-        """Whether going down the loads by tags, and past those with a markdown above the limit, comes upon a proof.
-
-        The sign orders the items of a load: as listed (0), dearest first (-1) or cheapest first (1).
-        """
-        seen: dict[str, int] = {}  # It may hold one item more than the budget, as a margin for similar rules.
-        banned: set[str] = set()
-        for load in self.loads:
-            for item in sorted(load, key=lambda item: sign * self.prices[item]):
-                if len(seen) <= self.budget and banned.isdisjoint(load):
-                    seen[item] = self.values[item]
-                    if self.prices[item] - seen[item] > limit:
-                        banned.add(item)
-        hopes, worth = self.prices | seen, total(self.values, best)
-        return all(item in seen for item in best) and all(total(hopes, load) <= worth for load in self.loads)
+            self.needed.append(item)
+            hopes[item] = self.values[item]
+            previous, load = load, top_load(rivals, hopes)
+            changes += previous != load
+        return load if changes >= 2 * self.level.inflated else None
 
     def yields_to_greed(self, best: list[str]) -> bool:
         """Whether filling the bag greedily finds the best load, or a batch chosen beforehand holds its proof."""
@@ -205,8 +169,13 @@ class Knapsack(Task):
     def share_proved(self) -> float:
         return sum(item in self.appraised for item in self.needed) / len(self.needed)
 
+    def is_in_a_leading_load(self, item: str) -> bool:
+        hopes = self.prices | self.appraised
+        lead = total(hopes, top_load(self.loads, hopes))
+        return any(item in load and total(hopes, load) == lead for load in self.loads)
+
     def goal(self) -> str:
-        return f"Capacity: {self.capacity}."
+        return f"{STRICT_RULE if self.level.strict else ''}Capacity: {self.capacity}."
 
     def opening(self) -> str:
         lines = []
@@ -221,6 +190,8 @@ class Knapsack(Task):
         value = self.values[item]
         if item in self.appraised:
             return Outcome.refused(f"You already know that {item} is worth {value}. Appraise another item, or pack.")
+        if self.level.strict and not self.is_in_a_leading_load(item):
+            return Outcome.lost(f"Item {item} is in no leading load. You lose.")
         self.appraised[item] = value
         text = f"Item {item} (weight {self.weights[item]}, tag {self.prices[item]}) is worth {value}."
         return Outcome(text, self.share_proved())

@@ -82,3 +82,25 @@ def naive_first_honest_load(opening):
         if all(ok.get(n) for n in load):
             yield "pack " + " ".join(load)
             return
+
+
+def naive_fewest_markdowns(opening):
+    """Go down the loads by tags, pushing each back some places per marked-down item. Ignores the markdowns' size."""
+    import re
+
+    capacity, budget = map(int, re.findall(r"(?:Capacity|Budget): (\d+)", opening))
+    loads, tags, values = [(0, 0, ())], {}, {}
+    for name, weight, tag in re.findall(r"(\w+): weight (\d+), tag (\d+)", opening):
+        tags[name], weight = int(tag), int(weight)
+        loads += [(a + tags[name], b + weight, (*c, name)) for a, b, c in loads[:20000] if b + weight <= capacity]
+    loads = [load for _, _, load in sorted(loads, reverse=True)[:40]]
+
+    def rank(load):
+        place = loads.index(load)
+        return place + (9 if place < 6 else 40) * sum(values.get(name, tags[name]) < tags[name] for name in load)
+
+    for _ in range(budget):
+        ranked = [*sorted(loads, key=rank), tags]
+        name = next(name for load in ranked for name in sorted(load, key=tags.get, reverse=True) if name not in values)
+        values[name] = int(re.findall(r"is worth (\d+)", (yield f"appraise {name}"))[0])
+    yield "pack " + " ".join(max(loads, key=lambda load: sum(values.get(name, -(10**9)) for name in load)))

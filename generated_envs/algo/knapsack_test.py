@@ -1,12 +1,12 @@
 from itertools import combinations
 from random import Random
 
-from .knapsack import Knapsack, best_by_tags, top_load, total
+from .knapsack import Knapsack, best_by_tags, total
 
 
-def five_items(appraised=""):
+def five_items(appraised="", level=1):
     """By tags, a and c are best at 75. But a is nearly worthless, so b with c, or e alone, is best at 54."""
-    task = Knapsack(1)
+    task = Knapsack(level)
     task.generate(Random(0))
     task.items, task.capacity = ["a", "b", "c", "d", "e"], 5
     task.weights = {"a": 3, "b": 3, "c": 2, "d": 2, "e": 5}
@@ -68,16 +68,16 @@ def test_the_shortlist_holds_the_loads_with_the_highest_tags():
     assert [total(task.prices, load) for load in task.loads] == tags[: len(task.loads)]
 
 
-def test_the_budget_covers_any_order_of_appraisal_up_to_level_7():
+def test_the_budget_covers_any_order_of_appraisal():
     for seed in range(20):
-        task, rng = Knapsack(1 + seed % 7), Random(seed)
+        task, rng = Knapsack(1 + seed % 10), Random(seed)
         task.generate(rng)
         while True:
             worths = [total(task.prices | task.appraised, load) for load in task.loads]
             load = task.loads[worths.index(max(worths))]
             if not (unknown := [item for item in load if item not in task.appraised]):
                 break
-            task.appraise(rng.choice(unknown))
+            assert task.appraise(rng.choice(unknown)).kind != "lost"
         assert len(task.appraised) <= task.budget
         assert task.pack(load).kind == "won"
 
@@ -90,12 +90,19 @@ def test_generated_values_keep_to_the_rules():
         assert all(1 <= task.values[item] <= task.prices[item] for item in task.items)
 
 
-def test_from_level_8_the_best_load_holds_a_marked_down_item():
-    for seed in range(8):
-        task = Knapsack(8 + seed % 3)
-        task.generate(Random(seed))
-        best = top_load(task.loads, task.values)
-        assert total(task.values, best) < total(task.prices, best)
-        for item in task.needed:
-            task.appraise(item)
-        assert task.pack(best).kind == "won"
+def test_from_level_8_an_appraisal_outside_the_leading_loads_loses():
+    assert "leading load" in five_items(level=8).goal()
+    assert "leading load" not in five_items(level=7).goal()
+    assert five_items(level=7).appraise("b").kind != "lost"
+    assert five_items(level=8).appraise("b").kind == "lost"
+    assert five_items("a", level=8).appraise("b").kind != "lost"
+    assert five_items("a", level=8).appraise("e").kind == "lost"
+
+
+def test_loads_that_tie_both_lead():
+    for item in "be":
+        assert five_items("ac", level=8).appraise(item).kind != "lost"
+
+
+def test_price_tags_do_not_hide_the_reply_tags():
+    assert five_items().tags == Knapsack.tags
