@@ -2,20 +2,29 @@
 
 The budget is the worst case of generalised binary splitting over all placements of the defectives, so no instance
 needs luck. It depends only on the public numbers, and is too small to test the items one by one. From level 6 the
-items fall into lots whose densities lie far apart, so any one pool size wastes tests on some lot. From level 9 the
-two short lots are equally long, so length is no guide to a pool's size. From level 10 one of them is so dense that
-pooling does not pay.
+items fall into lots whose densities lie far apart, so any one pool size wastes tests on some lot. From level 10 one
+lot is so dense that pooling does not pay, and another needs a far smaller share of its items than the sparse lot.
+
+From level 9 an adversary places the defectives as the tests go. For each lot it keeps the items not yet cleared, and
+disjoint groups of them that it has promised a defective each. Every placement that keeps those promises agrees with all
+the results. It gives the result that leaves the most work, so a wasted test is not won back by luck, and a guess loses.
+Below level 9 it has promised single items from the start, which leaves it no choice.
 """
 
 import re
 from collections.abc import Generator
 from functools import cache
 from random import Random
+from typing import NamedTuple
 
 from gymverse_envs import Levels, Outcome, Task, command
 from gymverse_envs.toolkit import listed
 
 LARGEST_POOL = 200  # the longest list that a command takes
+ADVERSARY_RULE = (
+    " The defectives are not fixed in advance: each result is chosen to hinder you, but agrees with these numbers and"
+    " all earlier results. Your answer is judged in the same way, so only one that the results force is safe."
+)
 
 
 def pool_size(undecided: int, missing: int) -> int:
@@ -38,6 +47,38 @@ def most_tests(undecided: int, missing: int) -> int:
     return 1 + max(if_negative, if_positive)
 
 
+class Lot(NamedTuple):
+    """The placements that the adversary still holds open in one lot."""
+
+    defectives: int
+    suspects: frozenset[int]
+    promised: tuple[frozenset[int], ...] = ()  # disjoint groups of suspects, each with at least one defective
+
+    def is_possible(self) -> bool:
+        return all(self.promised) and len(self.promised) <= self.defectives <= len(self.suspects)
+
+    def work_left(self) -> int:
+        """The tests that it takes to halve each group down to one defective, and then to find the others."""
+        halvings = sum((len(group) - 1).bit_length() for group in self.promised)
+        return halvings + most_tests(len(self.suspects) - len(self.promised), self.defectives - len(self.promised))
+
+    def if_negative(self, pool: frozenset[int]) -> "Lot":
+        return Lot(self.defectives, self.suspects - pool, tuple(group - pool for group in self.promised))
+
+    def if_positive(self, pool: frozenset[int]) -> list["Lot"]:
+        """The ways to put a defective in the pool: narrow a group to it, or promise a new group."""
+        groups = self.promised
+        ways = [(*groups[:at], group & pool, *groups[at + 1 :]) for at, group in enumerate(groups) if group & pool]
+        ways.append((*groups, (self.suspects & pool).difference(*groups)))
+        return [lot for way in ways if (lot := Lot(self.defectives, self.suspects, way)).is_possible()]
+
+    def forced(self) -> frozenset[int]:
+        """The items that are defective in every placement still open."""
+        if len(self.suspects) == self.defectives:
+            return self.suspects
+        return frozenset(min(group) for group in self.promised if len(group) == 1)
+
+
 class GroupTesting(Task):
     """Some of the numbered items are defective. You may test any pool of different items: the result is positive if
     at least one of them is defective, and negative if none is. The budget is too small to test the items one by one.
@@ -49,17 +90,18 @@ class GroupTesting(Task):
     levels = Levels(
         sparse_items=(16, 20, 32, 40, 56, 80, 130, 180, 240, 256),
         sparse_defectives=(1, 2, 2, 3, 4, 3, 3, 3, 3, 2),
-        middle_items=(0, 0, 0, 0, 0, 0, 0, 0, 44, 60),
-        middle_defectives=(0, 0, 0, 0, 0, 0, 0, 0, 2, 4),
-        dense_items=(0, 0, 0, 0, 0, 15, 20, 30, 44, 60),
-        dense_defectives=(0, 0, 0, 0, 0, 3, 4, 6, 12, 30),
+        middle_items=(0, 0, 0, 0, 0, 0, 0, 0, 44, 64),
+        middle_defectives=(0, 0, 0, 0, 0, 0, 0, 0, 2, 10),
+        dense_items=(0, 0, 0, 0, 0, 15, 20, 30, 44, 40),
+        dense_defectives=(0, 0, 0, 0, 0, 3, 4, 6, 12, 20),
+        adversary=(0, 0, 0, 0, 0, 0, 0, 0, 1, 1),
         turns=(8, 13, 15, 21, 27, 36, 43, 53, 82, 100),
     ).up_to(
         20,
         sparse_items=750,
-        sparse_defectives=6,
+        sparse_defectives=3,
         middle_items=120,
-        middle_defectives=8,
+        middle_defectives=16,
         dense_items=120,
         dense_defectives=56,
         turns=240,
@@ -75,21 +117,41 @@ class GroupTesting(Task):
         rng.shuffle(sizes)
         self.items = range(1, 1)
         self.lots: list[tuple[int, int, int]] = []  # the first item, the last item and the number of defectives
-        self.defective: set[int] = set()
+        self.hidden: list[Lot] = []
         for items, defectives in sizes:
             if lot := range(self.items.stop, self.items.stop + items):
                 self.items = range(1, lot.stop)
                 self.lots.append((lot[0], lot[-1], defectives))
-                self.defective.update(rng.sample(lot, defectives))
+                placed = [] if level.adversary else rng.sample(lot, defectives)
+                self.hidden.append(Lot(defectives, frozenset(lot), tuple(frozenset({item}) for item in placed)))
+        self.wanted = sum(defectives for _, defectives in sizes)
+        self.tie_seed = rng.getrandbits(32)
         self.budget = sum(most_tests(*size) for size in sizes)
         self.cleared: set[int] = set()
         self.positive_pools: list[list[int]] = []
 
     def goal(self) -> str:
-        text = f"The items are numbered from 1 to {len(self.items)}. Number of defectives: {len(self.defective)}."
+        text = f"The items are numbered from 1 to {len(self.items)}. Number of defectives: {self.wanted}."
         if len(self.lots) > 1:
             text += "".join(f" Items {first} to {last} hold {number} of them." for first, last, number in self.lots)
-        return text
+        return text + ADVERSARY_RULE if self.level.adversary else text
+
+    def decide(self, pool: frozenset[int]) -> bool:
+        """Whether the pool is positive. Of the results still possible, commit to one that leaves the most work."""
+        if any(group <= pool for lot in self.hidden for group in lot.promised):
+            return True
+        choices = [
+            (True, [*self.hidden[:at], way, *self.hidden[at + 1 :]])
+            for at, lot in enumerate(self.hidden)
+            for way in lot.if_positive(pool)
+        ]
+        cleared = [lot.if_negative(pool) for lot in self.hidden]
+        if all(lot.is_possible() for lot in cleared):
+            choices.append((False, cleared))
+        if len(choices) > 1:
+            Random(self.tie_seed + sum(pool)).shuffle(choices)
+        positive, self.hidden = max(choices, key=lambda choice: sum(lot.work_left() for lot in choice[1]))
+        return positive
 
     def settled_share(self) -> float:
         """The share of items that were in a negative pool, or are the only uncleared item of a positive one."""
@@ -102,7 +164,7 @@ class GroupTesting(Task):
         """Test a pool of up to 200 items. List the number of each item in it, separated by spaces."""
         if len(set(items)) < len(items):
             return Outcome.refused("List each item at most once.")
-        if self.defective.isdisjoint(items):
+        if not self.decide(frozenset(items)):
             self.cleared.update(items)
             return Outcome("Negative: none is defective.", self.settled_share())
         if sorted(items) not in self.positive_pools:
@@ -112,11 +174,10 @@ class GroupTesting(Task):
     @command("answer {items}", items="items")
     def answer(self, items: list[int]) -> Outcome:
         """Name as many different items as are defective, in any order. This needs no budget."""
-        wanted = len(self.defective)
-        if len(items) != wanted or len(set(items)) < len(items):
-            return Outcome.refused(f"Name exactly {wanted} of the items, with no repeats.")
-        if missed := self.defective.difference(items):
-            return Outcome.lost(f"You missed {len(missed)} of {wanted}. You lose.")
+        if len(items) != self.wanted or len(set(items)) < len(items):
+            return Outcome.refused(f"Name exactly {self.wanted} of the items, with no repeats.")
+        if set(items) != {item for lot in self.hidden for item in lot.forced()}:
+            return Outcome.lost("At least one of those is not defective. You lose.")
         return Outcome.won("You found every defective item. You win.")
 
 

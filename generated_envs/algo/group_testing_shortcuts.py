@@ -37,27 +37,24 @@ def naive_always_eight(opening):
     yield "answer " + " ".join(map(str, answer))
 
 
-def naive_blocks_then_singles(opening):
-    """Test fixed blocks of five, and scan a positive block one by one. No sizing and no halving."""
+def naive_bisect_or_singles(opening):
+    """Test a crowded lot one by one, and elsewhere bisect all that is left for each defective. Sizes no pool."""
     import re
 
     whole = re.findall(r"from (1) to (\d+)\. Number of defectives: (\d+)", opening)
-    budget, answer = int(re.findall(r"Budget: (\d+)", opening)[0]), []
-    for first, last, number in re.findall(r"Items (\d+) to (\d+) hold (\d+)", opening) or whole:
-        left, found, wanted = list(range(int(first), int(last) + 1)), [], int(number)
-        while budget and 0 < wanted - len(found) < len(left):
-            pool, budget = left[:5], budget - 1
-            if "Negative" in (yield "test " + " ".join(map(str, pool))):
-                left = left[5:]
-                continue
-            while budget and left[0] != pool[-1]:
-                budget -= 1
-                if "Positive" in (yield f"test {left[0]}"):
-                    break
-                left.pop(0)
-            found.append(left.pop(0))
-        answer += (found + left)[:wanted]
-    yield "answer " + " ".join(map(str, answer))
+    budget, found = int(re.findall(r"Budget: (\d+)", opening)[-1]), []
+    for lot in re.findall(r"Items (\d+) to (\d+) hold (\d+)", opening) or whole:
+        low, last, number = map(int, lot)
+        crowded = 4 * number > last - low
+        for left in range(number, 0, -1):
+            high = last - left + 1
+            while low < high and budget:
+                middle, budget = low if crowded else min(low + 199, (low + high - 1) // 2), budget - 1
+                reply = yield "test " + " ".join(map(str, range(low, middle + 1)))
+                low, high = (low, middle) if "Positive" in reply else (middle + 1, high)
+            found.append(low)
+            low += 1
+    yield "answer " + " ".join(map(str, found))
 
 
 def naive_quarter_of_the_rest(opening):

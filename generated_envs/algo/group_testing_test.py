@@ -1,13 +1,15 @@
+from itertools import combinations
 from random import Random
 
-from .group_testing import GroupTesting, most_tests, pool_size
+from .group_testing import GroupTesting, Lot, most_tests, pool_size
 
 
-def twelve_items():
-    """Items 3 and 8 are defective."""
+def twelve_items(placed=(3, 8)):
+    """Two are defective: 3 and 8, unless the adversary is left to place them."""
     task = GroupTesting(2)
     task.generate(Random(0))
-    task.items, task.defective = range(1, 13), {3, 8}
+    task.items, task.wanted = range(1, 13), 2
+    task.hidden = [Lot(2, frozenset(task.items), tuple(frozenset({item}) for item in placed))]
     return task
 
 
@@ -56,14 +58,33 @@ def test_the_lots_cover_the_items_and_hold_the_stated_defectives():
         task.generate(Random(level))
         assert len(task.lots) == lots
         assert [item for first, last, _ in task.lots for item in range(first, last + 1)] == list(task.items)
-        for first, last, number in task.lots:
-            assert sum(first <= item <= last for item in task.defective) == number
+        for (first, last, number), lot in zip(task.lots, task.hidden, strict=True):
+            assert (lot.defectives, lot.suspects) == (number, set(range(first, last + 1)))
+            assert len(lot.forced()) == (number if level < 9 else 0)
+            assert ("not fixed in advance" in task.goal()) == (level >= 9)
             assert (f"Items {first} to {last} hold {number} of them." in task.goal()) == (lots > 1)
 
 
-def test_the_short_lots_are_equally_long_but_need_different_pools():
+def test_from_level_10_each_lot_needs_pools_of_its_own_size():
     for number in range(10, 21):
         level = GroupTesting.levels.at(number)
-        assert level.middle_items == level.dense_items
         assert pool_size(level.dense_items, level.dense_defectives) == 1
-        assert pool_size(level.middle_items, level.middle_defectives) >= 8
+        assert pool_size(level.middle_items, level.middle_defectives) == 4
+        assert pool_size(level.sparse_items, level.sparse_defectives) >= 64
+
+
+def test_the_adversary_gives_the_result_that_leaves_more_work():
+    assert twelve_items(placed=()).examine([1]).text.startswith("Negative")
+    assert twelve_items(placed=()).examine(list(range(1, 9))).text.startswith("Positive")
+
+
+def test_the_adversary_stays_consistent_and_a_forced_answer_wins():
+    for seed in range(30):
+        task, rng = twelve_items(placed=()), Random(seed)
+        placements = list(combinations(task.items, 2))
+        assert task.answer(list(rng.choice(placements))).kind == "lost"
+        while len(placements) > 1:
+            pool = rng.sample(task.items, rng.randint(1, 6))
+            positive = task.examine(pool).text.startswith("Positive")
+            placements = [pair for pair in placements if any(item in pool for item in pair) == positive]
+        assert task.answer(list(placements[0])).kind == "won"
