@@ -3,12 +3,12 @@ from random import Random
 from generated_envs.tool.calendar import Calendar, clashes, merged
 
 
-def office():
+def office(level=1):
     """Ann is away for Eve. In UTC, Bob is busy until 12:00 and Eve from 13:00, so only 12:00 is left for an hour."""
-    task = Calendar()
+    task = Calendar(level)
     task.generate(Random(0))
     task.requested, task.attendees, task.stand_ins = ["Ann", "Bob"], ["Eve", "Bob"], {"Ann": "Eve"}
-    task.seats, task.length = {"Amber": 2, "Birch": 1, "Cedar": 5, "Delta": 3}, 60
+    task.seats, task.lengths = {"Amber": 2, "Birch": 1, "Cedar": 5, "Delta": 3}, {"Mon": 60, "Tue": 60}
     task.offsets = {"Bob": 330, "Eve": -60, "Amber": 0}
     monday = {
         "Bob": [(480, 720)],
@@ -72,13 +72,38 @@ def test_spans_that_touch_or_overlap_are_joined():
 def test_only_one_of_the_shared_gaps_has_a_room_and_it_may_have_several():
     free_rooms = set()
     for seed in range(10):
-        task = Calendar(10)
+        task = Calendar(8)
         task.generate(Random(seed))
         large = [room for room, seats in task.seats.items() if seats >= len(task.attendees)]
+        length = task.lengths["Mon"]
         for busy in task.days.values():
             taken = [span for name in task.attendees for span in busy[name]]
-            gaps = [start for start in range(480, 1021 - task.length, 15) if not clashes(taken, start, task.length)]
-            *others, most = sorted(sum(not clashes(busy[room], gap, task.length) for room in large) for gap in gaps)
-            assert others == [0, 0, 0]
+            gaps = [start for start in range(480, 1021 - length, 15) if not clashes(taken, start, length)]
+            *others, most = sorted(sum(not clashes(busy[room], gap, length) for room in large) for gap in gaps)
+            assert others == [0, 0]
             free_rooms.add(most)
-    assert {1, 2, 3} <= free_rooms <= {1, 2, 3, 4}
+    assert {1, 2} <= free_rooms <= {1, 2, 3}
+
+
+def test_from_level_9_only_the_earliest_start_wins():
+    for level, time, result in ((8, "12:15", "won"), (9, "12:00", "won"), (9, "12:15", "lost"), (9, "12:01", "lost")):
+        task = office(level)
+        task.lengths["Mon"] = 30
+        assert ("earliest" in task.goal()) == (level == 9)
+        assert task.book("Amber", time, ["Bob", "Eve"]).kind == result
+
+
+def test_an_earlier_start_counts_only_if_a_large_room_is_free():
+    task = office(9)
+    task.lengths["Mon"] = 30
+    task.days["Mon"] |= {"Amber": [(720, 735)], "Cedar": [(720, 780)], "Delta": [(720, 780)]}
+    assert task.book("Amber", "12:15", ["Bob", "Eve"]).kind == "won"
+
+
+def test_from_level_9_the_lengths_differ_and_each_day_has_three_starts_that_work():
+    for seed in range(10):
+        task = Calendar(9 + seed % 2)
+        task.generate(Random(seed))
+        assert set(task.lengths.values()) == {30, 45, 60, 75}
+        for day, length in task.lengths.items():
+            assert sum(task.could_start(day, start) for start in range(480, 1021 - length, 15)) == 3
