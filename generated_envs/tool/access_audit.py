@@ -1,19 +1,20 @@
-"""AccessAudit: choose a small cut in an inheritance graph, minding everything else that each link carries.
+"""AccessAudit: cut every route to a permission in an inheritance graph, minding what else each link carries.
 
-A directory is made of teams that share no group, each with one flagged user, so a careless repair has to be lucky in
-all of them. A team's memberships are drawn first, and each user gets the forbidden permission from several groups. So
-there are rival cuts of one size that take it from the flagged user alone. One is picked at random. Last, each group
-gets one ordinary permission, shared so that this cut harms nobody while its rivals do: neither the shape of the
-directory nor the number of grants tells them apart. The budget is the size of a smallest repair, and the turns allow a
-look at every name.
+A directory is made of teams that share no group, each with one flagged user. A source is a group that grants the
+forbidden permission, and the budget is one cut for each: revoke the grant, or detach the flagged user. Each colleague
+needs one of their own sources to keep its grant. Each ordinary permission of a source is granted by just one other
+source, so the flagged user cannot leave both. Every such cut is harmless alone, and exactly one combination is.
+
+Nothing is planted: a team is drawn again until it has one repair. All its sources have the same numbers of members and
+of grants, so no count tells a source to leave from a source to revoke. In woven teams, leaving any source rules out
+exactly one source of each other colleague, so looking one move ahead tells nothing either. The turns allow a look at
+every name.
 """
 
 import re
-from collections import Counter
-from collections.abc import Generator
-from functools import reduce
+from collections.abc import Generator, Iterator
 from graphlib import TopologicalSorter
-from itertools import pairwise
+from itertools import combinations, islice, pairwise
 from random import Random
 
 from gymverse_envs import Levels, Outcome, Task, command
@@ -22,12 +23,15 @@ from gymverse_envs.toolkit import first_names, listed, steps_from
 Link = tuple[str, str]  # a member and its group, or a group and a permission granted to it
 Links = dict[str, list[str]]  # what is directly above each name; every group comes before its members
 GROUPS = (
-    "amber birch cedar delta ember fjord grove harbor indigo jade kestrel lotus maple "
-    "nova onyx pearl quartz raven slate tundra umber vega willow xenon yarrow zinc"
+    "amber aspen basalt birch canyon cedar comet coral delta dune ember fern fjord flint glacier grove harbor "
+    "heron indigo jade juniper kestrel lagoon lotus maple meadow nova onyx orchid pearl prairie quartz raven "
+    "reef slate spruce summit tundra umber vega willow xenon yarrow zinc"
 ).split()
 PERMISSIONS = (
-    "admin alerts archive backup billing build deploy email export hiring "
-    "logs metrics payroll publish refunds reports secrets tickets vpn wiki"
+    "admin alerts archive assets backup badges billing blog build calendar catalog chat console contracts deploy "
+    "dns drafts email expenses export firewall forms forum hiring import invoices keys leads licenses logs maps "
+    "metrics orders payroll phones photos pricing printers publish queues quotas refunds reports reviews secrets "
+    "shipping storage surveys taxes tickets travel uploads vendors vpn wiki"
 ).split()
 BITS = {permission: 1 << index for index, permission in enumerate(PERMISSIONS)}
 
@@ -62,47 +66,20 @@ def groups_above(links: Links, user: str) -> list[str]:
     return list(reached)[1:]
 
 
-def smallest_repair(start: Links, needs: dict[str, int], flagged: list[str], forbidden: str) -> list[Link]:
-    """Every route must be cut, so branch on the one with the fewest links that may still go."""
-
-    def search(links: Links, kept: frozenset[Link], budget: int) -> list[Link] | None:
-        best: dict[str, list[Link]] = {forbidden: []}
-        for name, parents in links.items():
-            if ways := [best[up] if (name, up) in kept else [(name, up), *best[up]] for up in parents if up in best]:
-                best[name] = min(ways, key=len)
-        routes = sorted((best[user] for user in flagged if user in best), key=len)
-        if not routes or not budget:
-            return None if routes else []
-        for link in routes[0]:
-            rest = without(links, link)
-            if not harmed(rest, needs) and (others := search(rest, kept, budget - 1)) is not None:
-                return [link, *others]
-            kept |= {link}
-        return None
-
-    vital = frozenset((name, up) for name in start for up in start[name] if harmed(without(start, (name, up)), needs))
-    size = 0
-    while (repair := search(start, vital, size)) is None:
-        size += 1
-    return repair
+def top_down(links: Links) -> Links:
+    return {name: links[name] for name in TopologicalSorter(links).static_order() if name in links}
 
 
-def greed_repairs(links: Links, needs: dict[str, int], user: str, forbidden: str, budget: int) -> bool:
-    """Whether it is enough to cut the busiest harmless link each time, memberships first."""
-    while True:
-        above, below = Counter([forbidden]), Counter([user])  # routes that go on from and lead to a name
-        for name in links:
-            above[name] = sum(above[up] for up in links[name])
-        if not above[user] or not budget:
-            return not above[user]
-        for name in reversed(links):
-            for up in links[name]:
-                below[up] += below[name]
-        used = [(name, up) for name in links for up in links[name] if below[name] and above[up]]
-        used.sort(key=lambda link: (-below[link[0]] * above[link[1]], link[1] == forbidden))
-        if not (cut := next((link for link in used if not harmed(without(links, link), needs)), None)):
-            return False
-        links, budget = without(links, cut), budget - 1
+def ways_to_leave(options: list[list[str]], grants: dict[str, int]) -> Iterator[list[str]]:
+    """Each way to pick one source from every list so that no two picks share an ordinary permission."""
+    if not options:
+        yield []
+        return
+    fewest, *rest = sorted(options, key=len)
+    for source in fewest:
+        left = [[other for other in sources if not grants[other] & grants[source]] for sources in rest]
+        for others in ways_to_leave(left, grants):
+            yield [source, *others]
 
 
 class AccessAudit(Task):
@@ -114,116 +91,58 @@ class AccessAudit(Task):
 
     revision = 2
     levels = Levels(
-        teams=(1, 1, 1, 1, 2, 2, 2, 3, 3, 4),
-        traps=(0, 0, 0, 0, 0, 0, 0, 0, 0, 1),  # teams in which cutting the busiest harmless link loses
-        users=(2, 2, 3, 3, 3, 3, 3, 3, 3, 3),  # from here to the rivals, in each team
-        groups=(5, 6, 7, 9, 6, 7, 9, 6, 7, 6),
-        depth=(2, 2, 2, 3, 2, 2, 3, 2, 2, 2),
-        grants=(4, 4, 4, 4, 3, 4, 4, 3, 4, 3),  # of the forbidden permission
-        shortcuts=(4, 5, 5, 6, 5, 5, 6, 5, 5, 5),
-        cuts=(4, 4, 4, 4, 3, 4, 4, 3, 4, 3),  # the most that a repair may need
-        rivals=(3, 3, 3, 3, 2, 3, 3, 2, 3, 2),  # cuts that would do as well, but for the ordinary permissions
-        turns=(15, 16, 18, 22, 27, 31, 36, 42, 48, 56),
+        teams=(1, 1, 1, 1, 1, 2, 2, 2, 2, 2),
+        colleagues=(3, 3, 4, 5, 4, 3, 4, 4, 5, 6),  # from here to the nests, in each team
+        sources=(7, 7, 9, 11, 12, 7, 9, 12, 15, 18),
+        rings=(1, 1, 1, 1, 2, 1, 1, 2, 0, 0),  # of sources whose neighbours share a permission; 0 for a woven team
+        nests=(0, 1, 2, 2, 3, 3, 3, 3, 4, 4),  # groups between the users and the sources
+        turns=(22, 23, 29, 34, 36, 47, 57, 69, 85, 99),
     )
 
     def generate(self, rng: Random) -> None:
         teams = self.level.teams
-        users, groups = first_names(rng, teams * self.level.users), rng.sample(GROUPS, teams * self.level.groups)
+        users = first_names(rng, teams * (1 + self.level.colleagues))
+        groups = rng.sample(GROUPS, teams * (self.level.sources + self.level.nests))
         forbidden = rng.choice(PERMISSIONS)
-        drawn = [
-            self.draw_team(rng, users[team::teams], groups[team::teams], forbidden, team < self.level.traps)
-            for team in range(teams)
-        ]
-        self.budget = sum(cuts for _, cuts in drawn)
-        links = {name: sorted(parents) for team, _ in drawn for name, parents in team.items()}
-        self.begin_audit(links, sorted(users), sorted(users[:teams]), forbidden)
+        drawn = [self.draw_team(rng, users[team::teams], groups[team::teams], forbidden) for team in range(teams)]
+        self.budget = teams * self.level.sources
+        links = {name: sorted(parents) for team in drawn for name, parents in team.items()}
+        self.begin_audit(top_down(links), sorted(users), sorted(users[:teams]), forbidden)
 
-    def draw_team(
-        self, rng: Random, users: list[str], groups: list[str], forbidden: str, trap: bool
-    ) -> tuple[Links, int]:
-        """Its links, and the size of its smallest repair. The first user is the flagged one."""
-        flagged = users[:1]
-        ordinary = rng.sample([permission for permission in PERMISSIONS if permission != forbidden], len(groups))
-        while True:
-            links = self.draw_memberships(rng, users, groups)
-            above = {user: set(groups_above(links, user)) for user in users}
-            shared = {group for user in users[1:] for group in above[user]}
-            sources = [group for group in groups if group in shared and group in above[users[0]]]
-            granted = rng.sample(sources, min(self.level.grants, len(sources)))
-            if len(granted) < self.level.grants or any(len(above[user] & set(granted)) < 2 for user in users):
-                continue
-            for group in granted:
-                links[group].append(forbidden)
-            cuts = self.draw_rivals(rng, links, needs_of(links, users, flagged, forbidden), forbidden)
-            for cut in rng.sample(cuts, len(cuts)):
-                sets = self.draw_sharers(rng, links, reduce(without, cut, links), users)
-                grants = {group: [ordinary[index]] for index, sharers in enumerate(sets) for group in sharers}
-                full = {name: links[name] + grants.get(name, []) for name in links}
-                needs = needs_of(full, users, flagged, forbidden)
-                if not all(harmed(reduce(without, rival, full), needs) for rival in cuts if rival != cut):
-                    continue
-                if trap and greed_repairs(full, needs, users[0], forbidden, len(cut)):
-                    continue
-                if len(smallest_repair(full, needs, flagged, forbidden)) == len(cut) > 1:
-                    return full, len(cut)
-
-    def draw_memberships(self, rng: Random, users: list[str], groups: list[str]) -> Links:
-        """Layers in which every group has a member, and further links that may skip a layer."""
-        layers = [users, *(groups[start :: self.level.depth] for start in range(self.level.depth))]
-        links: Links = {name: [] for layer in reversed(layers) for name in layer}
-        for lower, upper in pairwise(layers):
-            members, parents = rng.sample(lower, len(lower)), rng.sample(upper, len(upper))
-            for index in range(max(len(members), len(parents))):
-                links[members[index % len(members)]].append(parents[index % len(parents)])
-        pairs = [*pairwise(layers), *zip(layers, layers[2:], strict=False)]
-        extras = [(name, up) for lower, upper in pairs for name in lower for up in upper if up not in links[name]]
-        for name, up in rng.sample(extras, self.level.shortcuts):
-            links[name].append(up)
+    def draw_team(self, rng: Random, users: list[str], groups: list[str], forbidden: str) -> Links:
+        """The first user is the flagged one, and is below every source. The colleagues divide the sources up."""
+        sources, nests = groups[: self.level.sources], groups[self.level.sources :]
+        shares = [sources[start :: self.level.colleagues] for start in range(self.level.colleagues)]
+        ordinary = [name for name in rng.sample(PERMISSIONS, len(PERMISSIONS)) if name != forbidden]
+        links: Links = {source: [forbidden] for source in sources}
+        for pair in self.draw_pairs(rng, sources, shares):
+            permission = ordinary.pop()
+            for source in pair:
+                links[source].append(permission)
+        links |= dict(zip(users, [sources, *shares], strict=True))
+        for nest in nests:
+            member = rng.choice([users[0], rng.choice(users[1:])])
+            moved = rng.sample(links[member], (len(links[member]) + 1) // 2)
+            links[member] = [nest, *(up for up in links[member] if up not in moved)]
+            links[nest] = [*moved, ordinary.pop()]  # granted nowhere else in the team, so nobody can leave a nest
         return links
 
-    def draw_rivals(self, rng: Random, links: Links, needs: dict[str, int], forbidden: str) -> list[list[Link]]:
-        """Enough different cuts of one size, or none if they do not turn up soon."""
-        by_size: dict[int, list[list[Link]]] = {}
-        patience = 2
-        while patience:
-            patience -= 1
-            if (cut := self.draw_cut(rng, links, needs, forbidden)) and cut not in by_size.get(len(cut), []):
-                by_size.setdefault(len(cut), []).append(cut)
-                if len(by_size[len(cut)]) > self.level.rivals:
-                    return by_size[len(cut)]
-                patience += 3
-        return []
-
-    def draw_cut(self, rng: Random, links: Links, needs: dict[str, int], forbidden: str) -> list[Link]:
-        """Cut random routes as high as can be, minding only the forbidden permission. Empty if it takes too many."""
-        cut: list[Link] = []
-        held = holdings(links)
-        while exposed := [user for user, mask in needs.items() if held[user] != mask]:
-            if len(cut) == self.level.cuts:
-                return []
-            route = [rng.choice(exposed)]
-            while route[-1] != forbidden:
-                route.append(rng.choice([up for up in links[route[-1]] if held[up]]))
-            for name, up in reversed(list(pairwise(route))):
-                held = holdings(rest := without(links, (name, up)))
-                if all(held[user] >= mask for user, mask in needs.items()):
-                    break
-            if not rest[route[0]]:
-                return []
-            links = rest
-            cut.append((name, up))
-        return sorted(cut)
-
-    def draw_sharers(self, rng: Random, links: Links, repaired: Links, users: list[str]) -> list[set[str]]:
-        """The groups that grant each ordinary permission. A user who loses a group keeps another of its set."""
-        sets = [{name} for name in rng.sample(list(links), len(links)) if name not in users]
-        for user in users:
-            kept = set(groups_above(repaired, user))
-            for group in groups_above(links, user):
-                if not (own := next(groups for groups in sets if group in groups)) & kept:
-                    sets.remove(own)
-                    rng.choice([groups for groups in sets if groups & kept]).update(own)
-        return sets
+    def draw_pairs(self, rng: Random, sources: list[str], shares: list[list[str]]) -> list[tuple[str, str]]:
+        """The sources that share each ordinary permission, such that the team has exactly one repair."""
+        while True:
+            pairs: list[tuple[str, str]] = []
+            for _ in range(self.level.rings):
+                ring = rng.sample(sources, len(sources))
+                pairs += pairwise([*ring, ring[0]])
+            if not self.level.rings:
+                for ours, theirs in combinations(shares, 2):
+                    pairs += zip(ours, rng.sample(theirs, len(theirs)), strict=True)
+            grants = dict.fromkeys(sources, 0)
+            for index, pair in enumerate(pairs):
+                for source in pair:
+                    grants[source] |= 1 << index
+            if len(list(islice(ways_to_leave(shares, grants), 2))) == 1:
+                return pairs
 
     def begin_audit(self, links: Links, users: list[str], flagged: list[str], forbidden: str) -> None:
         self.links, self.users, self.flagged, self.forbidden = links, users, flagged, forbidden
@@ -290,9 +209,14 @@ def solve(opening: str) -> Generator[str, str, None]:
         parts = re.findall(r"(?:Member of|Grants): ([\w, ]+)\.", (yield f"inspect {name}"))
         found[name] = [up for part in parts for up in part.split(", ") if up != "none"]
         names += [up for up in found[name] if up not in BITS and up not in names]
-    links = {name: found[name] for name in TopologicalSorter(found).static_order() if name in found}
-    needs = needs_of(links, users, flagged, forbidden)
+    links = top_down(found)
+    grants = {name: mask & ~BITS[forbidden] for name, mask in holdings(links).items()}
+    sources = {user: [group for group in groups_above(links, user) if forbidden in links[group]] for user in users}
     for user in flagged:  # no two of them share a group
-        for name, up in smallest_repair(links, needs, [user], forbidden):
-            yield f"{'revoke' if up in BITS else 'remove'} {name} {up}"
+        options = [sources[other] for other in others.split(", ") if set(sources[other]) & set(sources[user])]
+        leave = next(ways_to_leave(options, grants))
+        for member in [user, *groups_above(links, user)]:
+            for group in links[member]:
+                if group in sources[user]:
+                    yield f"remove {member} {group}" if group in leave else f"revoke {group} {forbidden}"
     yield "close"

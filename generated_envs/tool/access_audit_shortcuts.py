@@ -1,53 +1,6 @@
 """Policies that once won without the skill. The gate holds each of them to its limits."""
 
 
-def naive_revoke_where_first_seen(opening):
-    """Revoke the forbidden grant wherever it is first met above a flagged user. Check no side effect."""
-    import re
-
-    forbidden, flagged = re.findall(r"Forbidden: (\w+)\. Flagged: (.*?)\.", opening)[0]
-    names, budget = flagged.split(", "), int(re.findall(r"Budget: (\d+)", opening)[0])
-    for name in names:
-        reply = yield f"inspect {name}"
-        names += [up for up in re.findall(r"Member of: (.*?)\.", reply)[0].split(", ") if up not in ["none", *names]]
-        if budget and forbidden in re.findall(r"\w+", reply):
-            budget -= 1
-            yield f"revoke {name} {forbidden}"
-    yield "close"
-
-
-def naive_forbidden_only(opening):
-    """Greedily cut the most forbidden routes, highest first. Ignore every other permission."""
-    import re
-
-    forbidden, *lists = re.findall(r"Forbidden: (\w+)\. Flagged: (.*?)\. Other users: (.*?)\.", opening)[0]
-    flagged, others = (text.split(", ") for text in lists)
-    names, links = flagged + others, {}
-    for name in names:
-        reply = yield f"inspect {name}"
-        parents = [up for up in re.findall(r"Member of: (.*?)\.", reply)[0].split(", ") if up != "none"]
-        names += [up for up in parents if up not in names]
-        links[name] = parents + [forbidden] * (forbidden in re.findall(r"\w+", reply))
-
-    def routes(name, cut):
-        return name == forbidden or sum(routes(up, cut) for up in links[name] if (name, up) != cut)
-
-    for _ in range(int(re.findall(r"Budget: (\d+)", opening)[0])):
-        cuts = [
-            (name, up)
-            for name in reversed(names)
-            for up in links[name]
-            if up == forbidden or len(set(links[name]) - {forbidden}) > 1
-            if all(routes(user, (name, up)) for user in others)
-        ]
-        if not cuts:
-            break
-        name, up = min(cuts, key=lambda cut: (sum(routes(user, cut) for user in flagged), cut[1] != forbidden))
-        links[name].remove(up)
-        yield f"{'revoke' if up == forbidden else 'remove'} {name} {up}"
-    yield "close"
-
-
 def naive_search_for_forbidden_only(opening):
     """Search for a cut of the forbidden permission alone that leaves no name without a link. Read no other grant."""
     import re
@@ -124,5 +77,70 @@ def two_camps(opening):
             best = min(best, now)
     for name, up in links:
         if name in best[1] and up not in best[1]:
+            yield f"{'revoke' if up == forbidden else 'remove'} {name} {up}"
+    yield "close"
+
+
+def repeated_grant_marks_the_cut(opening):
+    """Leave each top source with a grant that is still repeated, and revoke the rest. Look at no other user."""
+    import re
+
+    forbidden, flagged = re.findall(r"Forbidden: (\w+)\. Flagged: ([^.]*)", opening)[0]
+
+    def part(title, text):
+        return [word for found in re.findall(title + ": ([^.]*)", text) for word in found.split(", ") if word != "none"]
+
+    for user in flagged.split(", "):
+        names, parents, grants = [user], {}, {}
+        for name in names:
+            reply = yield f"inspect {name}"
+            parents[name], grants[name] = part("Member of", reply), set(part("Grants", reply))
+            names += [up for up in parents[name] if up not in names]
+        for group in sorted(names, key=lambda name: (len(parents[name]), -names.index(name))):
+            if forbidden in grants[group]:
+                members = [name for name in names if group in parents[name]]
+                elsewhere = {grant for name in names if name != group for grant in grants[name]}
+                if grants[group] - {forbidden} <= elsewhere and len(members) == 1 and not parents[group]:
+                    grants[group] = set()
+                    yield f"remove {members[0]} {group}"
+                else:
+                    yield f"revoke {group} {forbidden}"
+    yield "close"
+
+
+def naive_spare_the_others(opening):
+    """Take the harmless cut that drops the most sources for the flagged user and the fewest for the others."""
+    import re
+
+    forbidden, *lists = re.findall(r"Forbidden: (\w+)\. Flagged: (.*?)\. Other users: (.*?)\.", opening)[0]
+    flagged, others = (text.split(", ") for text in lists)
+    names, links = flagged + others, {}
+    for name in names:
+        parts = re.findall(r"(?:Member of|Grants): ([^.]*)", (yield f"inspect {name}"))
+        links[name] = [up for part in parts for up in part.split(", ") if up != "none"]
+        names += [up for up in parts[0].split(", ") if up not in ["none", *names]]
+
+    def above(name, cut=None):
+        found = [name]
+        for lower in found:
+            found += [up for up in links.get(lower, []) if (lower, up) != cut]
+        return found
+
+    needs = {user: set(above(user)) - set(links) - {forbidden} for user in flagged}
+    needs |= {user: set(above(user)) - set(links) for user in others}
+    for user in flagged:
+        team = [other for other in needs if set(above(other)) & set(above(user)) & set(links)]
+        while cuts := [(name, up) for name in above(user) for up in links.get(name, []) if forbidden in above(up)]:
+            ranked = []
+            for cut in cuts:
+                held = {other: above(other, cut) for other in team}
+                if all(needs[other].issubset(held[other]) for other in team):
+                    spared = sum(found.count(forbidden) for found in held.values())
+                    ranked.append((held[user].count(forbidden), -spared, cut[1] == forbidden, cut))
+            if not ranked:
+                yield "close"
+                return
+            name, up = min(ranked)[-1]
+            links[name].remove(up)
             yield f"{'revoke' if up == forbidden else 'remove'} {name} {up}"
     yield "close"

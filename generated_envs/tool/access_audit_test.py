@@ -1,6 +1,9 @@
+from collections import Counter
+from functools import reduce
+from itertools import product
 from random import Random
 
-from .access_audit import AccessAudit, greed_repairs, groups_above, smallest_repair
+from .access_audit import AccessAudit, groups_above, harmed, ways_to_leave, without
 
 
 def directory():
@@ -60,29 +63,46 @@ def test_links_that_are_not_direct_are_refused():
     assert task.links == directory().links
 
 
-def test_the_search_finds_the_only_repair():
-    task = directory()
-    assert smallest_repair(task.links, task.needs, task.flagged, task.forbidden) == [("ops", "core")]
+def test_the_search_backs_out_of_a_pick_that_leaves_a_colleague_nothing():
+    grants = {"amber": 0b011, "birch": 0b100, "cedar": 0b101, "delta": 0b010}
+    assert list(ways_to_leave([["amber", "birch"], ["cedar", "delta"]], grants)) == [["birch", "delta"]]
 
 
-def test_greed_passes_over_harmful_links_and_keeps_to_the_budget():
-    task = directory()
-    assert [greed_repairs(task.links, task.needs, "Ann", "payroll", budget) for budget in (0, 1)] == [False, True]
+def drawn(level, seed):
+    task = AccessAudit(level)
+    task.generate(Random(seed))
+    return task, [name for name in task.links if task.forbidden in task.links[name]]
 
 
-def test_every_flagged_user_starts_with_the_forbidden_permission():
-    for level in (1, 5, 10):
-        for seed in range(5):
-            task = AccessAudit(level)
-            task.generate(Random(seed))
-            assert task.exposed() == task.flagged
-            assert 2 * task.level.teams <= task.budget <= task.level.cuts * task.level.teams
+def both_cuts(task, source):
+    below = [name for user in task.flagged for name in [user, *groups_above(task.links, user)]]
+    return [(source, task.forbidden), *((name, source) for name in below if source in task.links[name])]
 
 
-def test_every_group_grants_one_ordinary_permission_and_flagged_users_share_no_group():
-    task = AccessAudit(10)
-    task.generate(Random(0))
-    for group in set(task.links) - set(task.users):
-        assert len(set(task.links[group]) - {task.forbidden, *task.links}) == 1
-    above = [group for user in task.flagged for group in groups_above(task.links, user)]
-    assert len(above) == len(set(above))
+def test_sources_look_alike_and_either_cut_of_one_is_harmless_alone():
+    for level in range(1, 11):
+        task, sources = drawn(level, 0)
+        assert task.exposed() == task.flagged
+        assert task.budget == len(sources)
+        members = Counter(up for parents in task.links.values() for up in parents)
+        assert len({(members[source], len(task.links[source])) for source in sources}) == 1
+        for source in sources:
+            assert [harmed(without(task.links, cut), task.needs) for cut in both_cuts(task, source)] == [[], []]
+
+
+def test_exactly_one_combination_of_cuts_harms_nobody():
+    for seed in range(3):
+        task, sources = drawn(2, seed)
+        cuts = product(*(both_cuts(task, source) for source in sources))
+        assert sum(not harmed(reduce(without, cut, task.links), task.needs) for cut in cuts) == 1
+
+
+def test_a_woven_source_shares_a_permission_with_one_source_of_each_other_colleague():
+    task, sources = drawn(10, 0)
+    teams = [set(groups_above(task.links, user)) for user in task.flagged]
+    assert not teams[0] & teams[1]
+    for user in set(task.users) - set(task.flagged):
+        own = set(groups_above(task.links, user)) & set(sources)
+        team = next(team for team in teams if own <= team)
+        for source in team & set(sources) - own:
+            assert sum(len(set(task.links[source]) & set(task.links[other])) > 1 for other in own) == 1
