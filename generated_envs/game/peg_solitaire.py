@@ -1,16 +1,18 @@
 """PegSolitaire: order the jumps so that no peg is stranded and the last one lands on the target.
 
 Every instance can be won: its pegs come from jumping backwards from one peg on the target, and every cell that those
-jumps used is a hole. A board is kept only if the solver's search finds a win within a fixed count of steps and, at
-the higher levels, players who judge one jump at a time find none.
+jumps used is a hole. At the higher levels those jumps tend to scatter the pegs, so that the win leads through untidy
+positions. A board is kept only if the solver's search finds a win within a fixed count of steps, and if it is beyond
+luck (small boards) or beyond a beam search that keeps the pegs together (large ones). From level 9 there are two
+boards, so that a rule of thumb must be lucky twice.
 """
 
 import re
-from collections.abc import Callable, Collection, Generator
+from collections.abc import Collection, Generator
+from functools import cache
 from itertools import product
-from operator import mul
 from random import Random
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from gymverse_envs import Levels, Outcome, Task, command
 from gymverse_envs.toolkit import (
@@ -28,7 +30,12 @@ from gymverse_envs.toolkit import (
 Jump = tuple[str, int, int]  # its words, the three holes that it changes, and the two of them that must hold pegs
 COLUMNS = "abcdefg"
 MOST_FAILURES = 20_000
-HABITS = ((1, 0, 2), (0, 1, 0), (1, 1, 1))  # weights for the three measures of untidiness
+
+
+class Board(NamedTuple):
+    holes: dict[str, Cell]
+    pegs: int
+    target: Cell
 
 
 def name_of(cell: Cell) -> str:
@@ -68,35 +75,40 @@ def find_win(pegs: int, last_peg: int, jumps: list[Jump], most_failures: int = M
     return search(pegs)
 
 
-def play_at_random(rng: Random, pegs: int, jumps: list[Jump]) -> int:
-    while options := moves(pegs, jumps):
-        _, pegs = rng.choice(options)
-    return pegs
+def luck(pegs: int, last_peg: int, jumps: list[Jump]) -> float:
+    """The chance that random legal jumps win."""
+
+    @cache
+    def chance(position: int) -> float:
+        options = moves(position, jumps)
+        return sum(chance(after) for _, after in options) / len(options) if options else float(position == last_peg)
+
+    return chance(pegs)
 
 
-def untidiness(pegs: int, target: Cell) -> tuple[float, float, int]:
-    """How far the pegs are from the target and from each other, and how many have no neighbour."""
-    points, rest = [], pegs
-    while rest:
-        points.append(complex(*divmod(rest.bit_length() - 1, ROW_BITS)) - complex(*target))
-        rest ^= 1 << rest.bit_length() - 1
-    centre = sum(points) / len(points)
+@cache
+def row_moments(row: int, bits: int) -> tuple[int, int, int]:
+    columns = [column for column in range(ROW_BITS) if bits >> column & 1]
+    return row * len(columns), sum(columns), sum(row**2 + column**2 for column in columns)
+
+
+def untidiness(pegs: int) -> float:
+    """The squared distances of the pegs from their centre, plus two for each that has no neighbour."""
+    rows = columns = squares = 0
+    for row in range(1, pegs.bit_length() // ROW_BITS + 1):
+        down, across, squared = row_moments(row, pegs >> row * ROW_BITS & (1 << ROW_BITS) - 1)
+        rows, columns, squares = rows + down, columns + across, squares + squared
     loners = pegs & ~(pegs << 1 | pegs >> 1 | pegs << ROW_BITS | pegs >> ROW_BITS)
-    return sum(map(abs, points)), sum(abs(point - centre) for point in points), loners.bit_count()
+    return squares - (rows**2 + columns**2) / pegs.bit_count() + 2 * loners.bit_count()
 
 
-def wins_greedily(pegs: int, last_peg: int, jumps: list[Jump], undos: int, cost: Callable[[int], float]) -> bool:
-    """Whether it wins to take the cheapest jump that is not stuck at once, and to undo at a dead end."""
-    path, failed = [pegs], set[int]()
-    while path and len(failed) <= undos:
-        options = sorted((after for _, after in moves(path[-1], jumps) if after not in failed), key=cost)
-        if last_peg in options:
-            return True
-        if chosen := next((after for after in options if moves(after, jumps)), 0):
-            path.append(chosen)
-        else:
-            failed.add(path.pop())
-    return False
+def wins_tidily(pegs: int, last_peg: int, jumps: list[Jump], width: int) -> bool:
+    """Whether it wins to keep, after each jump, only so many of the positions that are tidiest around the target."""
+    beam = [pegs]
+    while beam and last_peg not in beam:
+        reached = dict.fromkeys(after for position in beam for _, after in moves(position, jumps))
+        beam = sorted(reached, key=lambda after: untidiness(after | last_peg))[:width]
+    return bool(beam)
 
 
 class PegSolitaire(Task):
@@ -104,59 +116,54 @@ class PegSolitaire(Task):
     neighbouring peg into the empty hole just behind it, and the peg jumped over is removed. On the board, o is a peg,
     . is an empty hole and # has no hole.
 
-    You may undo jumps while the budget lasts. You lose if you have not won and can neither jump nor undo, or if the
-    turns run out.
+    A jump cannot be taken back. You lose if you have not won and cannot jump, or if the turns run out.
     """
 
     revision = 2
     levels = Levels(
-        pegs=(4, 5, 6, 7, 8, 9, 10, 12, 13, 15),
+        boards=(1, 1, 1, 1, 1, 1, 1, 1, 2, 2),
+        pegs=(4, 5, 6, 7, 8, 9, 11, 13, 13, 15),
         size=(4, 4, 4, 5, 5, 5, 6, 6, 6, 6),
-        holes=(10, 11, 13, 15, 17, 18, 20, 22, 23, 25),
-        undos=(2, 2, 2, 2, 2, 1, 1, 1, 1, 1),
-        lucky_wins=(12, 8, 2, 2, 2, 0, 0, 0, 0, 0),  # the most that 20 games of random legal jumps may win
-        habits=(0, 0, 0, 0, 0, 0, 0, 1, 2, 3),  # how many of HABITS must fail
+        holes=(10, 11, 13, 15, 17, 18, 20, 22, 22, 24),
+        luck=(20, 17, 8, 7, 6, 5, 1, 0, 0, 0),  # the most that random jumps may win, in percent; 0 for no check
+        scatter=(1, 1, 1, 1, 1, 1, 2, 2, 2, 3),  # each backward jump is the untidiest of so many
+        beam=(0, 0, 0, 0, 0, 0, 0, 3, 3, 8),  # the width of the beam search that must fail
         least_effort=(0,) * 10,  # the failed positions within which the search must not find a win
-        effort=(1000,) * 10,  # the failed positions within which the search must find a win
-        turns=(8, 9, 10, 11, 13, 13, 14, 17, 18, 20),
-    ).up_to(20, pegs=24, size=7, holes=33, undos=0, least_effort=250, effort=3000, turns=30)
+        effort=(500,) * 10,  # the failed positions within which the search must find a win
+        turns=(8, 9, 10, 11, 13, 14, 16, 18, 30, 34),
+    ).up_to(20, pegs=22, size=7, holes=29, least_effort=100, effort=2000, turns=52)
 
     def generate(self, rng: Random) -> None:
+        self.waiting = [self.random_board(rng) for _ in range(self.level.boards)]
+        self.holes, self.pegs, self.target = self.waiting.pop()
+
+    def random_board(self, rng: Random) -> Board:
         level = self.level
         frame = grid_cells(level.size, level.size)
         frame_jumps = jumps_on(frame, frame[0])
         while True:
-            self.target = rng.choice(frame)
-            self.pegs = used = last_peg = cell_mask([self.target])
+            target = rng.choice(frame)
+            pegs = used = last_peg = cell_mask([target])
             # A backward jump is a forward jump with pegs and empty holes swapped.
-            while self.pegs.bit_count() < level.pegs and (options := moves(~self.pegs, frame_jumps)):
-                self.pegs = ~rng.choice(options)[1]
-                used |= self.pegs
-            if self.pegs.bit_count() < level.pegs:
+            while pegs.bit_count() < level.pegs and (options := moves(~pegs, frame_jumps)):
+                pegs = max((~after for _, after in rng.choices(options, k=level.scatter)), key=untidiness)
+                used |= pegs
+            if pegs.bit_count() < level.pegs:
                 continue
             holes = [cell for cell in frame if used & cell_mask([cell])]
             while len(holes) < level.holes:
                 if (cell := rng.choice(around(rng.choice(holes), level.size, level.size))) not in holes:
                     holes.append(cell)
-            jumps = jumps_on(holes, self.target)
-            lucky_wins = sum(play_at_random(rng, self.pegs, jumps) == last_peg for _ in range(20))
-            if lucky_wins > level.lucky_wins or any(self.falls_to(habit, jumps) for habit in HABITS[: level.habits]):
+            jumps = jumps_on(holes, target)
+            if level.luck and 100 * luck(pegs, last_peg, jumps) > level.luck:
                 continue
-            is_easy = find_win(self.pegs, last_peg, jumps, level.least_effort)
-            if not is_easy and find_win(self.pegs, last_peg, jumps, level.effort):
-                break
-        self.holes = {name_of(hole): hole for hole in sorted(holes)}
-        self.earlier: list[int] = []
-        self.budget = level.undos
-
-    def falls_to(self, habit: tuple[int, ...], jumps: list[Jump]) -> bool:
-        def cost(pegs: int) -> float:
-            return round(sum(map(mul, habit, untidiness(pegs, self.target))), 6)
-
-        return wins_greedily(self.pegs, cell_mask([self.target]), jumps, self.level.undos, cost)
+            if find_win(pegs, last_peg, jumps, level.least_effort) or wins_tidily(pegs, last_peg, jumps, level.beam):
+                continue
+            if find_win(pegs, last_peg, jumps, level.effort):
+                return Board({name_of(hole): hole for hole in sorted(holes)}, pegs, target)
 
     def goal(self) -> str:
-        return f"Target hole: {name_of(self.target)}."
+        return "Clear one board." if self.level.boards == 1 else f"Clear {self.level.boards} boards, one after another."
 
     def symbol(self, cell: Cell) -> str:
         return "#" if cell not in self.holes.values() else "o" if self.pegs & cell_mask([cell]) else "."
@@ -164,10 +171,12 @@ class PegSolitaire(Task):
     def opening(self) -> str:
         size = self.level.size
         _, *rows = draw_grid(size, size, self.symbol).splitlines()
-        return "\n".join([f"Pegs left: {self.pegs.bit_count()}.", f"   {' '.join(COLUMNS[:size])}", *rows])
+        heading = f"Target hole: {name_of(self.target)}. Pegs left: {self.pegs.bit_count()}."
+        return "\n".join([heading, f"   {' '.join(COLUMNS[:size])}", *rows])
 
     def share_cleared(self) -> float:
-        return len(self.earlier) / (len(self.earlier) + self.pegs.bit_count() - 1)
+        each = self.level.pegs - 1
+        return 1 - (self.pegs.bit_count() - 1 + each * len(self.waiting)) / (each * self.level.boards)
 
     @command("jump {hole} {direction}", hole="holes")
     def jump(self, hole: str, direction: Literal["up", "down", "left", "right"]) -> Outcome:
@@ -179,27 +188,25 @@ class PegSolitaire(Task):
             return Outcome.refused("There is no peg to jump over. Jump towards a neighbouring peg.")
         if self.symbol(landing) != ".":
             return Outcome.refused("There is nowhere to land. Jump over a peg with an empty hole (.) just behind it.")
-        self.earlier.append(self.pegs)
         self.pegs ^= cell_mask([start, over, landing])
         if self.pegs == cell_mask([self.target]):
-            return Outcome.won("The last peg stands in the target hole. You win.")
-        if not self.budget and not moves(self.pegs, jumps_on(self.holes.values(), self.target)):
-            return Outcome.lost("You can neither jump nor undo. You lose.", self.share_cleared())
+            if not self.waiting:
+                return Outcome.won("The last peg stands in the target hole. You win.")
+            self.holes, self.pegs, self.target = self.waiting.pop()
+            return Outcome(f"The board is cleared. Here is the next. {self.opening()}", self.share_cleared())
+        if not moves(self.pegs, jumps_on(self.holes.values(), self.target)):
+            return Outcome.lost("No jump is left. You lose.", self.share_cleared())
         return Outcome(f"The peg at {name_of(over)} is removed. {self.opening()}", self.share_cleared())
-
-    @command("undo", cost=1)
-    def undo(self) -> Outcome:
-        """Take back the latest jump that still stands, if there is one."""
-        if not self.earlier:
-            return Outcome.refused("This is the starting position. Make a jump first.")
-        self.pegs = self.earlier.pop()
-        return Outcome(f"The jump is undone. {self.opening()}", self.share_cleared())
 
 
 def solve(opening: str) -> Generator[str, str, None]:
-    holes = {cell: symbol for cell, symbol in read_grid(opening).items() if symbol != "#"}
-    column, row = re.findall(r"Target hole: ([a-z])(\d)", opening)[0]
-    target = int(row), COLUMNS.index(column) + 1
-    pegs = cell_mask(cell for cell, symbol in holes.items() if symbol == "o")
-    for words in find_win(pegs, cell_mask([target]), jumps_on(holes, target)) or []:
-        yield f"jump {words}"
+    view = opening
+    while True:
+        holes = {cell: symbol for cell, symbol in read_grid(view).items() if symbol != "#"}
+        column, row = re.findall(r"Target hole: ([a-z])(\d)", view)[0]
+        target = int(row), COLUMNS.index(column) + 1
+        pegs = cell_mask(cell for cell, symbol in holes.items() if symbol == "o")
+        if not (win := find_win(pegs, cell_mask([target]), jumps_on(holes, target))):
+            return
+        for words in win:
+            view = yield f"jump {words}"

@@ -2,23 +2,23 @@ from random import Random
 
 from gymverse_envs.toolkit import cell_mask
 
-from .peg_solitaire import HABITS, PegSolitaire, jumps_on, name_of
+from .peg_solitaire import Board, PegSolitaire, jumps_on, luck, name_of, wins_tidily
 
 
-def board(*rows, target="b1", budget=2):
+def board(*rows, target="b1"):
     """The top rows of a 4x4 frame. The rest has no holes."""
     task = PegSolitaire(1)
     task.generate(Random(0))
     symbols = {(r, c): symbol for r, row in enumerate(rows, 1) for c, symbol in enumerate(row, 1) if symbol != "#"}
     task.holes = {name_of(cell): cell for cell in symbols}
     task.pegs = cell_mask(cell for cell, symbol in symbols.items() if symbol == "o")
-    task.target, task.budget = task.holes[target], budget
+    task.target = task.holes[target]
     return task
 
 
 def test_a_jump_moves_one_peg_and_removes_the_other():
     assert board("oo.o", "#..#").jump("a1", "right").text.splitlines() == [
-        "The peg at b1 is removed. Pegs left: 2.",
+        "The peg at b1 is removed. Target hole: b1. Pegs left: 2.",
         "   a b c d",
         "1| . . o o",
         "2| # . . #",
@@ -31,11 +31,11 @@ def test_one_peg_in_the_target_wins_in_any_direction():
     assert board("oo.#", target="c1").jump("a1", "right").kind == "won"
     assert board(".oo#", target="a1").jump("c1", "left").kind == "won"
     assert board("o", "o", ".", target="a3").jump("a1", "down").kind == "won"
-    assert board(".", "o", "o", target="a1", budget=0).jump("a3", "up").kind == "won"
+    assert board(".", "o", "o", target="a1").jump("a3", "up").kind == "won"
 
 
 def test_a_peg_in_the_target_is_not_enough_while_others_are_left():
-    task = board("oo.o", target="c1", budget=0)
+    task = board("oo.o", target="c1")
     assert task.jump("a1", "right").kind not in ("won", "lost", "refused")
 
 
@@ -46,31 +46,33 @@ def test_illegal_jumps_are_refused_and_change_nothing():
     full_landing, no_hole, off_the_board = ("a1", "right"), ("b1", "down"), ("b1", "left")
     for move in (empty_start, nothing_to_jump, full_landing, no_hole, off_the_board):
         assert task.jump(*move).kind == "refused"
-    assert (task.opening(), task.earlier) == (before, [])
-
-
-def test_a_dead_end_loses_only_when_no_undo_is_left():
-    for row in ("oo.#", ".oo."):
-        start = "a1" if row[0] == "o" else "b1"
-        assert board(row, target="a1", budget=0).jump(start, "right").kind == "lost"
-        assert board(row, target="a1", budget=1).jump(start, "right").kind not in ("won", "lost", "refused")
-    assert board("oo.#", "o###", budget=0).jump("a1", "right").kind == "lost"
-
-
-def test_undo_restores_the_board_and_the_progress():
-    task = board("oo.o")
-    before = task.opening()
-    assert task.undo().kind == "refused"
-    assert task.jump("a1", "right").progress == 0.5
-    assert task.undo().progress == 0
     assert task.opening() == before
-    assert task.jump("a1", "right").progress == 0.5
-    assert task.jump("d1", "left").kind == "won"
 
 
-def test_greedy_play_wins_a_plain_row_but_no_board_of_level_ten():
+def test_a_dead_end_loses():
+    assert board("oo.#", target="a1").jump("a1", "right").kind == "lost"
+    assert board("oo.#", "o###").jump("a1", "right").kind == "lost"
+
+
+def test_a_cleared_board_brings_the_next_and_only_the_last_wins():
     task = board("oo.o")
-    assert task.falls_to(HABITS[0], jumps_on(task.holes.values(), task.target))
-    task = PegSolitaire(10)
-    task.generate(Random(0))
-    assert not any(task.falls_to(habit, jumps_on(task.holes.values(), task.target)) for habit in HABITS)
+    task.level = PegSolitaire.levels.at(10)
+    task.waiting = [Board(task.holes, cell_mask([(1, 1), (1, 2)]), (1, 3))]
+    task.jump("a1", "right")
+    assert task.jump("d1", "left").text.startswith(
+        "The board is cleared. Here is the next. Target hole: c1. Pegs left: 2."
+    )
+    assert task.jump("a1", "right").kind == "won"
+
+
+def test_luck_is_the_chance_that_random_jumps_win():
+    task = board(".oo.", target="a1")
+    assert luck(task.pegs, cell_mask([task.target]), jumps_on(task.holes.values(), task.target)) == 0.5
+
+
+def test_tidy_play_wins_a_plain_row_but_no_board_of_level_ten():
+    hard = PegSolitaire(10)
+    hard.generate(Random(0))
+    for task, wins in ((board("oo.o"), True), (hard, False)):
+        jumps = jumps_on(task.holes.values(), task.target)
+        assert wins_tidily(task.pegs, cell_mask([task.target]), jumps, 8) == wins
