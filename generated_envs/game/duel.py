@@ -3,12 +3,14 @@
 If the cycle has at most P moves, then all cycles that fit 2P - 2 watched moves predict the same future (Fine and
 Wilf), and that is the budget. The enemy's health is at most the damage of the best surviving plan that starts after
 those watches, so every instance can be won without a guess. A fight is kept only if fixed habits and random play
-fail in it and, at the higher levels, so do reflexes that know the cycle but answer one move at a time, wherever
-in the cycle they start.
+fail in it. At the higher levels it is long and has no slack, so that health must be rationed over many turns of the
+cycle. The cycle is turned so that watching less gives no easier start, and a short look ahead must fall well short
+whether it rates health cheap or dear.
 """
 
 import re
 from collections.abc import Generator, Iterable
+from functools import cache
 from itertools import product
 from random import Random
 from typing import NamedTuple
@@ -20,6 +22,8 @@ ENERGY_COST = {"strike": 1, "smash": 3, "guard": 1, "rest": -2}
 DAMAGE = {"strike": 2, "smash": 5, "guard": 0, "rest": 0}
 DAMAGE_FACTOR = {"shield": 0, "open": 2}
 ENERGY_CAP = 4
+STRONGEST_SWING = 4
+HEALTH_PRICES = (1.3, 0.6)  # in damage, for a player who looks only a few rounds ahead
 
 
 class Arena(NamedTuple):
@@ -52,19 +56,74 @@ def play_round(arena: Arena, stance: Stance, move: str) -> tuple[Stance, int, bo
     return Stance(position, energy, cooldown, stance.health - taken), dealt, skipped
 
 
-def best_plan(arena: Arena, start: Stance, rounds: int) -> tuple[int, tuple[str, ...]]:
-    """The most damage that a surviving player can deal, and the moves that deal it soonest."""
-    best: tuple[int, tuple[str, ...]] = (0, ())
-    reached = {start: best}
-    for _ in range(rounds):
-        previous, reached = reached, {}
-        for stance, (damage, moves) in previous.items():
-            for move in allowed_moves(stance):
-                after, dealt, _skipped = play_round(arena, stance, move)
-                if after.health > 0 and (after not in reached or reached[after][0] < damage + dealt):
-                    reached[after] = damage + dealt, (*moves, move)
-        best = max([best, *reached.values()], key=lambda plan: plan[0])
-    return best
+class Planner:
+    """Works back from the last round. An int is a set of results: bit `damage * width + health lost` for each."""
+
+    def __init__(self, arena: Arena, health: int, rounds: int) -> None:
+        self.width = health + STRONGEST_SWING
+        places = product(range(len(arena.cycle)), range(ENERGY_CAP + 1), range(arena.cooldown + 1))
+        self.index = {place: number for number, place in enumerate(places)}
+        self.steps: list[list[tuple[str, int, int]]] = []  # for each place: a move, the next place, the added result
+        for place in self.index:
+            stance = Stance(*place, 0)
+            played = [(move, *play_round(arena, stance, move)) for move in allowed_moves(stance)]
+            self.steps.append(
+                [(move, self.index[after[:3]], dealt * self.width - after.health) for move, after, dealt, _ in played]
+            )
+        alive = (2**health - 1) * (2 ** (self.width * (10 * rounds + 1)) - 1) // (2**self.width - 1)
+        self.results = [[1] * len(self.steps)]  # by the rounds left, then by place
+        for _ in range(rounds):
+            later, now = self.results[-1], []
+            for steps in self.steps:
+                results = 1
+                for _move, after, added in steps:
+                    results |= later[after] << added
+                now.append(results & alive)
+            self.results.append(now)
+
+    def most_damage(self, start: Stance, rounds: int) -> int:
+        return (self.results[rounds][self.index[start[:3]]].bit_length() - 1) // self.width
+
+    def best_moves(self, start: Stance, rounds: int) -> list[str]:
+        """The moves with which a surviving player deals the most damage soonest."""
+        most, place = self.most_damage(start, rounds), self.index[start[:3]]
+        rounds = next(fewer for fewer in range(rounds + 1) if self.most_damage(start, fewer) == most)
+        wanted = self.results[rounds][place].bit_length() - 1
+        moves = []
+        for later in reversed(self.results[:rounds]):
+            move, place, wanted = next(
+                (move, after, wanted - added)
+                for move, after, added in self.steps[place]
+                if added <= wanted and later[after] >> wanted - added & 1
+            )
+            moves.append(move)
+        return moves
+
+    def shortsighted_damage(self, start: Stance, rounds: int, sight: int, health_price: float) -> int:
+        """What a player deals who looks `sight` rounds ahead, and puts a price on the health and energy left then."""
+        energies = [energy for _, energy, _ in self.index]
+        steps = [[(after, *divmod(added, self.width)) for _, after, added in options] for options in self.steps]
+
+        @cache
+        def best(place: int, health: int, depth: int, price: float) -> tuple[float, int, int, int]:
+            """The value of a place, and the place, damage and loss of health that its best move brings."""
+            if health <= 0:
+                return -999, 0, 0, 0
+            if not depth:
+                return 1.5 * energies[place] + price * health if price else 0, 0, 0, 0
+            return max(
+                (dealt + best(after, health - taken, depth - 1, price)[0], after, dealt, taken)
+                for after, dealt, taken in steps[place]
+            )
+
+        place, health, total = self.index[start[:3]], start.health, 0
+        for left in range(rounds, 0, -1):
+            price = min(health_price, max(0, left - sight) / 5)  # falls to nothing as the end comes into sight
+            _, place, dealt, taken = best(place, health, min(left, sight), price)
+            if (health := health - taken) <= 0:
+                break
+            total += dealt
+        return total
 
 
 class Duel(Task):
@@ -77,18 +136,19 @@ class Duel(Task):
 
     revision = 2
     levels = Levels(
-        shortest=(2, 2, 3, 3, 3, 4, 4, 5, 5, 5),
-        longest=(3, 3, 4, 4, 5, 5, 6, 6, 7, 7),
-        rounds=(5, 14),
+        shortest=(2, 2, 3, 3, 3, 4, 4, 5, 6, 8),
+        longest=(3, 3, 4, 4, 5, 5, 6, 7, 8, 10),
+        rounds=(5, 6, 7, 8, 9, 10, 14, 20, 28, 40),
         strongest=(2, 2, 3, 3, 3, 3, 4, 4, 4, 4),
-        health=(6,) * 10,  # the most that you start with
+        health=(6, 6, 6, 6, 6, 6, 7, 9, 12, 16),  # the most that you start with
         cooldown=(1, 1, 1, 1, 1, 2, 2, 2, 2, 2),
         skips=(0, 0, 0, 1, 1, 1, 1, 1, 1, 1),
         slack=(1, 1, 1, 1, 1, 1, 0, 0, 0, 0),
         lucky_wins=(2, 2, 0, 0, 0, 0, 0, 0, 0, 0),
-        reflexes_fail=(0, 0, 0, 0, 0, 0, 1, 1, 1, 1),
-        turns=(12, 13, 16, 17, 20, 21, 24, 25, 28, 29),
-    ).up_to(20, shortest=10, longest=13, rounds=34, health=14, turns=65)
+        sight=(0, 0, 0, 0, 0, 0, 0, 2, 3, 6),  # the rounds of look-ahead that must not be enough
+        shortfall=(0, 0, 0, 0, 0, 0, 0, 1, 2, 3),  # the least health that it must leave the enemy
+        turns=(12, 13, 16, 17, 20, 21, 27, 35, 45, 61),
+    ).up_to(20, shortest=13, longest=16, rounds=60, health=24, turns=95)
 
     def generate(self, rng: Random) -> None:
         level = self.level
@@ -98,9 +158,23 @@ class Duel(Task):
         while True:
             self.arena = Arena(self.random_cycle(rng), level.cooldown, bool(level.skips))
             self.stance = Stance(0, rng.randint(1, ENERGY_CAP), 0, rng.randint(level.health - 3, level.health))
-            watched = self.stance._replace(position=watches % len(self.arena.cycle))
-            self.enemy_health = self.full_health = best_plan(self.arena, watched, level.rounds)[0] - level.slack
-            if self.full_health > max(5, best_plan(self.arena, watched, 2)[0]) and self.needs_thought(rng, watched):
+            cycle = self.arena.cycle
+            watched = self.stance._replace(position=watches % len(cycle))
+            planner = Planner(self.arena, watched.health, level.rounds)
+            entry = watched
+            if not level.slack:
+                entries = [watched._replace(position=position) for position in range(len(cycle))]
+                entry = max(entries, key=lambda start: planner.most_damage(start, level.rounds))
+                turn = entry.position - watched.position
+                self.arena = self.arena._replace(cycle=cycle[turn:] + cycle[:turn])
+            self.enemy_health = self.full_health = planner.most_damage(entry, level.rounds) - level.slack
+            if level.sight and any(
+                planner.shortsighted_damage(entry, level.rounds, level.sight, price)
+                > self.full_health - level.shortfall
+                for price in HEALTH_PRICES
+            ):
+                continue
+            if self.full_health > max(5, planner.most_damage(entry, 2)) and self.needs_thought(rng, watched):
                 return
 
     def random_cycle(self, rng: Random) -> list[str]:
@@ -123,12 +197,6 @@ class Duel(Task):
             return False
         if any(self.wins(start, [["smash", "rest"]] * (rounds - 1) + [["smash", "strike"]]) for start in starts):
             return False
-        styles = product((1, 2, ENERGY_CAP + 1), (2, ENERGY_CAP, ENERGY_CAP + 1), (False, True))
-        entries = [watched._replace(position=position) for position in range(len(self.arena.cycle))]
-        if self.level.reflexes_fail and any(
-            self.wins_by_reflex(entry, *style) for style in styles for entry in entries
-        ):
-            return False
         lucky = sum(self.wins(start, (rng.sample(moves, len(moves)) for _ in range(rounds))) for start in starts * 10)
         return lucky <= self.level.lucky_wins
 
@@ -140,25 +208,6 @@ class Duel(Task):
             if not (possible := [move for move in wish if move in allowed]):
                 return False
             stance, dealt, _ = play_round(self.arena, stance, possible[0])
-            left -= dealt
-            if stance.health <= 0 or left <= 0:
-                return stance.health > 0
-        return False
-
-    def wins_by_reflex(self, stance: Stance, open_energy: int, swing_energy: int, smashes_swings: bool) -> bool:
-        """Whether it wins to guard only against death, smash openings, and strike when the energy is high enough."""
-        left = self.full_health
-        for rounds_left in range(self.rounds_left, 0, -1):
-            enemy, allowed = self.arena.cycle[stance.position], allowed_moves(stance)
-            factor, move = DAMAGE_FACTOR.get(enemy, 1), "rest"
-            enough = open_energy if enemy == "open" else swing_energy
-            if play_round(self.arena, stance, "rest")[0].health <= 0 and "guard" in allowed:
-                move = "guard"
-            elif factor and "smash" in allowed and (enemy == "open" or smashes_swings or left <= DAMAGE["smash"]):
-                move = "smash"
-            elif factor and "strike" in allowed and (stance.energy >= enough or left <= 2 * factor or rounds_left == 1):
-                move = "strike"
-            stance, dealt, _ = play_round(self.arena, stance, move)
             left -= dealt
             if stance.health <= 0 or left <= 0:
                 return stance.health > 0
@@ -234,5 +283,5 @@ def solve(opening: str) -> Generator[str, str, None]:
         seen.append(re.findall(r"Enemy: ([\w ]+)\.", (yield "watch"))[0])
     period = next(shift for shift in range(1, longest + 1) if seen[shift:] == seen[:-shift])
     arena = Arena(seen[:period], cooldown, "skip the step" in opening)
-    for move in best_plan(arena, Stance(len(seen) % period, energy, 0, health), rounds)[1]:
+    for move in Planner(arena, health, rounds).best_moves(Stance(len(seen) % period, energy, 0, health), rounds):
         _ = yield move

@@ -71,3 +71,44 @@ def naive_pick_an_easy_start(opening):
         last = re.findall(r"Enemy: ([\w ]+)", view)[0]
         if "skips" in view:
             last = follows.get(last)
+
+
+def naive_short_lookahead(opening):
+    """Learn the cycle and look four rounds ahead, with a rough value for health and energy. Never plans the fight."""
+    import re
+
+    view, seen = opening, []
+    for _ in range(int(re.findall(r"Budget: (\d+)", opening)[0])):
+        seen += re.findall(r"Enemy: ([\w ]+)", (yield "watch"))
+    period, place = next(k for k in range(1, 99) if seen[k:] == seen[:-k]), len(seen)
+    pause, skips = int(re.findall(r"next (\d+) round", opening)[0]), "skip the" in opening
+
+    def best(position, health, enemy, energy, cooldown, rounds, depth):
+        if health < 1:
+            return -999, ""
+        if enemy < 1:
+            return 999 + rounds, ""
+        if not rounds:
+            return -99 - enemy, ""
+        if not depth:
+            return -enemy + 1.5 * energy + health * min(1.2, rounds / 5), ""
+        expected = seen[position % period]
+        swing, factor = int(expected[-1]) if " " in expected else 0, {"open": 2, "shield": 0}.get(expected, 1)
+        options = []
+        for move, cost, damage in [("rest", -2, 0), ("guard", 1, 0), ("strike", 1, 2), ("smash", 3, 5)]:
+            if cost <= energy and not (cooldown and move == "smash"):
+                value, _ = best(
+                    position + 1 + (skips and damage * factor > 4),
+                    health - swing * (move != "guard"),
+                    enemy - damage * factor,
+                    min(4, energy - cost),
+                    pause if move == "smash" else max(0, cooldown - 1),
+                    rounds - 1,
+                    depth - 1,
+                )
+                options.append((value, move))
+        return max(options)
+
+    while True:
+        view = yield best(place, *map(int, re.findall(r"\d+", re.findall("Health: .*", view)[0])), 4)[1]
+        place += 1 + ("skips" in view)

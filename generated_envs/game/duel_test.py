@@ -1,6 +1,6 @@
 from random import Random
 
-from .duel import Arena, Duel, Stance
+from .duel import Arena, Duel, Planner, Stance
 
 
 def duel(cycle, energy=4, health=5, enemy=20, rounds=5, cooldown=1, skips=False):
@@ -59,7 +59,17 @@ def test_you_must_fell_the_enemy_alive_and_in_time():
     assert duel(["swing 3", "open"], health=4, enemy=3, rounds=1).strike().kind == "lost"
 
 
-def test_a_reflex_wastes_on_an_early_opening_the_energy_that_a_smash_needs():
-    task = duel(["open", "open", "shield"], energy=1, enemy=10, rounds=2)
-    assert not task.wins_by_reflex(task.stance, 1, 4, False)
-    assert task.wins_by_reflex(task.stance, 2, 4, False)
+def test_the_best_plan_saves_for_a_smash_the_energy_that_a_strike_would_waste():
+    planner, start = Planner(Arena(["open", "open", "shield"], 1, False), 5, 2), Stance(0, 1, 0, 5)
+    assert (planner.most_damage(start, 2), planner.best_moves(start, 2)) == (10, ["rest", "smash"])
+
+
+def test_one_round_of_sight_saves_energy_that_it_can_never_use():
+    planner, start = Planner(Arena(["open", "shield", "shield"], 1, False), 5, 2), Stance(0, 2, 0, 5)
+    assert [planner.shortsighted_damage(start, 2, sight, 1.0) for sight in (1, 2)] == [0, 4]
+
+
+def test_a_plan_must_leave_you_alive():
+    arena = Arena(["swing 3", "open"], 1, False)
+    assert [Planner(arena, health, 2).most_damage(Stance(0, 4, 0, health), 2) for health in (3, 4)] == [10, 12]
+    assert Planner(arena, 3, 2).best_moves(Stance(0, 4, 0, 3), 2) == ["guard", "smash"]
