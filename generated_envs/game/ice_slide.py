@@ -1,17 +1,20 @@
 """IceSlide: simulate momentum, and put slides that cannot be reversed in the right order.
 
 The gems lie along one walk, so they can all be collected. A search over (cell, gems held) finds where a player can
-rest with all of them, and the exit is one of those cells. The budget is the shortest win plus a slack.
+rest with all of them, and the exit is one of those cells. The budget is the shortest win plus a slack. At the higher
+levels there is no slack, the gems are many, and no way of always taking a nearest gem reaches the exit in time.
 """
 
 import re
 from collections import Counter
 from collections.abc import Generator
+from functools import cache
+from itertools import product
 from random import Random
 from typing import Literal
 
 from gymverse_envs import Levels, Outcome, Task, command
-from gymverse_envs.toolkit import DIRECTIONS, Cell, draw_grid, grid_cells, read_grid, shifted
+from gymverse_envs.toolkit import DIRECTIONS, Cell, draw_grid, grid_cells, read_grid, shifted, steps_from
 
 Table = dict[Cell, dict[str, list[Cell]]]  # for each stopping place and open direction, the cells that a slide enters
 
@@ -35,21 +38,81 @@ def slide_table(ice: set[Cell], start: Cell) -> Table:
     return table
 
 
-def shortest_routes(table: Table, start: Cell, gems: list[Cell]) -> dict[Cell, list[str]]:
-    """A shortest route to each cell on which one can rest with all the gems."""
-    bits = {gem: 1 << index for index, gem in enumerate(gems)}
-    moves = {
-        stop: [(way, path[-1], sum(bits.get(cell, 0) for cell in path)) for way, path in slides.items()]
-        for stop, slides in table.items()
-    }
-    routes: dict[tuple[Cell, int], list[str]] = {(start, 0): []}
-    queue = [(start, 0)]
-    for stop, held in queue:
-        for way, end, found in moves[stop]:
-            if (state := (end, held | found)) not in routes:
-                routes[state] = [*routes[stop, held], way]
-                queue.append(state)
-    return {stop: route for (stop, held), route in routes.items() if held == 2 ** len(gems) - 1}
+class Search:
+    """Breadth first over (stop, gems held). An int stands for many holdings at once: bit h is set for holding h."""
+
+    def __init__(self, table: Table, start: Cell, gems: list[Cell]) -> None:
+        bits = {gem: 1 << index for index, gem in enumerate(gems)}
+        self.full = 2 ** len(gems) - 1
+        self.moves = {
+            stop: [(way, path[-1], [bits[cell] for cell in path if cell in bits]) for way, path in slides.items()]
+            for stop, slides in table.items()
+        }
+        lacking = holdings_lacking(len(gems))
+        self.layers = [{start: 1}]
+        seen = dict.fromkeys(table, 0) | self.layers[0]
+        while self.layers[-1]:
+            layer: dict[Cell, int] = {}
+            for stop, holdings in self.layers[-1].items():
+                for _, end, found in self.moves[stop]:
+                    after = holdings
+                    for bit in found:
+                        after = (after | after << bit) & lacking[bit] << bit
+                    if new := after & ~seen[end]:
+                        seen[end] |= new
+                        layer[end] = layer.get(end, 0) | new
+            self.layers.append(layer)
+
+    def fewest_slides(self) -> dict[Cell, int]:
+        """For each cell on which one can rest with all the gems, how soon."""
+        return {stop: n for n, layer in enumerate(self.layers) for stop in layer if layer[stop] >> self.full}
+
+    def route_to(self, goal: Cell) -> list[str]:
+        route: list[str] = []
+        place, held = goal, self.full
+        for layer in reversed(self.layers[: self.fewest_slides()[goal]]):
+            way, place, held = next(
+                (way, stop, before)
+                for stop, holdings in layer.items()
+                for way, end, found in self.moves[stop]
+                if end == place and held | sum(found) == held
+                for taken in product(*((0, bit) for bit in found))
+                if holdings >> (before := held - sum(taken)) & 1
+            )
+            route.append(way)
+        return route[::-1]
+
+
+@cache
+def holdings_lacking(gems: int) -> dict[int, int]:
+    """For each gem's bit, all the holdings without that gem."""
+    return {2**index: (2**2**gems - 1) // (2**2**index + 1) for index in range(gems)}
+
+
+def greedy_slides(search: Search) -> dict[Cell, int]:
+    """Like `fewest_slides`, for a player who always heads for a nearest gem and breaks every tie in the best way."""
+    (start,) = search.layers[0]
+
+    @cache
+    def steps(origin: Cell) -> dict[Cell, int]:
+        return steps_from([origin], lambda stop: [end for _, end, _ in search.moves[stop]])
+
+    fewest: dict[Cell, int] = {}
+    spent = {(start, 0): 0}
+    while spent:
+        previous, spent = spent, {}
+        for (origin, held), so_far in previous.items():
+            nearest = len(search.moves)
+            for stop, distance in steps(origin).items():
+                if held == search.full:
+                    fewest[stop] = min(so_far + distance, fewest.get(stop, so_far + distance))
+                elif distance > nearest:
+                    break
+                for _, end, found in search.moves[stop]:
+                    if found and (more := held | sum(found)) != held:
+                        nearest, total = distance, so_far + distance + 1
+                        spent[end, more] = min(total, spent.get((end, more), total))
+    return fewest
 
 
 def leading_to(table: Table, targets: set[Cell]) -> set[Cell]:
@@ -68,15 +131,17 @@ class IceSlide(Task):
     budget runs out before you win.
     """
 
+    revision = 2
     levels = Levels(
-        size=(4, 5, 6, 6, 7, 8, 8, 9, 10, 10),
-        gems=(1, 1, 2, 2, 3, 3, 4, 5, 5, 6),
-        fewest_slides=(3, 4, 6, 7, 9, 10, 12, 14, 15, 17),
-        most_slides=(5, 26),
-        traps=(0, 0, 1, 1, 2, 2, 2, 3, 3, 3),
-        slack=(2, 2, 2, 2, 2, 2, 2, 2, 1, 1),
-        turns=(10, 32),
-    ).up_to(20, size=14, gems=9, fewest_slides=30, most_slides=46, traps=5, slack=0, turns=52)
+        size=(4, 5, 6, 6, 7, 8, 9, 10, 11, 12),
+        gems=(1, 1, 2, 2, 3, 3, 5, 7, 9, 11),
+        fewest_slides=(3, 4, 6, 7, 9, 10, 13, 17, 21, 27),
+        most_slides=(5, 7, 10, 12, 14, 17, 21, 27, 34, 42),
+        traps=(0, 0, 1, 1, 2, 2, 2, 2, 0, 0),  # not asked for without slack, where any wasted slide loses
+        slack=(2, 2, 2, 2, 2, 2, 1, 1, 0, 0),
+        detour=(0, 0, 0, 0, 0, 0, 0, 0, 1, 3),  # the fewest slides that taking a nearest gem each time must waste
+        turns=(10, 12, 15, 17, 20, 22, 27, 33, 40, 48),
+    ).up_to(20, size=14, gems=15, fewest_slides=39, most_slides=54, detour=5, turns=60)
 
     def generate(self, rng: Random) -> None:
         level = self.level
@@ -91,13 +156,20 @@ class IceSlide(Task):
             self.here = ice[0]
             table = slide_table(self.ice, self.here)
             self.gems = self.scatter_gems(rng, table) if len(table) > level.fewest_slides else []
-            routes = shortest_routes(table, self.here, self.gems) if self.gems else {}
-            fitting = [stop for stop, route in routes.items() if level.fewest_slides <= len(route) <= level.most_slides]
-            if exits := [stop for stop in fitting if stop != self.here and stop not in self.gems]:
+            if not self.gems:
+                continue
+            search = Search(table, self.here, self.gems)
+            fewest = search.fewest_slides()
+            exits = [stop for stop, slides in fewest.items() if level.fewest_slides <= slides <= level.most_slides]
+            if exits and level.detour:
+                greedy = greedy_slides(search)
+                exits = [stop for stop in exits if stop not in greedy or greedy[stop] >= fewest[stop] + level.detour]
+            if exits := [stop for stop in exits if stop != self.here and stop not in self.gems]:
                 self.exit = rng.choice(exits)
-                self.budget = len(routes[self.exit]) + level.slack
+                self.budget = fewest[self.exit] + level.slack
                 # Easing the demand for traps keeps a run of poor draws short.
-                if self.count_traps(table, routes[self.exit]) >= level.traps - passed_over // 6:
+                traps = level.traps - passed_over // 6
+                if traps <= 0 or self.count_traps(table, search.route_to(self.exit)) >= traps:
                     return
                 passed_over += 1
 
@@ -173,5 +245,5 @@ def solve(opening: str) -> Generator[str, str, None]:
     start = next(cell for cell, symbol in grid.items() if symbol == "@")
     table = slide_table({cell for cell, symbol in grid.items() if symbol != "#"}, start)
     gems = [cell for cell, symbol in grid.items() if symbol == "*"]
-    for way in shortest_routes(table, start, gems)[int(row), int(column)]:
+    for way in Search(table, start, gems).route_to((int(row), int(column))):
         yield f"slide {way}"

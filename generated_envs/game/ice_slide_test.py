@@ -1,6 +1,6 @@
 from random import Random
 
-from .ice_slide import IceSlide
+from .ice_slide import IceSlide, Search, greedy_slides, slide_table
 
 
 def rink(*rows):
@@ -68,3 +68,18 @@ def test_the_last_of_the_budget_must_win():
         task.slide("right")
         task.budget = 1
         assert task.slide(way).kind == kind
+
+
+def test_the_search_finds_the_shortest_route_with_every_gem():
+    task = rink("@*.", "...", "*.E")
+    search = Search(slide_table(task.ice, task.here), task.here, task.gems)
+    assert search.fewest_slides() == {(1, 1): 4, (1, 3): 3, (3, 1): 3, (3, 3): 4}
+    assert [task.slide(way).kind for way in search.route_to(task.exit)][3:] == ["won"]
+
+
+def test_taking_a_nearest_gem_each_time_wastes_slides_at_level_ten():
+    task = IceSlide(10)
+    task.generate(Random(0))
+    search = Search(slide_table(task.ice, task.here), task.here, task.gems)
+    assert search.fewest_slides()[task.exit] == task.budget
+    assert greedy_slides(search).get(task.exit, 999) >= task.budget + 3
