@@ -5,9 +5,9 @@ at most two colours left, and only one choice of them fits. In such a two-choice
 and following its consequences always leads to a clash, so every instance can be won without a guess.
 
 A group is one region or a knot. A knot is a ring in which each region's colour forces the next, so that it has two
-colourings, which mirror each other. One border across the ring, which lies in no triangle, rules out the wrong one.
-Others rule out neither. A coin decides whether the colour that neighbours contest least, at the most lopsided region,
-is the right one.
+colourings, which mirror each other. One border across the ring, which closes no short cycle, rules out the wrong one.
+Others rule out neither. No region of a knot can be painted until a colour is refuted, and a refutation spells out each
+step to the clash, so neither a guess nor the shape of the map can stand in for the argument.
 """
 
 import re
@@ -31,19 +31,20 @@ def join(borders: Borders, first: str, second: str) -> None:
 
 
 class MapColouring(Task):
-    """Paint every region red, green or blue, so that no two neighbours have the same colour. Paint is permanent, and
-    giving a region the colour of a painted neighbour loses at once.
+    """Paint every region red, green or blue, so that neighbours differ. A colour is left to a region unless a
+    neighbour has it or you have refuted it there. Paint a region only when one colour is left to it: any other paint
+    loses, even a lucky guess. If no region is down to one, refute a colour. A faulty refutation loses.
 
-    A region's full list of neighbours comes into view once it, or one of them, is painted. Exactly one colouring
-    fits the regions painted at the start. As long as you make no mistake, what is in view forces the colour of at
-    least one more region. A wrong colour may not clash until later.
+    A region's full list of neighbours comes into view once it, or one of them, is painted. What is in view always
+    allows a next step.
     """
 
     revision = 2
     levels = Levels(
-        blanks=(4, 6, 14, 16, 21, 25, 35, 40, 42, 49),
-        knot=(1, 1, 7, 8, 7, 8, 7, 8, 7, 7),
-        turns=(10, 14, 23, 27, 33, 39, 50, 56, 60, 69),
+        blanks=(5, 6, 10, 14, 21, 24, 32, 36, 40, 48),
+        knot=(5, 5, 5, 7, 7, 8, 8, 9, 10, 12),
+        unknotted=(15, 15, 0, 0, 0, 0, 0, 0, 0, 0),  # the percentage of maps that need no refutation
+        turns=(11, 14, 20, 27, 33, 39, 50, 56, 60, 69),
     ).up_to(20, blanks=144, knot=16, turns=175)
 
     def generate(self, rng: Random) -> None:
@@ -53,14 +54,16 @@ class MapColouring(Task):
         planted: dict[str, str] = {names.pop(): colour for colour in COLOURS}
         self.starts: list[str] = sorted(planted)
         self.painted: dict[str, str] = dict(planted)
+        self.refuted: Options = {name: set() for name in self.borders}
         for first, second in combinations(planted, 2):
             join(self.borders, first, second)
-        sizes = [level.knot] * (level.blanks // level.knot) + [1] * (level.blanks % level.knot)
+        knot = 1 if rng.randrange(100) < level.unknotted else level.knot
+        sizes = [knot] * (level.blanks // knot) + [1] * (level.blanks % knot)
         for size in rng.sample(sizes, len(sizes)):
             planted |= self.add_group(rng, [names.pop() for _ in range(size)], planted)
 
     def add_group(self, rng: Random, group: list[str], earlier: dict[str, str]) -> dict[str, str]:
-        """Attach a single region, or a knot of seven or more, to earlier regions. Return its true colours."""
+        """Attach a single region, or a knot of five or more, to earlier regions. Return its true colours."""
         choices, inner = draw_knot(rng, len(group)) if len(group) > 1 else ([[rng.choice(COLOURS)]], [])
         for region, left in zip(group, choices, strict=True):
             for colour in COLOURS:
@@ -96,11 +99,19 @@ class MapColouring(Task):
         painted = ", ".join(f"{region} {colour}" for region, colour in self.painted.items())
         return "\n".join([f"Painted: {painted}.", *self.border_lines(self.in_view)])
 
+    def colours_left(self, region: str, painted: dict[str, str]) -> set[str]:
+        return set(COLOURS) - self.refuted[region] - {painted.get(other) for other in self.borders[region]}
+
+    def random_chain(self, rng: Random) -> list[str]:
+        return [rng.choice(self.blank), rng.choice(COLOURS), rng.choice(self.blank)]
+
     @command("paint {region} {colour}", region="blank")
     def paint(self, region: str, colour: Literal["red", "green", "blue"]) -> Outcome:
         """Paint a blank region, and see the borders that come into view."""
         if clashing := [other for other in sorted(self.borders[region]) if self.painted.get(other) == colour]:
             return Outcome.lost(f"{region} borders {clashing[0]}, which is {colour} too. You lose.")
+        if self.colours_left(region, self.painted) != {colour}:
+            return Outcome.lost(f"You have not shown that {region} must be {colour}. You lose.")
         seen = self.in_view
         self.painted[region] = colour
         if not self.blank:
@@ -108,6 +119,27 @@ class MapColouring(Task):
         new = self.border_lines([other for other in self.in_view if other not in seen])
         lines = [f"{region} is {colour}.", *new, f"Regions left: {len(self.blank)}."]
         return Outcome("\n".join(lines), self.painted_share())
+
+    @command("refute {region} {colour} {chain}", region="blank", chain=random_chain)
+    def refute(self, region: str, colour: Literal["red", "green", "blue"], chain: list[str]) -> Outcome:
+        """Suppose a colour and show a clash. "refute a red b blue c" says: if a is red, only blue is left to b, and
+        then none to c. Give as many steps like "b blue" as you need."""
+        regions, colours = chain[::2], chain[1::2]
+        if len(chain) % 2 == 0 or not set(colours) <= set(COLOURS):
+            return Outcome.refused("Give each step as a region and its colour, and end with a region alone.")
+        if len({region, *regions} & set(self.blank)) <= len(regions):
+            return Outcome.refused("Name only blank regions, and each of them once.")
+        if colour not in self.colours_left(region, self.painted):
+            return Outcome.refused(f"{region} cannot be {colour} as it is. Suppose a colour that is left to it.")
+        supposed = self.painted | {region: colour}
+        for other, forced in zip(regions, colours, strict=False):
+            if self.colours_left(other, supposed) - {forced}:
+                return Outcome.lost(f"It does not follow that {other} is {forced}. You lose.")
+            supposed[other] = forced
+        if self.colours_left(regions[-1], supposed):
+            return Outcome.lost(f"A colour is still left to {regions[-1]}. You lose.")
+        self.refuted[region].add(colour)
+        return Outcome(f"Refuted: {region} cannot be {colour}.", self.painted_share())
 
     @command("look {region}", region="in_view")
     def look(self, region: str) -> Outcome:
@@ -122,71 +154,71 @@ def draw_knot(rng: Random, size: int) -> tuple[list[list[str]], list[tuple[int, 
     """The two colours left open to each region, with the true one first, and the pairs of regions that border."""
     ring = [(index, (index + 1) % size) for index in range(size)]
     across = [(first, second) for first, second in combinations(range(size), 2) if 1 < second - first < size - 1]
-    sign = rng.choice((-1, 1))
+    gap = size // 3 + 1  # the fewest other borders that link the ends of the deciding one
     while True:
         true = [rng.choice(COLOURS)]
         while len(true) < size:
             true.append(rng.choice([colour for colour in COLOURS if colour != true[-1]]))
-        choices = [[true[index], true[index - 1]] for index in range(size)]
         allowed = [(first, second) for first, second in across if true[first] != true[second]]
         sharing = [(first, second) for first, second in allowed if true[first - 1] == true[second - 1]]
-        deciding = [(first, second) for first, second in sharing if 2 < second - first < size - 2]
-        decoys = [pair for pair in allowed if pair not in sharing]
-        if true[0] == true[-1] or not deciding or len(decoys) < size // 2:
-            continue
-        pairs = [rng.choice(deciding), *ring, *rng.sample(decoys, rng.randint(size // 2 - 1, size // 2))]
-        ends = [{region for pair in pairs[1:] if end in pair for region in pair} for end in pairs[0]]
-        if ends[0] & ends[1]:
-            continue
-        lean = [0] * size  # how many more neighbours contest a region's wrong colour than its true one
-        for pair in pairs:
-            for region, other in (pair, pair[::-1]):
-                lean[region] += (choices[region][1] in choices[other]) - (choices[region][0] in choices[other])
-        if sign * (max(lean) + min(lean)) > 0:
-            return choices, pairs
+        deciding = [(first, second) for first, second in sharing if gap <= second - first <= size - gap]
+        if true[0] != true[-1] and deciding:
+            break
+    start, end = rng.choice(deciding)
+    decoys = [pair for pair in allowed if pair not in sharing]
+    pairs = ring
+    for decoy in rng.sample(decoys, min(len(decoys), size)):
+        near, more = {start}, [*pairs, decoy]
+        for _ in range(gap - 1):
+            near = {region for pair in more if not near.isdisjoint(pair) for region in pair}
+        if end not in near and len(pairs) < size + size // 2:
+            pairs = more
+    return [[true[index], true[index - 1]] for index in range(size)], [(start, end), *pairs]
 
 
-def propagate(options: Options, borders: Borders, settled: list[str]) -> bool:
-    """Strike the colours of settled regions from their neighbours, and so on. False means a clash."""
-    queue = list(settled)
-    while queue:
-        region = queue.pop()
-        for other in borders[region]:
-            if options[region] <= options[other]:
-                options[other] = options[other] - options[region]
-                if not options[other]:
-                    return False
-                if len(options[other]) == 1:
-                    queue.append(other)
-    return True
-
-
-def forced_region(options: Options, borders: Borders, blank: list[str]) -> str:
-    """Narrow the options until a blank region has only one colour left, and name it."""
-    propagate(options, borders, [region for region in options if len(options[region]) == 1])
-    if settled := [region for region in blank if len(options[region]) == 1]:
-        return settled[0]
-    suppositions = [(region, colour) for region in blank for colour in sorted(options[region])]
-    region, wrong = next(
-        (region, colour)
-        for region, colour in suppositions
-        if len(options[region]) == 2 and not propagate(options | {region: {colour}}, borders, [region])
-    )
-    options[region] = options[region] - {wrong}
-    return region
+def chain_to_clash(options: Options, borders: Borders, region: str, colour: str) -> list[str]:
+    """The steps from a supposed colour to a blank region with none left. Nothing if there is no such clash."""
+    left = options | {region: {colour}}
+    forced = [region]
+    for index, settled in enumerate(forced):
+        for other in borders[settled]:
+            if other in left and other not in forced[:index] and left[settled] <= left[other]:
+                left[other] = left[other] - left[settled]
+                if not left[other]:
+                    chain = [other]
+                    for step in reversed(forced[1 : index + 1]):
+                        if any(later in borders[step] for later in chain[::2]):
+                            chain = [step, *left[step], *chain]
+                    return chain
+                if len(left[other]) == 1:
+                    forced.append(other)
+    return []
 
 
 def solve(opening: str) -> Generator[str, str, None]:
     regions = re.findall(r"Regions: (.*)\.", opening)[0].split(", ")
     painted = dict(re.findall(r"(\w+) (\w+)", re.findall(r"Painted: (.*)\.", opening)[0]))
-    options: Options = {region: {painted[region]} if region in painted else set(COLOURS) for region in regions}
+    options: Options = {region: set(COLOURS) for region in regions if region not in painted}
     borders: Borders = {region: [] for region in regions}
-    blank = [region for region in regions if region not in painted]
     text = opening
-    while blank:
+    while options:
         for region, listed in re.findall(r"^([a-z]{1,2}) borders ([a-z, ]+)\.", text, re.MULTILINE):
             for other in listed.split(", "):
                 join(borders, region, other)
-        forced = forced_region(options, borders, blank)
-        blank.remove(forced)
-        text = yield f"paint {forced} {min(options[forced])}"
+            if region in options:
+                options[region] -= {painted.get(other) for other in borders[region]}
+        region = min(options, key=lambda blank: len(options[blank]))
+        if len(options[region]) > 1:
+            region, wrong, chain = next(
+                (blank, colour, chain)
+                for blank, left in options.items()
+                for colour in sorted(left)
+                if len(left) == 2 and (chain := chain_to_clash(options, borders, blank, colour))
+            )
+            yield f"refute {region} {wrong} {' '.join(chain)}"
+            options[region].remove(wrong)
+        (painted[region],) = options.pop(region)
+        for other in borders[region]:
+            if other in options:
+                options[other].discard(painted[region])
+        text = yield f"paint {region} {painted[region]}"

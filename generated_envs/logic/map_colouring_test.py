@@ -10,6 +10,7 @@ def strip():
     task.generate(Random(0))
     neighbours = {"a": "bc", "b": "acd", "c": "abde", "d": "bcef", "e": "cdf", "f": "de"}
     task.borders = {region: list(others) for region, others in neighbours.items()}
+    task.refuted = {region: set() for region in neighbours}
     task.starts, task.painted = ["a", "b", "c"], {"a": "red", "b": "green", "c": "blue"}
     return task
 
@@ -28,11 +29,30 @@ def test_the_colour_of_a_neighbour_loses():
     assert strip().paint("d", "blue").kind == "lost"
 
 
-def test_a_wrong_colour_is_accepted_and_clashes_later():
-    for colour in ("red", "green", "blue"):
-        task = strip()
-        assert task.paint("e", "red").text.startswith("e is red.")
-        assert task.paint("d", colour).kind == "lost"
+def test_an_unproved_colour_loses_even_if_it_is_right():
+    assert [strip().paint("e", colour).kind for colour in ("red", "green")] == ["lost", "lost"]
+
+
+def test_a_refutation_takes_a_colour_away_and_paints_nothing():
+    task = strip()
+    assert task.refute("e", "red", ["d"]).text == "Refuted: e cannot be red."
+    assert task.refute("e", "red", ["d"]).kind == "refused"
+    assert task.paint("e", "green").text.startswith("e is green.")
+    task = strip()
+    assert task.refute("f", "green", ["e", "red", "d"]).text == "Refuted: f cannot be green."
+    assert task.blank == ["d", "e", "f"]
+    assert task.paint("f", "blue").kind == "lost"
+
+
+def test_a_refutation_loses_if_a_step_is_not_forced_or_there_is_no_clash():
+    assert strip().refute("f", "blue", ["e", "red", "d"]).kind == "lost"
+    assert strip().refute("f", "green", ["e", "blue", "d"]).kind == "lost"
+    assert strip().refute("f", "green", ["d"]).kind == "lost"
+
+
+def test_a_malformed_chain_is_refused():
+    for chain in ("e red", "e pink d", "e red e", "f", "a", "nowhere"):
+        assert strip().refute("f", "green", chain.split()).kind == "refused"
 
 
 def test_painting_the_last_region_wins_and_looking_earns_nothing():
@@ -43,7 +63,7 @@ def test_painting_the_last_region_wins_and_looking_earns_nothing():
 
 
 def test_a_knot_leaves_two_colours_to_each_region_and_has_one_colouring():
-    for size, seed in product((7, 8, 9), range(10)):
+    for size, seed in product((5, 7, 9), range(10)):
         choices, pairs = draw_knot(Random(seed), size)
         assert all(len(set(left)) == 2 for left in choices)
         fitting = [colours for colours in product(*choices) if all(colours[a] != colours[b] for a, b in pairs)]
