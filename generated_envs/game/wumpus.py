@@ -3,25 +3,33 @@
 Every instance can be won: a map is kept only if exploring by deduction alone pins the wumpus down. Deductions only
 accumulate, so any safe order does too, and the turns cover visiting every cave without a pit, the shot and the return.
 A step or shot is judged against every map that fits the readings, so a gamble loses even where the true map is kind.
-Maps are dropped if the first smell tends to settle the lair, or if a player gets through who ignores the
-breezes or, where clues must be compared, goes by their odds.
+Low levels drop a map if the first smell tends to settle the lair, or if a player gets through who ignores the breezes.
+From level 6, pits are moved until single counts run out on the way to the wumpus. The player must then name two counts
+that settle more together, so a guess loses even if it lands on a cave that could have been proved safe.
 """
 
 import re
 from collections.abc import Generator, Iterable
 from functools import cache
-from itertools import count, permutations
+from itertools import combinations, count, permutations
 from random import Random
 from typing import Literal
 
 from gymverse_envs import Levels, Outcome, Task, command
-from gymverse_envs.toolkit import Cell, around, find_plan, grid_cells, shifted
+from gymverse_envs.toolkit import ROW_BITS, Cell, around, cell_mask, find_plan, grid_cells, shifted
 
 Clue = tuple[frozenset[Cell], int]  # some caves, and how many of them hold a pit
 Way = Literal["north", "south", "east", "west"]
 WAYS = {"north": "up", "south": "down", "east": "right", "west": "left"}
-HABITS = ("first smell", "no breezes", "fewest breezes", "best odds")
+HABITS = ("first smell", "no breezes")
+ROOM = 2  # the fewest caves behind the last stall, where the wumpus lies
 NO_BREEZE, COUNTING, COMPARING = 0, 1, 2  # kinds of reasoning, from easy to hard
+SHOW_WORK = (
+    " Here you must also show your reasoning. A cave is settled, as a pit or as free of pits, once that follows from"
+    " one breeze count and the caves already settled. Visited caves are settled. When single counts settle nothing"
+    " more, use compare: it settles all that follows from two counts together and the caves already settled, and you"
+    " lose if that is nothing new. While the wumpus lives, you lose if you enter a cave that is not settled."
+)
 
 
 @cache
@@ -53,11 +61,13 @@ class Chart:
         self.lairs = set(self.beside)
         self.clues: list[Clue] = []
         self.efforts: list[int] = []  # the hardest reasoning that each advance needed
+        self.origins: dict[Cell, Clue] = {}  # each visited cave's own count
 
     def record(self, cave: Cell, breezes: int, smell: bool) -> None:
         self.visited.append(cave)
         self.clear.add(cave)
-        self.clues.append((self.beside[cave], breezes))
+        self.origins[cave] = self.beside[cave], breezes
+        self.clues.append(self.origins[cave])
         self.lairs = (self.lairs & self.beside[cave] if smell else self.lairs - self.beside[cave]) - {cave}
 
     def settle(self, clues: Iterable[Clue]) -> bool:
@@ -66,14 +76,29 @@ class Chart:
             (self.pits if pits else self.clear).update(caves)
         return bool(decisive)
 
+    def reduced(self, clues: Iterable[Clue]) -> list[Clue]:
+        """What the clues say of the caves that are not settled yet."""
+        known = self.clear | self.pits
+        return [(left, pits - len(caves & self.pits)) for caves, pits in clues if (left := caves - known)]
+
+    def count_out(self) -> None:
+        """Settle all that follows from one count at a time."""
+        while self.settle(self.reduced(self.clues)):
+            pass
+
+    def compare(self, first: Cell, second: Cell) -> bool:
+        """Once single counts have run out, settle what two visited caves' counts prove. Return whether any is new."""
+        if self.beside[first].isdisjoint(self.beside[second]):
+            return False
+        pair = self.reduced([self.origins[first], self.origins[second]])
+        cases = [(cave, pit) for caves, _ in pair for cave in caves for pit in (False, True)]
+        return self.settle((frozenset([cave]), int(not pit)) for cave, pit in cases if not can_hold(pair, {cave: pit}))
+
     def safe_caves(self) -> list[Cell]:
         """The new caves that are proved safe, by reasoning no harder than it takes to get on."""
         effort = NO_BREEZE
         while True:
-            known = self.clear | self.pits
-            self.clues = [
-                (left, pits - len(caves & self.pits)) for caves, pits in self.clues if (left := caves - known)
-            ]
+            self.clues = self.reduced(self.clues)
             if self.settle(clue for clue in self.clues if clue[1] == 0):
                 continue
             self.lairs -= self.pits
@@ -105,29 +130,68 @@ class Chart:
 
 def habit_wins(rng: Random, chart: Chart, cave: Cell, pits: list[Cell], lair: Cell, habit: str) -> bool:
     """Whether a player who explores outwards by one of the HABITS pins the lair down without an unproved step."""
-    breezes: dict[Cell, int] = {}
     calm, frontier = {cave}, [cave]
 
-    def risk(new: Cell) -> float:
-        readings = [near for near in chart.beside[new] if near in breezes]
-        if new in calm or habit == "no breezes":
-            return 0
-        if habit == "best odds":
-            return max(breezes[near] / len(chart.beside[near] - calm) for near in readings)
-        return sum(breezes[near] for near in readings)
+    def risk(new: Cell) -> int:
+        readings = (chart.origins[near][1] for near in chart.beside[new] if near in chart.origins)
+        return 0 if new in calm or habit == "no breezes" else sum(readings)
 
     while True:
         beside = chart.beside[cave]
-        breezes[cave] = len(beside.intersection(pits))
-        calm |= {cave} if breezes[cave] else {cave, *beside}
-        chart.record(cave, breezes[cave], lair in beside)
+        breezes = len(beside.intersection(pits))
+        calm |= {cave} if breezes else {cave, *beside}
+        chart.record(cave, breezes, lair in beside)
         chart.safe_caves()
         if chart.target() or (habit == "first smell" and lair in beside):
             return bool(chart.target())
         frontier += [new for new in rng.sample(sorted(beside), len(beside)) if new not in frontier]
-        cave = min((new for new in frontier if new not in breezes and new not in chart.lairs), key=risk, default=lair)
+        cave = min(
+            (new for new in frontier if new not in chart.origins and new not in chart.lairs), key=risk, default=lair
+        )
         if cave == lair or cave in pits or (cave not in chart.clear and can_hold(chart.clues, {cave: True})):
             return False
+
+
+def spread(mask: int) -> int:
+    return mask << 1 | mask >> 1 | mask << ROW_BITS | mask >> ROW_BITS
+
+
+def behind_stalls(floor: int, seen: int, pits: int) -> list[int]:
+    """Explore on bit masks. For each stall that only comparing ends, the safe caves then still out of smell."""
+    unknown, smelt, stalled = floor ^ seen, list[int](), False
+    while True:
+        mixed = seen & spread(unknown & pits) & spread(unknown & ~pits)
+        if not (new := spread(seen ^ mixed) & unknown):
+            for diagonal in (ROW_BITS - 1, ROW_BITS + 1):
+                pairs = mixed & mixed >> diagonal
+                while pairs:
+                    pairs ^= (low := pairs & -pairs)
+                    part, big = sorted((spread(low) & unknown, spread(low << diagonal) & unknown))
+                    new |= big ^ part if part & big == part else 0
+            if not (stalled := bool(new)):
+                return [behind for near in smelt if (behind := seen & ~near)]
+        if stalled and new & ~pits:
+            smelt, stalled = [*smelt, spread(seen)], False
+        unknown, seen = unknown ^ new, seen | new & ~pits
+
+
+def tangle(rng: Random, size: int, entrance: Cell, pits: list[Cell], wanted: int) -> tuple[list[Cell], list[Cell]]:
+    """Move pits until exploring stalls often enough. Return them and the caves behind the stalls, or nothing."""
+    bits = {cave: cell_mask([cave]) for cave in tunnels(size)}
+    floor, start, placed, best = sum(bits.values()), bits[entrance], [bits[cave] for cave in pits], (0, 0)
+    spots = [bit for bit in bits.values() if not bit & (start | spread(start))]
+    for _ in range(400):
+        if (spot := rng.choice(spots)) not in placed:
+            trial = [*placed]
+            trial[rng.randrange(len(trial))] = spot
+            behind = behind_stalls(floor, start, sum(trial))[:wanted]
+            if (score := (len(behind), min(behind[-1].bit_count(), ROOM) if behind else 0)) >= best:
+                placed, best = trial, score
+                if best == (wanted, ROOM):
+                    return [cave for cave in bits if bits[cave] in placed], [
+                        cave for cave in bits if bits[cave] & behind[-1]
+                    ]
+    return [], []
 
 
 class Wumpus(Task):
@@ -142,12 +206,12 @@ class Wumpus(Task):
     revision = 2
     levels = Levels(
         size=(4, 4, 4, 5, 5, 6, 6, 7, 8, 8),
-        pits=(2, 3, 3, 4, 5, 6, 7, 9, 10, 11),
-        distance=(2, 3, 3, 4, 5, 5, 6, 7, 8, 9),
+        pits=(2, 3, 3, 4, 5, 6, 7, 9, 11, 13),
+        distance=(2, 3, 3, 4, 5, 5, 5, 6, 6, 6),
         reasoning=(0, 0, 1, 1, 1, 2, 2, 2, 2, 2),
-        bottlenecks=(0, 0, 1, 1, 2, 1, 1, 2, 2, 3),
-        trials=(5, 6, 9, 6, 5, 2, 2, 2, 1, 1),  # games played by each habit, all of which must fail
-        turns=(18, 22, 22, 30, 30, 42, 42, 55, 72, 75),
+        bottlenecks=(0, 0, 1, 1, 2, 1, 1, 1, 1, 2),
+        trials=(5, 6, 9, 6, 5, 0, 0, 0, 0, 0),  # games played by each habit, all of which must fail
+        turns=(18, 22, 22, 30, 30, 46, 46, 60, 78, 80),
     )
 
     def generate(self, rng: Random) -> None:
@@ -159,20 +223,25 @@ class Wumpus(Task):
             entrance = rng.choice(rim)
             distance = {cave: abs(cave[0] - entrance[0]) + abs(cave[1] - entrance[1]) for cave in tunnels(self.size)}
             pits = rng.sample([cave for cave in distance if distance[cave] > 1], level.pits)
-            if far := [cave for cave in self.explore(entrance, pits, None).visited if distance[cave] >= level.distance]:
-                lair = rng.choice(far[-4:])
+            if level.reasoning == COMPARING:
+                pits, far = tangle(rng, self.size, entrance, pits, level.bottlenecks)
+            else:
+                far = self.explore(entrance, pits, None).visited
+            if far := [cave for cave in far if distance[cave] >= level.distance]:
+                lair = rng.choice(far if level.reasoning == COMPARING else far[-4:])
                 if (chart := self.explore(entrance, pits, lair)).target():
                     hardness = chart.efforts.count(level.reasoning), sum(chart.efforts)
-                    habits = HABITS[: 4 if level.reasoning == COMPARING else 2] * level.trials
+                    habits = HABITS * level.trials
                     wins = (habit_wins(rng, Chart(self.size), entrance, pits, lair, habit) for habit in habits)
                     if (not maps or hardness > maps[-1][0]) and not any(wins):
                         maps.append((hardness, entrance, pits, lair, chart.visited[1:]))
-            if maps and (draw >= 15 or maps[-1][0][0] >= level.bottlenecks):
+            if maps and ((draw >= 15 and level.reasoning < COMPARING) or maps[-1][0][0] >= level.bottlenecks):
                 break
         _, self.entrance, self.pits, self.lair, self.worth_visiting = maps[-1]
         self.here = self.entrance
         self.visited = {self.here}
         self.killed = False
+        self.compared: set[Cell] = set()  # the caves that were settled at the last comparison
 
     def explore(self, entrance: Cell, pits: list[Cell], lair: Cell | None) -> Chart:
         chart, safe = Chart(self.size, self.level.reasoning), [entrance]
@@ -186,21 +255,34 @@ class Wumpus(Task):
         return (
             f"The grid has {self.size} rows and {self.size} columns; row 1 is north and column 1 is west. "
             f"You start at the entrance, in row {self.entrance[0]}, column {self.entrance[1]}."
-        )
+        ) + (SHOW_WORK if self.level.reasoning == COMPARING else "")
 
     def opening(self) -> str:
         beside = tunnels(self.size)[self.here]
         breezes, smell = len(beside.intersection(self.pits)), "yes" if self.lair in beside else "no"
         return f"Row {self.here[0]}, column {self.here[1]}. Breezes: {breezes}. Smell: {smell}."
 
-    def doubts(self) -> tuple[list[Clue], list[Cell]]:
-        """What the readings say of the pits in caves not yet visited, and the caves in which the wumpus could lie."""
+    def chart(self) -> Chart:
         chart = Chart(self.size)
         for cave in sorted(self.visited):
             chart.record(cave, len(chart.beside[cave].intersection(self.pits)), self.lair in chart.beside[cave])
+        return chart
+
+    def settled(self) -> Chart:
+        """What single counts and the comparisons so far have settled."""
+        chart = self.chart()
+        chart.settle((frozenset([cave]), int(cave in self.pits)) for cave in self.compared)
+        chart.count_out()
+        return chart
+
+    def doubts(self) -> tuple[list[Clue], list[Cell]]:
+        """What the readings say of the pits in caves not yet visited, and the caves in which the wumpus could lie."""
+        chart = self.chart()
         return [(caves - self.visited, pits) for caves, pits in chart.clues], sorted(chart.lairs)
 
     def is_proved_safe(self, cave: Cell) -> bool:
+        if self.level.reasoning == COMPARING and not self.killed and cave not in self.settled().clear:
+            return False
         clues, lairs = self.doubts()
         if self.killed:
             lairs = [self.lair]
@@ -233,12 +315,33 @@ class Wumpus(Task):
         if cave == self.lair and not self.killed:
             return Outcome.lost("You wake the wumpus. You lose.")
         if cave not in self.visited and not self.is_proved_safe(cave):
-            return Outcome.lost("Your readings did not prove that cave safe. You lose.")
+            return Outcome.lost("You had not proved that cave safe. You lose.")
         if cave == self.entrance and self.lair in self.visited:
             return Outcome.won("You reach the entrance with the gold. You win.")
         finds_gold = cave == self.lair and cave not in self.visited
         self.visited.add(cave)
         return self.go_on(self.opening() + (" You pick up the gold." if finds_gold else ""))
+
+    def random_line(self, rng: Random) -> int:
+        return rng.randint(1, self.size)
+
+    @command(
+        "compare {row} {column} {row2} {column2}",
+        row=random_line,
+        column=random_line,
+        row2=random_line,
+        column2=random_line,
+    )
+    def compare(self, row: int, column: int, row2: int, column2: int) -> Outcome:
+        """Combine two visited caves' breeze counts, if told to below."""
+        if self.level.reasoning < COMPARING:
+            return Outcome.refused("You need not show your reasoning here. Walk or shoot.")
+        if not {(row, column), (row2, column2)} <= self.visited:
+            return Outcome.refused("Give the row and column of two caves that you have visited.")
+        if not (chart := self.settled()).compare((row, column), (row2, column2)):
+            return Outcome.lost("Those two counts settle nothing new. You lose.")
+        self.compared = chart.clear | chart.pits
+        return self.go_on("Those two counts settle something new.")
 
     @command("shoot {direction}")
     def shoot(self, direction: Way) -> Outcome:
@@ -257,12 +360,14 @@ class Wumpus(Task):
 
 
 def solve(opening: str) -> Generator[str, str, None]:
-    chart, view = Chart(int(re.findall(r"has (\d+) rows", opening)[0])), opening
+    chart, view = Chart(int(re.findall(r"has (\d+) rows", opening)[0]), COUNTING), opening
     while True:
         row, column, breezes, smell = re.findall(r"Row (\d+), column (\d+)\. Breezes: (\d+)\. Smell: (\w+)", view)[0]
         here = int(row), int(column)
         chart.record(here, int(breezes), smell == "yes")
-        safe = chart.safe_caves()
+        while not (safe := chart.safe_caves()) and not chart.target():
+            first, second = next(pair for pair in combinations(chart.visited, 2) if chart.compare(*pair))
+            yield f"compare {first[0]} {first[1]} {second[0]} {second[1]}"
         if lair := chart.target():
             break
         view = yield f"walk {' '.join(chart.route(here, safe))}"

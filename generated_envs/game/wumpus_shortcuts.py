@@ -157,3 +157,50 @@ def naive_fewest_breezes(opening):
     yield ("shoot " + ways[to_lair[-1]])
     yield go([], to_lair[-1:])
     yield go(to_lair, [])
+
+
+def naive_count_then_gamble(opening):
+    """Use one breeze count at a time, and when stuck gamble on the lowest sum of odds. Never compare two counts."""
+    import re
+
+    lines = range(1, int(re.search(r"has (\d+)", opening)[1]) + 1)
+    ways = {"north": -1, "south": 1, "east": 1j, "west": -1j}
+    caves = {row + column * 1j for row in lines for column in lines}
+    readings, lairs, safe, pits, view = {}, caves, set(), set(), opening
+
+    def beside(cave):
+        return {cave + step for step in ways.values()} & caves
+
+    def route(start, end):
+        routes, queue = {start: []}, [start]
+        for cave in queue:
+            for way, step in ways.items():
+                if cave in readings and cave + step not in routes:
+                    routes[cave + step] = [*routes[cave], way]
+                    queue.append(cave + step)
+        return routes[end]
+
+    def odds(cave):
+        return (readings[cave] - len(beside(cave) & pits)) / (len(beside(cave) - safe - pits) or 1)
+
+    while True:
+        row, column, breezes = map(int, re.findall(r"(\d+), column (\d+). Breezes: (\d)", view)[0])
+        here = row + column * 1j
+        readings[here] = breezes
+        safe.add(here)
+        for cave in [*readings] * 4:
+            {0: safe, 1: pits}.get(odds(cave), set()).update(beside(cave) - safe - pits)
+        lairs = (lairs & beside(here) if ": yes" in view else lairs - beside(here)) - {here} - pits
+        frontier = {new for cave in readings for new in beside(cave)} - {*readings} - pits
+        if len(lairs) == 1 and lairs <= frontier:
+            break
+        cave = min(frontier - lairs, key=lambda new: new not in safe and sum(map(odds, beside(new) & {*readings})))
+        view = yield "walk " + " ".join(route(here, cave))
+    (lair,) = lairs
+    *approach, way = route(here, lair)
+    readings[lair] = 0
+    if approach:
+        yield "walk " + " ".join(approach)
+    yield "shoot " + way
+    yield "walk " + way
+    yield "walk " + " ".join(route(lair, next(iter(readings))))

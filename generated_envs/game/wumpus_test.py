@@ -83,10 +83,46 @@ def test_a_lucky_step_loses():
     task = caves()
     task.pits = [(3, 1)]
     task.walk(["south"])
-    assert task.walk(["east"]).text == "Your readings did not prove that cave safe. You lose."
+    assert task.walk(["east"]).text == "You had not proved that cave safe. You lose."
 
 
 def test_a_proof_may_chain_any_number_of_readings():
     a, b, c, d = (1, 1), (1, 2), (1, 3), (1, 4)
     clues = [(frozenset({a, b}), 1), (frozenset({b, c}), 1), (frozenset({a, c, d}), 1)]
     assert [can_hold(clues, {cave: True}) for cave in (a, b, c, d)] == [False, True, False, True]
+
+
+def stalled():
+    """Of (1, 3) and (2, 2), one is a pit. That explains the breeze in (2, 3), so (3, 3) is safe."""
+    task = Wumpus(6)
+    task.generate(Random(0))
+    task.size, task.entrance, task.pits, task.lair = 3, (1, 1), [(1, 3)], (3, 1)
+    task.here, task.visited = (2, 3), {(1, 1), (1, 2), (2, 3)}
+    return task
+
+
+def test_a_cave_that_takes_two_counts_may_be_entered_only_after_comparing_them():
+    assert stalled().walk(["south"]).kind == "lost"
+    task = stalled()
+    assert task.compare(1, 2, 2, 3).text == "Those two counts settle something new."
+    assert task.walk(["south"]).text == "Row 3, column 3. Breezes: 0. Smell: no."
+
+
+def test_a_comparison_that_settles_nothing_new_loses():
+    assert stalled().compare(1, 1, 2, 3).kind == "lost"
+    assert stalled().compare(2, 3, 2, 3).kind == "lost"
+    task = stalled()
+    task.compare(1, 2, 2, 3)
+    assert task.compare(2, 3, 1, 2).kind == "lost"
+
+
+def test_comparing_is_refused_for_unvisited_caves_and_at_low_levels():
+    assert stalled().compare(1, 2, 3, 3).kind == "refused"
+    assert caves().compare(1, 1, 1, 1).kind == "refused"
+
+
+def test_single_counts_never_reach_the_wumpus_from_level_6():
+    for seed in range(5):
+        task = Wumpus(6)
+        task.generate(Random(seed))
+        assert COMPARING in task.explore(task.entrance, task.pits, task.lair).efforts
