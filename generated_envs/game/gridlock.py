@@ -2,10 +2,13 @@
 
 The generator parks X at the exit and lists every state that slides can reach. Slides can be undone, so each of those
 states can be won. One far from any win is the start, and the budget covers its true distance. Moving only X and
-the vehicles in its way never wins. At level 10, shoving the blockers aside one by one wastes a slide.
+the vehicles in its way never wins. The top levels put errands before the exit, each far from the next.
+A wasted slide in any leg loses at level 10, and the best way to one errand depends on those that follow. There,
+shoving the blockers aside one by one goes wrong in at least two of the four legs.
 """
 
-from collections.abc import Generator
+import re
+from collections.abc import Generator, Sequence
 from functools import cache, lru_cache
 from itertools import product
 from random import Random
@@ -15,6 +18,7 @@ from gymverse_envs import Levels, Outcome, Task, command
 from gymverse_envs.toolkit import ROW_BITS, Cell, cell_mask, draw_grid, grid_cells, read_grid, shifted, steps_from
 
 State = tuple[int, ...]  # each vehicle's cells as a bit mask, with X first
+Errand = tuple[int, int]  # a vehicle's place in the state, and the cells on which it must stand
 MOST_STATES = 400
 PROMISING = 8  # slides
 LETTERS = "ABCDEFGHJKLMNP"
@@ -41,8 +45,8 @@ def all_slides() -> dict[int, list[int]]:
 
 
 @lru_cache(maxsize=16)
-def distances(floor: int, finish: int, origin: State) -> dict[State, int]:
-    """The fewest slides to a win from each state that the origin can reach, or nothing if there are too many states."""
+def reachable(floor: int, origin: State) -> tuple[list[State], list[list[int]]]:
+    """The states that the origin can reach and each one's neighbours by number, or nothing if there are too many."""
     slides = all_slides()
     states, numbers, links = [origin], {origin: 0}, []
     for state in states:
@@ -56,15 +60,55 @@ def distances(floor: int, finish: int, origin: State) -> dict[State, int]:
                         states.append(after)
         links.append(neighbours)
         if len(states) > MOST_STATES:
-            return {}
+            return [], []
+    return states, links
+
+
+@lru_cache(maxsize=16)
+def distances(floor: int, finish: int, origin: State) -> dict[State, int]:
+    """The fewest slides that bring X to the finish, from each state that the origin can reach."""
+    states, links = reachable(floor, origin)
     wins = [number for number, state in enumerate(states) if state[0] == finish]
     found = steps_from(wins, lambda number: links[number])
     return {states[number]: distance for number, distance in found.items()}
 
 
-def shoved(floor: int, state: State) -> State:
-    """The state after X is pushed right, and each push is passed on to what is in the way until a vehicle moves."""
-    free, pushes = floor ^ sum(state), [(0, "right")]
+def by_way_of(floor: int, errand: Errand, table: dict[State, int]) -> dict[State, int]:
+    """The fewest slides from each state, if an errand comes before what the table measures."""
+    states, links = reachable(floor, min(table))
+    stops = {number: table[state] for number, state in enumerate(states) if state[errand[0]] == errand[1]}
+    found: dict[int, int] = {}
+    distance, layer = min(stops.values()), list[int]()
+    while len(found) < len(states):
+        layer += [number for number, left in stops.items() if left == distance]
+        fresh = {number: distance for number in layer if number not in found}
+        found |= fresh
+        distance, layer = distance + 1, [after for number in fresh for after in links[number]]
+    return {states[number]: left for number, left in found.items()}
+
+
+@lru_cache(maxsize=16)
+def legs(floor: int, finish: int, origin: State, errands: tuple[Errand, ...]) -> list[dict[State, int]]:
+    """For each number of errands done, the fewest slides to a win from each state."""
+    tables = [distances(floor, finish, origin)]
+    for errand in reversed(errands):
+        tables.insert(0, by_way_of(floor, errand, tables[0]))
+    return tables
+
+
+def errands_done(errands: Sequence[Errand], done: int, state: State) -> int:
+    while done < len(errands) and state[errands[done][0]] == errands[done][1]:
+        done += 1
+    return done
+
+
+def cells_of(mask: int) -> str:
+    return " ".join(str(divmod(bit, ROW_BITS)) for bit in range(mask.bit_length()) if mask >> bit & 1)
+
+
+def shoved(floor: int, state: State, errand: Errand) -> State:
+    """The state after a vehicle is pushed to its goal, and each push is passed on until some vehicle moves."""
+    free, pushes = floor ^ sum(state), [(errand[0], ways_of(errand[1])[errand[1] > state[errand[0]]])]
     for index, way in pushes:
         moved = slid(state[index], way)
         if moved & free:
@@ -82,25 +126,31 @@ def shoved(floor: int, state: State) -> State:
     return state
 
 
+def tangled_legs(floor: int, stops: Sequence[Errand], tables: list[dict[State, int]], state: State) -> int:
+    """In how many legs of a shortest way shoving wastes a slide other than by undoing the last one."""
+    states, links = reachable(floor, min(tables[0]))
+    tangled: set[int] = set()
+    done, before = 0, state
+    while (done := errands_done(stops, done, state)) < len(stops):
+        table, after = tables[done], shoved(floor, state, stops[done])
+        if table[after] >= table[state]:
+            tangled |= {done} if after != before else set()
+            after = min((states[number] for number in links[states.index(state)]), key=table.__getitem__)
+        before, state = state, after
+    return len(tangled)
+
+
 def is_direct(finish: int, wins: list[State], start: State) -> bool:
     """Whether some win leaves every vehicle where it is, but for X and those in its way."""
     lane = (1 << finish.bit_length()) - (start[0] & -start[0])
     return any(all(mask & lane or mask == end for mask, end in zip(start, win, strict=True)) for win in wins)
 
 
-def is_tangled(floor: int, table: dict[State, int], start: State) -> bool:
-    """Whether shoving strays from every shortest way to a win."""
-    state = start
-    while table[state] and table[after := shoved(floor, state)] < table[state]:
-        state = after
-    return table[state] > 0
-
-
 class Gridlock(Task):
     """Vehicles stand in a car park, each drawn as two or three cells with the same letter; '.' is empty and '#' is a
     fixed pillar. A slide moves one vehicle one cell along its own length, into an empty cell inside the grid. You win
-    as soon as your car X touches the right edge. Every slide spends 1 from the budget, and you lose if it runs out
-    first.
+    as soon as your car X touches the right edge with no errand left to do. Every slide spends 1 from the budget, and
+    you lose if it runs out first.
     """
 
     revision = 2
@@ -109,28 +159,52 @@ class Gridlock(Task):
         vehicles=(4, 4, 6, 7, 8, 11, 11, 12, 12, 12),
         pillars=(0, 0, 2, 1, 1, 3, 3, 2, 2, 2),
         longest=(2, 2, 3, 3, 3, 3, 3, 3, 3, 3),
-        least_slides=(4, 4, 5, 5, 6, 7, 8, 9, 10, 11),  # more than X needs in a clear lane, so it starts blocked
-        most_slides=(4, 5, 6, 7, 9, 11, 14, 17, 21, 26),
-        effort=(200, 2000),  # the states after which the generator stops deepening a layout
+        least_slides=(4, 4, 5, 5, 6, 7, 8, 9, 9, 7),  # more than X needs in a clear lane, so it starts blocked
+        most_slides=(4, 5, 6, 7, 9, 11, 14, 17, 17, 17),
+        effort=(200, 400, 600, 800, 1000, 1200, 1400, 1600, 400, 400),  # states spent on deepening a layout
         spare=(0, 0, 1, 2, 2, 2, 1, 1, 1, 0),
-        tangled=(0, 0, 0, 0, 0, 0, 0, 0, 0, 1),
-        turns=(8, 36),
+        errands=(0, 0, 0, 0, 0, 0, 0, 0, 1, 3),
+        tangled=(0, 0, 0, 0, 0, 0, 0, 0, 0, 2),  # legs that shoving gets wrong
+        turns=(8, 11, 14, 17, 20, 24, 27, 30, 55, 100),
     )
 
     def generate(self, rng: Random) -> None:
         level = self.level
+        self.errands: tuple[Errand, ...] = ()
         starts: list[State] = []
         while not starts:
             table = self.design_park(rng)
             wins = [state for state, distance in table.items() if not distance]
             for depth in range(min(max(table.values(), default=0), level.most_slides), level.least_slides - 1, -1):
                 starts = [state for state, distance in table.items() if distance == depth]
-                starts = [state for state in starts if not is_direct(self.finish, wins, state)]
-                if starts := [state for state in starts if not level.tangled or is_tangled(self.floor, table, state)]:
+                if starts := [state for state in starts if not is_direct(self.finish, wins, state)]:
                     break
-        self.start = rng.choice(starts)
+            if starts and level.errands:
+                table, starts = self.set_errands(rng, table)
+        self.start, self.done = rng.choice(starts), 0
         self.vehicles = dict(zip(["X", *rng.sample(LETTERS, len(self.start) - 1)], self.start, strict=True))
         self.budget = table[self.start] + level.spare
+
+    def set_errands(self, rng: Random, last_leg: dict[State, int]) -> tuple[dict[State, int], list[State]]:
+        """Choose errands from the last to the first. Return the distances and a start, if enough legs are tangled."""
+        for _ in range(4):
+            self.errands, tables = (), [last_leg]
+            for _ in range(self.level.errands):
+                rest: dict[Errand, int] = {}
+                for state in reversed(tables[0]):  # the nearest to a win comes last
+                    rest |= dict.fromkeys(enumerate(state), tables[0][state])
+                options = [errand for errand in rng.sample(list(rest), len(rest)) if errand not in self.errands]
+                errand = rng.choice(sorted(options, key=rest.__getitem__)[-3:])
+                self.errands, tables = (errand, *self.errands), [by_way_of(self.floor, errand, tables[0]), *tables]
+            start = next(reversed(tables[0]))
+            stops = [*self.errands, (0, self.finish)]
+            if (
+                tables[0][start] + self.level.spare <= self.level.turns
+                and not errands_done(stops, 0, start)
+                and tangled_legs(self.floor, stops, tables, start) >= self.level.tangled
+            ):
+                return tables[0], [start]
+        return {}, []
 
     def design_park(self, rng: Random) -> dict[State, int]:
         """Lay out a car park in which X can back away and let others close in, then deepen it if it shows promise."""
@@ -165,10 +239,22 @@ class Gridlock(Task):
         return next((name for name, mask in self.vehicles.items() if mask & bit), "." if self.floor & bit else "#")
 
     def goal(self) -> str:
-        return f"Bring X to column {self.level.size}."
+        if not self.errands:
+            return f"Bring X to column {self.level.size}."
+        return (
+            f"Run these errands in order, then bring X to column {self.level.size}. An errand is done once it is"
+            " next and its vehicle stands on its cells, given as (row, column). The vehicle may then move on.\n"
+            f"Errands: {'; '.join(map(self.describe, self.errands))}."
+        )
+
+    def describe(self, errand: Errand) -> str:
+        return f"{list(self.vehicles)[errand[0]]} to {cells_of(errand[1])}"
 
     def opening(self) -> str:
-        return "Car park:\n" + draw_grid(self.level.size, self.level.size, self.symbol)
+        park = "Car park:\n" + draw_grid(self.level.size, self.level.size, self.symbol)
+        if not self.errands:
+            return park
+        return f"{park}\nNext errand: {next(map(self.describe, self.errands[self.done :]), 'none')}."
 
     def open_ways(self, vehicle: str) -> list[str]:
         mask = self.vehicles[vehicle]
@@ -176,8 +262,8 @@ class Gridlock(Task):
         return [way for way in ways_of(mask) if not slid(mask, way) & ~room]
 
     def report(self, text: str) -> Outcome:
-        table = distances(self.floor, self.finish, self.start)
-        return Outcome(text, max(0, 1 - table[tuple(self.vehicles.values())] / table[self.start]))
+        tables = legs(self.floor, self.finish, self.start, self.errands)
+        return Outcome(text, max(0, 1 - tables[self.done][tuple(self.vehicles.values())] / tables[0][self.start]))
 
     @command("slide {vehicle} {direction}", cost=1, vehicle="vehicles")
     def slide(self, vehicle: str, direction: Literal["up", "down", "left", "right"]) -> Outcome:
@@ -188,10 +274,11 @@ class Gridlock(Task):
             advice = f"It can slide {' or '.join(ways)}." if ways else "It is stuck, so move another vehicle."
             return Outcome.refused(f"{vehicle} cannot slide {direction}: {reason}. {advice}")
         self.vehicles[vehicle] = slid(self.vehicles[vehicle], direction)
-        if self.vehicles["X"] == self.finish:
+        self.done = errands_done(self.errands, self.done, tuple(self.vehicles.values()))
+        if self.vehicles["X"] == self.finish and self.done == len(self.errands):
             return Outcome.won("X reaches the right edge. You win.")
         if self.budget == 1:
-            return Outcome.lost("That was your last slide, and X is not at the right edge. You lose.")
+            return Outcome.lost("That was your last slide. You lose.")
         return self.report(self.opening())
 
     @command("look")
@@ -199,8 +286,7 @@ class Gridlock(Task):
         """See the car park, with each vehicle's directions and cells as (row, column)."""
         lines = [self.opening()]
         for name, mask in sorted(self.vehicles.items()):
-            cells = [str(divmod(bit, ROW_BITS)) for bit in range(mask.bit_length()) if mask >> bit & 1]
-            lines.append(f"{name} ({'-'.join(ways_of(mask))}): {' '.join(cells)}")
+            lines.append(f"{name} ({'-'.join(ways_of(mask))}): {cells_of(mask)}")
         return self.report("\n".join(lines))
 
 
@@ -215,12 +301,20 @@ def read_park(text: str) -> tuple[int, int, dict[str, int]]:
 
 def solve(opening: str) -> Generator[str, str, None]:
     floor, finish, vehicles = read_park(opening)
-    table = distances(floor, finish, tuple(vehicles.values()))
+    orders = re.findall(r"(\w) to ([(\d, )]+)", "".join(re.findall(r"Errands: .*", opening)))
+    errands = tuple(
+        (
+            list(vehicles).index(name),
+            cell_mask((int(row), int(column)) for row, column in re.findall(r"(\d), (\d)", cells)),
+        )
+        for name, cells in orders
+    )
+    tables, done = legs(floor, finish, tuple(vehicles.values()), errands), 0
     slides = [(name, way) for name, mask in vehicles.items() for way in ways_of(mask)]
-    for left in reversed(range(table[tuple(vehicles.values())])):
+    for left in reversed(range(tables[0][tuple(vehicles.values())])):
         for name, way in slides:
             after = vehicles | {name: slid(vehicles[name], way)}
-            if table.get(tuple(after.values())) == left:  # the table holds only legal states
-                vehicles = after
+            if tables[done].get(state := tuple(after.values())) == left:  # a table holds only legal states
+                vehicles, done = after, errands_done(errands, done, state)
                 yield f"slide {name} {way}"
                 break

@@ -8,7 +8,7 @@ def lift_the_blocker(opening):
     grid, way = read_grid(opening), "up"
     while True:
         row, nose = max(cell for cell in grid if grid[cell] == "X")
-        ahead = grid[row, nose + 1]
+        ahead = grid.get((row, nose + 1), ".")
         reply = yield ("slide X right" if ahead == "." else f"slide {ahead} {way}")
         if "cannot" in reply:
             way = "down"
@@ -124,3 +124,41 @@ def naive_one_way_traffic(opening):
         *_, vehicle, direction = min(options)
         way[vehicle] = "right" if vehicle == "X" else direction
         grid = read_grid((yield f"slide {vehicle} {direction}"))
+
+
+def naive_shove_far_first(opening):
+    """Shove aside what blocks the next errand or X, farthest first, and never undo the last slide. No search."""
+    import re
+
+    view, last, ways = opening, None, {1: "right", -1: "left", 9: "down", -9: "up"}
+
+    def cells_of(vehicle):
+        return [cell for cell in grid if grid[cell] == vehicle]
+
+    def exits(cell):
+        if grid.get(cell, "#") in "#.":
+            return []
+        cells = cells_of(grid[cell])
+        stride, place = cells[1] - cells[0], cells.index(cell)
+        sides = ((stride, cells[-1], place + 1), (-stride, cells[0], len(cells) - place))
+        paths = [([grid.get(end + step * (i + 1), "#") for i in range(far)], step) for step, end, far in sides]
+        paths.sort(key=lambda path: 2 * len(path[0]) - path[0].count("."))
+        return [(grid[cell], step) for path, step in paths if "#" not in path]
+
+    while "|" in view:
+        rows = re.findall(r"\d\| (.*)", view)
+        grid = {9 * row + column: item for row, line in enumerate(rows) for column, item in enumerate(line.split())}
+        mover, step, end = "X", 1, cells_of("X")[0] // 9 * 9 + len(rows) - 1
+        if errand := re.search(r"Next errand: (\w) to (.*)", view):
+            mover = errand[1]
+            goal = [9 * int(row) + int(column) - 10 for row, column in re.findall(r"(\d), (\d)", errand[2])]
+            step, end = (goal[1] - goal[0], goal[-1]) if goal > cells_of(mover) else (goal[0] - goal[1], goal[0])
+        nose = cells_of(mover)[-1 if step > 0 else 0]
+        pushes = [push for cell in range(end, nose, -step) for push in exits(cell)] + [(mover, step)]
+        for vehicle, step in pushes:
+            ahead = cells_of(vehicle)[-1 if step > 0 else 0] + step
+            if grid.get(ahead) == "." and (vehicle, step) != last:
+                break
+            pushes += [push for push in exits(ahead) if push not in pushes]
+        last = None if errand and vehicle == mover else (vehicle, -step)
+        view = yield f"slide {vehicle} {ways[step]}"

@@ -1,6 +1,6 @@
 from random import Random
 
-from .gridlock import Gridlock, distances, is_direct, is_tangled, read_park, shoved, solve
+from .gridlock import Gridlock, is_direct, read_park, solve
 
 BOARD = """\
 1| . . . .
@@ -68,12 +68,31 @@ def test_the_solver_takes_the_shortest_way():
     assert list(solve(BOARD)) == ["slide B left", "slide A down", "slide X right", "slide X right"]
 
 
-def test_a_shove_is_passed_on_to_the_first_vehicle_that_can_move():
+def errand_park():
+    """B must visit the left edge, and then the right one."""
     task = car_park()
-    after = shoved(task.floor, task.start)
+    task.errands, task.budget = ((2, task.vehicles["B"] >> 1), (2, task.vehicles["B"] << 1)), 20
+    return task
+
+
+def test_errands_count_only_in_order():
+    task = errand_park()
+    assert task.goal().endswith("Errands: B to (4, 1) (4, 2); B to (4, 3) (4, 4).")
+    assert task.slide("B", "right").text.endswith("Next errand: B to (4, 1) (4, 2).")
     task.slide("B", "left")
-    assert after == tuple(task.vehicles.values())
-    assert not is_tangled(task.floor, distances(task.floor, task.finish, task.start), task.start)
+    assert task.slide("B", "left").text.endswith("Next errand: B to (4, 3) (4, 4).")
+
+
+def test_the_right_edge_does_not_win_while_an_errand_is_left():
+    task = errand_park()
+    for vehicle, direction in [("B", "left"), ("A", "down"), ("X", "right"), ("X", "right")]:
+        assert task.slide(vehicle, direction).kind not in ("won", "lost", "refused")
+
+
+def test_the_solver_runs_the_errands_by_the_shortest_way():
+    task = errand_park()
+    outcomes = [task.slide(*move.split()[1:]) for move in solve(f"{task.goal()}\n{task.opening()}")]
+    assert (len(outcomes), outcomes[-1].kind) == (8, "won")
 
 
 def test_a_win_is_direct_if_no_vehicle_outside_the_lane_has_moved():
