@@ -3,13 +3,12 @@
 The generator follows the question just as the solver does. The budget covers each distinct record and each empty lookup
 met on the way, a count that does not depend on the order of asking. It is always less than the number of records.
 
-A question of two words has few shapes, and the count of lookups would all but fix its first word. So that word is drawn
-before the families are, and the question stands only if any other first word would lead to other people.
+A question of two words has so few shapes that any clue would all but fix a word. So both words are drawn first, the
+families are built such that every pair of words leads to different people, and the budget is the same for all pairs.
 """
 
 import re
 from collections.abc import Generator
-from functools import partial
 from itertools import product
 from random import Random
 
@@ -57,6 +56,10 @@ UNFOLDED = {
     for word in [*STEPS, *COMPOUNDS]
 }
 VOCABULARY = list(UNFOLDED)[2:]  # From plain to tangled. Husbands and wives appear only in definitions.
+SHORT_QUESTIONS = [  # those that lead out of the start's own two records
+    *product(["spouses", "father", "mother", "parents"], VOCABULARY[4:10]),
+    *product(["sons", "daughters", "children", "brothers", "sisters", "siblings"], VOCABULARY[:4]),
+]
 
 
 def filed(record: Record) -> dict[Lookup, Record]:
@@ -96,20 +99,21 @@ class Kinship(Task):
         vocabulary=(10, 10, 16, 16, 16, 20, 20, 20, 20, 20),
         generations=(4, 4, 4, 4, 4, 5, 5, 6, 6, 6),
         couples=(3, 4, 4, 5, 6, 7, 9, 10, 12, 14),
-        largest_set=(3, 3, 3, 4, 5, 6, 7, 8, 9, 10),
+        largest_set=(4, 3, 3, 4, 5, 6, 7, 8, 9, 10),
         lookups=(2, 3, 4, 6, 8, 10, 13, 16, 19, 24),
         spare=(2, 2, 2, 2, 1, 1, 1, 1, 1, 0),
         turns=(8, 10, 12, 15, 17, 20, 25, 30, 36, 45),
     )
 
     def generate(self, rng: Random) -> None:
-        pose = self.pose_question
         if self.level.words == 2:
-            pose = partial(self.pose_short_question, first=rng.choice(VOCABULARY[: self.level.vocabulary]))
-        self.records = self.build_families(rng)
-        while not pose(rng):
+            self.pose_short_question(rng)
+            self.budget = self.level.lookups + self.level.spare
+        else:
             self.records = self.build_families(rng)
-        self.budget = len(self.needed) + self.level.spare
+            while not self.pose_question(rng):
+                self.records = self.build_families(rng)
+            self.budget = len(self.needed) + self.level.spare
         self.consulted: set[Lookup] = set()
         self.seen = [self.start]
 
@@ -155,26 +159,29 @@ class Kinship(Task):
             self.words.append(word)
         return self.start not in self.relatives and fewest <= len(self.needed) <= most
 
-    def pose_short_question(self, rng: Random, first: str) -> bool:
-        """Find a start and a second word for which the first word matters. Return whether there are any."""
-        vocabulary = VOCABULARY[: self.level.vocabulary]
-        people = [person for kind, person in self.records if kind == "birth"]
-        self.words = [first, rng.choice(vocabulary)]
-        for start in rng.sample(people, len(people)):
-            self.start = start
+    def pose_short_question(self, rng: Random) -> None:
+        """Draw two words, then surround the start with a relative of every kind, each with a second family."""
+        self.words = list(rng.choice(SHORT_QUESTIONS))
+        self.relatives = []
+        while not 0 < len(self.relatives) <= self.level.largest_set:
+            names = iter(rng.sample(NAMES, 50))
+            self.start, spouse, father, mother, brother, sister, son, daughter = (next(names) for _ in range(8))
+            own = rng.choice([HUSBAND, WIFE])  # as a child, the same person has the role two further on
+            families = [
+                [(HUSBAND, father), (WIFE, mother), (SONS, brother), (DAUGHTERS, sister), (own + 2, self.start)],
+                [(own, self.start), (1 - own, spouse), (SONS, son), (DAUGHTERS, daughter)],
+            ]
+            links = [(SONS, father), (DAUGHTERS, mother), (DAUGHTERS - own, spouse)]
+            for role, person in [*links, (HUSBAND, brother), (WIFE, sister), (HUSBAND, son), (WIFE, daughter)]:
+                others = [other for other in range(4) if other != role or other >= SONS]
+                others += [rng.choice([SONS, DAUGHTERS])] * (rng.random() < 0.25)
+                families.append([(role, person), *((other, next(names)) for other in others)])
+            self.records = {}
+            for family in families:
+                rng.shuffle(family)
+                self.records |= filed(tuple(tuple(name for at, name in family if at == role) for role in range(4)))
             self.relatives, lookups = follow([self.start], self.words, self.records)
-            self.needed = set(map(self.usual_lookup, lookups))
-            rivals = (
-                follow([self.start], [word, self.words[1]], self.records)[0] for word in vocabulary if word != first
-            )
-            if (
-                0 < len(self.relatives) <= self.level.largest_set
-                and self.start not in self.relatives
-                and 0 <= len(self.needed) - self.level.lookups <= 1
-                and self.relatives not in rivals
-            ):
-                return True
-        return False
+        self.needed = set(map(self.usual_lookup, lookups))
 
     def usual_lookup(self, lookup: Lookup) -> Lookup:
         """All lookups that show one record count as the husband's. An empty lookup counts as itself."""

@@ -1,6 +1,6 @@
 from random import Random
 
-from .kinship import VOCABULARY, Kinship, filed, follow
+from .kinship import SHORT_QUESTIONS, Kinship, filed, follow
 
 
 def three_families():
@@ -59,9 +59,10 @@ def test_only_the_exact_set_wins():
     assert three_families().answer(["Kira", "Vila", "Dino"]).kind == "lost"
 
 
-def test_the_first_of_two_words_decides_the_answer():
+def test_every_question_of_two_words_has_its_own_answer_and_the_same_budget():
     for seed in range(20):
         task = Kinship(1)
         task.generate(Random(seed))
-        answers = {word: follow([task.start], [word, task.words[1]], task.records)[0] for word in VOCABULARY[:10]}
-        assert [word for word, people in answers.items() if people == task.relatives] == task.words[:1]
+        answers = {tuple(follow([task.start], list(words), task.records)[0]) for words in SHORT_QUESTIONS}
+        assert len(answers - {()}) == len(SHORT_QUESTIONS)
+        assert len(task.needed) < task.budget == 4
