@@ -4,6 +4,7 @@ The generator plays each board with the solver's own `deduce`, and keeps it only
 limit. It moves mines one at a time until enough waves need two numbers compared. The deductions are sound and open
 cells only add information, so no order of safe moves ever needs a guess.
 A guess always loses: a cell counts as a mine if any layout that fits the board puts one there.
+At level 10 the player must also name each pair of numbers compared, so a ranking of cells by odds cannot win.
 """
 
 from collections.abc import Generator, Iterable
@@ -14,6 +15,16 @@ from string import ascii_lowercase
 
 from gymverse_envs import Levels, Outcome, Task, command
 from gymverse_envs.toolkit import Cell, around, grid_cells, read_grid
+
+Clue = tuple[frozenset[str], int]  # a number's closed cells that are not known mines, and the mines among them
+PROOF_RULE = (
+    "On this board you must show your proofs. A mine is known once it touches a number that has exactly that many "
+    "closed neighbours. A number whose mines are all known clears its other neighbours. Here open cells are not just "
+    "skipped: name two of them in an open command, with or without closed cells, to compare their numbers, as in "
+    "open b3 c3 d4. Given the known mines, whatever those two numbers alone prove safe is cleared for that move, and "
+    "whatever they prove a mine is known from then on, that move included. Known mines are not shown. You lose if the "
+    "two prove no safe cell and no new mine, or if you open a cell that is not cleared. More than two are refused."
+)
 
 
 def name_of(cell: Cell) -> str:
@@ -47,6 +58,7 @@ class Minesweeper(Task):
         mines=(3, 4, 6, 7, 9, 12, 16, 20, 25, 30),
         waves=(2, 2, 3, 4, 5, 6, 7, 8, 10, 12),
         bottlenecks=(0, 0, 0, 1, 1, 1, 2, 3, 5, 8),
+        proofs=(0, 0, 0, 0, 0, 0, 0, 0, 0, 1),
         turns=(12, 16, 22, 26, 34, 44, 56, 70, 85, 100),
     )
 
@@ -59,9 +71,22 @@ class Minesweeper(Task):
             spots = [cell for cell in self.names if cell != start and cell not in near[start]]
             self.mines = set(rng.sample(spots, level.mines))
             found = self.bottlenecks_from(start)
-            if found >= min(level.bottlenecks, 2) and self.tighten(rng, start, spots, found):
+            tight = found >= min(level.bottlenecks, 2) and self.tighten(rng, start, spots, found)
+            if tight and (not level.proofs or self.suits_proofs()):
                 break
         self.safe_at_start = self.safe_left(self.shown)
+        self.known: set[str] = set()
+
+    def suits_proofs(self) -> bool:
+        """Whether the solver's proofs fit in the turns, and at least one needs numbers that only partly overlap."""
+        near, shown = neighbours(self.level.side), dict(self.shown)
+        known: set[str] = set()
+        partial = []
+        while self.safe_left(shown) and len(partial) <= self.level.turns:
+            cells, overlap = proved_move(near, shown, known)
+            self.spread(cells, shown)
+            partial.append(overlap)
+        return any(partial) and len(partial) <= self.level.turns
 
     def tighten(self, rng: Random, start: str, spots: list[str], found: int) -> bool:
         """Move one mine at a time, and undo each move that loses a bottleneck. Return whether there are enough."""
@@ -116,7 +141,8 @@ class Minesweeper(Task):
         return len(self.names) - len(self.mines) - len(shown)
 
     def goal(self) -> str:
-        return f"The board has {self.level.side} rows, {self.level.side} columns and {len(self.mines)} mines."
+        size = f"The board has {self.level.side} rows, {self.level.side} columns and {len(self.mines)} mines."
+        return f"{size}\n{PROOF_RULE}" if self.level.proofs else size
 
     def opening(self) -> str:
         return board_form(self.level.side) % (*(self.covers | self.shown).values(), self.safe_left(self.shown))
@@ -132,14 +158,34 @@ class Minesweeper(Task):
                 return Outcome.refused(f"There is no cell {cell}. Name cells from a1 to {self.names[-1]}.")
             if self.covers[cell] == "F" and cell not in self.shown:
                 return Outcome.refused(f"{cell} is flagged. Take its flag off first, or leave it out.")
-        if all(cell in self.shown for cell in cells):
+        near, pair = neighbours(self.level.side), sorted(self.shown.keys() & cells) if self.level.proofs else []
+        if len(pair) > 2:
+            return Outcome.refused("Name at most two open cells, those whose numbers you compare.")
+        if len(pair) < 2 and all(cell in self.shown for cell in cells):
             return Outcome.refused("Every cell you named is already open. Name a closed cell, shown as #.")
-        near = neighbours(self.level.side)
-        for cell in sorted(set(cells) - self.shown.keys() - deduce(near, self.shown, set())[0]):
-            if cell in self.mines or could_be_mine(cell, near, self.shown, len(self.mines)):
-                return Outcome.lost(f"{cell} could hold a mine. You lose.")
+        closed = set(cells) - self.shown.keys()
+        if self.level.proofs:
+            if flaw := self.flaw_in(pair, closed):
+                return Outcome.lost(f"{flaw} You lose.")
+        else:
+            for cell in sorted(closed - deduce(near, self.shown, set())[0]):
+                if cell in self.mines or could_be_mine(cell, near, self.shown, len(self.mines)):
+                    return Outcome.lost(f"{cell} could hold a mine. You lose.")
         self.spread(cells, self.shown)
         return self.look() if self.safe_left(self.shown) else Outcome.won("Every safe cell is open. You win.")
+
+    def flaw_in(self, pair: list[str], closed: set[str]) -> str:
+        """What the proof of this move lacks, if anything. The mines that it proves become known."""
+        near = neighbours(self.level.side)
+        clues = clues_of(near, self.shown, self.known)
+        safe: set[str] = set()
+        if len(pair) == 2:
+            safe, mines = compare(*(clues.get(cell, (frozenset(), 0)) for cell in pair))
+            if not safe and not mines:
+                return f"{pair[0]} and {pair[1]} prove nothing new."
+            self.known |= mines
+        unproved = closed - safe - cleared(clues_of(near, self.shown, self.known))
+        return f"{min(unproved)} is not cleared." if unproved else ""
 
     @command("flag {cell}", cell="names")
     def flag(self, cell: str) -> Outcome:
@@ -179,6 +225,43 @@ def deduce(near: dict[str, frozenset[str]], shown: dict[str, int], mines: set[st
             return safe, compared
 
 
+def clues_of(near: dict[str, frozenset[str]], shown: dict[str, int], known: set[str]) -> dict[str, Clue]:
+    """The numbers that still say something. Adds to `known` the mines that one number proves."""
+    closed = near.keys() - shown.keys()
+    undecided = closed - known
+    frontier = {cell: near[cell] & closed for cell in shown if not near[cell].isdisjoint(undecided)}
+    known.update(*(cells for cell, cells in frontier.items() if len(cells) == shown[cell]))
+    return {cell: (cells - known, shown[cell] - len(cells & known)) for cell, cells in frontier.items()}
+
+
+def cleared(clues: dict[str, Clue]) -> set[str]:
+    return {cell for cells, missing in clues.values() if not missing for cell in cells}
+
+
+def compare(one: Clue, other: Clue) -> tuple[set[str], set[str]]:
+    """All the safe cells and all the mines that two clues prove, from the bounds on the mines that they share."""
+    (first, a), (second, b) = one, other
+    low, high = max(0, a - len(first - second), b - len(second - first)), min(len(first & second), a, b)
+    parts = [(first & second, low, high), (first - second, a - high, a - low), (second - first, b - high, b - low)]
+    safe = {cell for cells, _, most in parts if not most for cell in cells}
+    return safe, {cell for cells, least, _ in parts if least == len(cells) for cell in cells}
+
+
+def proved_move(near: dict[str, frozenset[str]], shown: dict[str, int], known: set[str]) -> tuple[list[str], bool]:
+    """The cells to name under the proof rule, and whether only a partial overlap would do. Updates `known`."""
+    clues = clues_of(near, shown, known)
+    if safe := cleared(clues):
+        return sorted(safe), False
+    seen = {cell: clues[cell][0] for cell in sorted(clues)}
+    pairs = [(a, b) for a, b in combinations(seen, 2) if not seen[a].isdisjoint(seen[b])]
+    for partial, a, b in sorted((not (seen[a] <= seen[b] or seen[b] <= seen[a]), a, b) for a, b in pairs):
+        safe, mines = compare(clues[a], clues[b])
+        if safe or mines:
+            known |= mines
+            return [a, b, *sorted(safe | cleared(clues_of(near, shown, known)))], partial
+    return [], False
+
+
 def could_be_mine(target: str, near: dict[str, frozenset[str]], shown: dict[str, int], total: int) -> bool:
     """Whether some layout of `total` mines fits every number and has one on this closed cell."""
     closed = near.keys() - shown.keys()
@@ -211,5 +294,5 @@ def solve(opening: str) -> Generator[str, str, None]:
     mines: set[str] = set()
     while True:
         shown = {name_of(cell): int(symbol) for cell, symbol in read_grid(view).items() if symbol.isdigit()}
-        safe, _ = deduce(near, shown, mines)
-        view = yield f"open {' '.join(sorted(safe))}"
+        cells = proved_move(near, shown, mines)[0] if PROOF_RULE in opening else sorted(deduce(near, shown, mines)[0])
+        view = yield f"open {' '.join(cells)}"

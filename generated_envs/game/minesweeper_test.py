@@ -1,7 +1,7 @@
-from itertools import combinations
+from itertools import combinations, product
 from random import Random
 
-from .minesweeper import Minesweeper, could_be_mine, neighbours
+from .minesweeper import Minesweeper, compare, could_be_mine, neighbours
 
 
 def closed_board():
@@ -90,3 +90,41 @@ def test_a_cell_could_be_a_mine_exactly_if_some_layout_fits():
         layouts = map(set, combinations(cells[:split], 3))
         fitting = [layout for layout in layouts if all(len(near[cell] & layout) == shown[cell] for cell in shown)]
         assert {cell for cell in cells[:split] if could_be_mine(cell, near, shown, 3)} == set().union(*fitting)
+
+
+def proof_board():
+    """Twelve by twelve, with only row 1 open. It begins 1 1 2 1 1 0, over mines at b2 and d2."""
+    task = Minesweeper(10)
+    task.names = list(neighbours(12))
+    task.covers = dict.fromkeys(task.names, "#")
+    task.mines, task.known, task.safe_at_start = {"b2", "d2", "a3", "c3", "e3"}, set(), 139
+    task.shown = {"a1": 1, "b1": 1, "c1": 2, "d1": 1, "e1": 1}
+    task.shown |= {f"{column}1": 0 for column in "fghijkl"}
+    return task
+
+
+def test_level_10_needs_the_two_numbers_that_prove_a_cell():
+    assert proof_board().uncover(["f2"]).kind != "lost"
+    assert proof_board().uncover(["c2"]).kind == "lost"
+    assert proof_board().uncover(["c2", "f1", "g1"]).kind == "lost"
+    task = proof_board()
+    task.uncover(["c2", "a1", "b1"])
+    assert "c2" in task.shown
+
+
+def test_a_comparison_makes_mines_known_and_must_prove_something():
+    task = proof_board()
+    assert task.uncover(["a1", "b1", "c1"]).kind == "refused"
+    assert task.uncover(["b1", "c1"]).kind not in ("lost", "refused")
+    assert task.known == {"d2"}
+    assert task.uncover(["c2"]).kind != "lost"
+    assert proof_board().uncover(["a1", "d1"]).kind == "lost"
+
+
+def test_compare_finds_exactly_what_two_clues_force():
+    for first, second in product(map(frozenset, ("a", "ab", "abc")), map(frozenset, ("bc", "bcd", "de"))):
+        both = first | second
+        layouts = [set(cells) for size in range(6) for cells in combinations(both, size)]
+        for a, b in {(len(first & layout), len(second & layout)) for layout in layouts}:
+            fitting = [layout for layout in layouts if (len(first & layout), len(second & layout)) == (a, b)]
+            assert compare((first, a), (second, b)) == (both - set.union(*fitting), set.intersection(*fitting))
