@@ -1,18 +1,19 @@
 """Warehouse: free stock through chains of shifts, while every other customer's claim stays covered.
 
-Each ordered unit is planted with its own chain of held units that ends in its own free unit, so the order can always
-be filled. All that is added later only widens the choice, and most of the added options take a unit that another chain
-needs. A draw is kept only if taking the nearest free unit fails under several random orders and tie-breaks. At the top,
-every customer has an added option and a chain's holders have no spare unit, so one wrong turn can starve a chain.
+Each bin has a hidden price, and the prices are the dual solution that proves one allocation cheapest: a line takes its
+cheaper item, a customer moves only to their cheapest item and only down in price, and stock is left over only at price
+0. Any other choice that raises the price paid overruns the budget. Every customer lists three items, every bin has
+two holders, and lines and free stock lie at all prices, so neither a list nor a distance shows which choice is right.
+More can be freed than the order needs, and from level 3 taking the nearest free unit fails in a random order of lines.
 
-The budget covers a cheapest allocation, which has no cycle of shifts and so can be carried out from the far end.
+The budget is that of a cheapest allocation, which has no cycle of shifts and so can be carried out from the far end.
 Inspecting is free, and the turns allow a look at every bin.
 """
 
 import re
+from bisect import bisect_left, bisect_right
 from collections import Counter, deque
 from collections.abc import Generator
-from itertools import pairwise
 from random import Random
 
 from gymverse_envs import Levels, Outcome, Task, command
@@ -71,30 +72,40 @@ class Warehouse(Task):
 
     revision = 2
     levels = Levels(
-        bins=(7, 7, 7, 8, 10, 12, 14, 17, 20, 23),
-        lines=(2, 2, 2, 2, 3, 3, 4, 4, 5, 5),
-        units=(2, 3, 4, 6, 7, 8, 10, 11, 14, 18),
-        depth=(2, 2, 2, 2, 2, 3, 3, 3, 4, 4),
-        shifts=(3, 3, 4, 5, 7, 9, 12, 16, 28, 48),
-        bystanders=(1, 6),
-        decoys=(2, 2, 3, 3, 4, 6, 9, 12, 24, 54),
-        surplus=(1, 1, 1, 1, 0, 0, 0, 0, 0, 0),
-        hasty_failures=(0, 0, 1, 1, 2, 2, 3, 5, 8, 8),
-        spare=(1, 1, 1, 1, 0, 0, 0, 0, 0, 0),
-        extra=(1, 1, 1, 1, 1, 1, 1, 1, 0, 0),  # the most units that a customer holds beyond those planted
-        turns=(16, 17, 20, 25, 31, 37, 45, 54, 72, 100),
+        bins=(7, 8, 9, 10, 12, 14, 17, 19, 22, 24),
+        lines=(2, 2, 3, 3, 4, 6, 9, 10, 12, 15),
+        units=(2, 3, 4, 5, 7, 10, 15, 18, 22, 27),
+        top_price=(3, 3, 3, 4, 4, 5, 6, 6, 7, 7),
+        most_held=(1, 1, 1, 1, 2, 2, 2, 2, 2, 2),
+        shifts=(3, 3, 4, 6, 8, 12, 18, 22, 27, 33),  # the fewest that an order may need
+        hasty_failures=(0, 0, 1, 1, 2, 3, 4, 4, 4, 4),
+        turns=(16, 18, 22, 26, 34, 44, 62, 72, 86, 100),
     )
 
     def generate(self, rng: Random) -> None:
+        level = self.level
         while True:
-            self.stock_bins(rng)
-            budget = len(allocate(self.order, self.accepts, self.held, self.free)[0]) + self.level.spare
-            if all(self.haste_fails(rng, budget) for _ in range(self.level.hasty_failures)):
+            budget = self.stock_bins(rng)
+            if (
+                level.shifts <= budget <= level.turns - level.bins - level.units - 3
+                and self.has_excess()
+                and all(self.haste_fails(rng, budget) for _ in range(level.hasty_failures))
+            ):
                 break
         self.budget = budget
+        names = first_names(rng, min(len(self.held), 32))
+        if len(self.held) > len(names):
+            names = rng.sample([*names, *MORE_NAMES], len(self.held))
+        for number, name in enumerate(names):
+            self.held[name], self.accepts[name] = self.held.pop(str(number)), self.accepts.pop(str(number))
         self.needs = dict(self.order)
         self.seen_items = sorted({item for line in self.order for item in self.accepts[line]})
         self.seen_customers: list[str] = []
+
+    def has_excess(self) -> bool:
+        """Whether a larger order could get more units, so that freeing all that can be freed wastes shifts."""
+        larger = {line: units + 1 for line, units in self.order.items()}
+        return len(allocate(larger, self.accepts, self.held, self.free)[1]) > self.level.units
 
     def haste_fails(self, rng: Random, budget: int) -> bool:
         """Whether always taking the nearest free unit falls short, with lines and ties taken in a random order."""
@@ -104,42 +115,50 @@ class Warehouse(Task):
         shifts, picks = allocate(order, accepts, self.held, self.free, revise=False)
         return len(shifts) > budget or len(picks) < self.level.units
 
-    def stock_bins(self, rng: Random) -> None:
-        """Lay the bins out in layers. Lines accept only the top one, and no shift goes more than one layer down."""
+    def stock_bins(self, rng: Random) -> int:
+        """Pass the order's demand down the prices, leave free what no holder passes on, and count the shifts.
+
+        Each claim then gets one more item, often one with free stock that another claim needs.
+        """
         level = self.level
         items = rng.sample(ITEMS, level.bins)
-        top, lower = items[: level.lines + 1], items[level.lines + 1 :]
-        layers = [top, *(lower[start :: level.depth] for start in range(level.depth))]
-        lines = list("ABCDE"[: level.lines])
+        ladder = [place * (level.top_price + 1) // level.bins for place in range(level.bins)]
+        price = dict(zip(items, ladder, strict=True))
+
+        def priced(low: int, high: int, home: str = "") -> list[str]:
+            return [item for item in items[bisect_left(ladder, low) : bisect_right(ladder, high)] if item != home]
+
+        lines = list("ABCDEFGHIJKLMNO"[: level.lines])
         unit_lines = lines + rng.choices(lines, k=level.units - level.lines)
-        rng.shuffle(unit_lines)
         self.order = {line: unit_lines.count(line) for line in lines}
-        self.accepts = {line: sorted(rng.sample(top, 2)) for line in lines}
+        self.accepts: dict[str, list[str]] = {}
         self.free = dict.fromkeys(sorted(items), 0)
-        lengths = Counter(rng.sample(list(range(1, level.units)) * level.depth, level.shifts - level.depth))
-        lengths[0] = level.depth
-        links: Counter[tuple[str, str]] = Counter()
-        for unit, line in enumerate(unit_lines):
-            chain = [rng.choice(layer) for layer in [self.accepts[line], *layers[1 : lengths[unit] + 1]]]
-            links.update(pairwise(chain))
-            self.free[chain[-1]] += 1
-        for item in rng.choices(lower, k=level.surplus):
-            self.free[item] += 1
-        claims = [(list(link), units) for link, units in links.items()]
-        claims += [([item], 1) for item in rng.sample(items, level.bystanders)]
-        misleading = rng.sample(range(len(claims)), min(level.decoys, len(claims)))
-        depth = {item: number for number, layer in enumerate(layers) for item in layer}
+        floor: dict[str, int] = {}  # for each claim, the price from which a further item does not help it
+        for line, taken in zip(lines, rng.sample(priced(1, level.top_price - 1), level.lines), strict=True):
+            self.accepts[line], floor[line] = [taken], price[taken] + 1
+            self.free[taken] += self.order[line]
         self.held: Holdings = {}
-        names = first_names(rng, min(len(claims), 32))
-        if len(claims) > len(names):
-            names = rng.sample([*names, *MORE_NAMES], len(claims))
-        for index, name in enumerate(names):
-            accepted, units = claims[index]
-            if index in misleading:
-                near = [item for item in items if item not in accepted and depth[item] - depth[accepted[0]] in (0, 1)]
-                accepted.append(rng.choice(near))
-            self.held[name] = {accepted[0]: units + rng.choice((0, 0, 0, level.extra))}
-            self.accepts[name] = sorted(accepted)
+        shifts = 0
+        for home in reversed(items):
+            here = price[home]
+            for _ in range(2):
+                number, units = str(len(self.held)), rng.randint(1, level.most_held)
+                if here and units <= self.free[home] and rng.random() < 0.85:
+                    taken = rng.choice(priced(here - rng.choice((1, 1, 2)), here - 1))
+                    floor[number] = price[taken] + 1
+                    self.free[home] -= units
+                    self.free[taken] += units
+                    shifts += units
+                else:
+                    taken, floor[number] = rng.choice(priced(here - 1, here, home)), min(here, level.top_price - 1)
+                self.held[number], self.accepts[number] = {home: units}, [home, taken]
+            if not here:
+                self.free[home] += rng.randint(0, 2)
+        for claim, accepted in self.accepts.items():
+            wrong = [item for item in priced(floor[claim], floor[claim] + 2) if item not in accepted]
+            accepted += rng.choices(wrong, [6 if self.free[item] else 1 for item in wrong])
+            accepted.sort()
+        return shifts
 
     def goal(self) -> str:
         return "\n".join(f"Line {line} needs {units}, {self.acceptance(line)}." for line, units in self.order.items())

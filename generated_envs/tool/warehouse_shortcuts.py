@@ -128,3 +128,41 @@ def naive_bubble_up_fewest_options(opening):
         free[item] -= 1
         yield f"pick {need[0]} {item} 1"
     yield "ship"
+
+
+def pull_everything_up(opening):
+    """Pull every free unit towards the order, deepest layer first and long lists first. Plans no chain."""
+    import re
+
+    lines = re.findall(r"Line (\w) needs (\d+), accepts (.*)\.", opening)
+    claims = [(line, "", items.split(", ")) for line, units, items in lines for _ in range(int(units))]
+    depth = {item: 0 for claim in claims for item in claim[2]}
+    queue, free = list(depth), {"": 0}
+    depth[""] = -1
+    for item in queue:
+        reply = yield f"inspect {item}"
+        free[item] = int(re.search(r"free (\d+)", reply)[1])
+        for name, units, accepted in re.findall(r"(\w+) holds (\d+), accepts (?!only)(.*)\.", reply):
+            claims += [(name, item, accepted.split(", "))] * int(units)
+            for other in accepted.split(", "):
+                if other not in depth:
+                    depth[other] = depth[item] + 1
+                    queue.append(other)
+    for layer in range(max(depth.values()), -1, -1):
+        while moves := [
+            (claim, item)
+            for claim in claims
+            for item in claim[2]
+            if free[item] and depth[item] == layer == depth[claim[1]] + 1
+        ]:
+            owners, targets = zip(*moves, strict=True)
+            ranks = [
+                (-len(claim[2]), owners.count(claim) / claims.count(claim), targets.count(item) - free[item])
+                for claim, item in moves
+            ]
+            claim, item = moves[ranks.index(min(ranks))]
+            claims.remove(claim)
+            free[item] -= 1
+            free[claim[1]] += 1
+            yield f"shift {claim[0]} {claim[1]} {item}" if layer else f"pick {claim[0]} {item} 1"
+    yield "ship"

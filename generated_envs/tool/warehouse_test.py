@@ -72,11 +72,21 @@ def test_the_cheapest_allocation_rethinks_an_earlier_unit():
     assert allocate(task.order, task.accepts, task.held, task.free, revise=False) == ([], [("A", "nail")])
 
 
-def test_free_stock_alone_never_fills_the_order():
+def test_the_budget_is_exactly_that_of_a_cheapest_allocation():
     for level in (1, 5, 10):
-        for seed in range(10):
+        for seed in range(4):
             task = Warehouse(level)
             task.generate(Random(seed))
             shifts, picks = allocate(task.order, task.accepts, task.held, task.free)
-            assert 1 <= len(shifts) <= task.budget
+            assert 1 <= len(shifts) == task.budget
             assert len(picks) == sum(task.order.values())
+
+
+def test_holders_look_alike_and_more_can_be_freed_than_the_order_needs():
+    for level in (1, 7):
+        task = Warehouse(level)
+        task.generate(Random(0))
+        assert {len(set(task.accepts[name])) for name in task.held} == {3}
+        assert {sum(item in units for units in task.held.values()) for item in task.free} == {2}
+        larger = dict.fromkeys(task.order, 9)
+        assert len(allocate(larger, task.accepts, task.held, task.free)[1]) > sum(task.order.values())
