@@ -44,7 +44,7 @@ alfworld webshop: .venv/can-train
 gpu-check: .venv/can-train
 	$(BIN)/python perf/gpu_check.py $(ARGS)
 
-# As in: make study NAME=dynamics SCALE=paper. Without a NAME, all of them.
+# As in: make study NAME=alfworld SCALE=paper. Without a NAME, all of them.
 study: .venv/can-train
 	$(if $(filter alfworld,$(or $(NAME),alfworld)),$(BIN)/gymverse data alfworld --if-missing)
 	$(BIN)/gymverse study $(or $(NAME:%=studies/%.yaml),studies/*.yaml) --scale $(or $(SCALE),small) $(ARGS)

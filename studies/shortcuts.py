@@ -45,7 +45,7 @@ def policy(order: str, cut: str, messages: Messages) -> str:
     return f"cut {' '.join(sorted({'s'} | CUTS[cut](pipes, free, walks)))}"
 
 
-def main(level: str = "2") -> None:
+def main(level: str = "1") -> None:
     rates = {}
     for rules in product(ORDERS, CUTS):
         report = evaluate("GymVerse/MaxFlow-v0", partial(policy, *rules), episodes=500, complexity=int(level))

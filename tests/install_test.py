@@ -75,9 +75,8 @@ def test_an_installed_copy_plays_and_trains(tmp_path, way):
         played = json.loads(run(gymverse, "eval", *envs, "--complexity=1,10", "--episodes=2", "--json"))
         assert [row["success_rate"] for row in played["results"]] == [1] * 8
         verdicts = json.loads(run(gymverse, "verify", *envs, "--strict", "--sandbox", "--seeds=2", "--json"))
-        assert {check["name"] for one in verdicts for check in one["checks"] if check["status"] != "passed"} == {
-            "rubric"
-        }
+        unpassed = {check["name"] for one in verdicts for check in one["checks"] if check["status"] != "passed"}
+        assert unpassed == {"kept_shortcuts", "upper_levels", "cheating_model", "rubric"}
         run(gymverse, "certify", "--check", *envs)
 
     # Borrow the training libraries. A path named in a .pth file comes last, and its own .pth files are not read.

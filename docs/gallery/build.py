@@ -20,14 +20,14 @@ FOLDER = Path(__file__).parent
 SPLIT_TITLES = {"train": "Training", "test": "Held out"}
 SHOWN_TURNS = 5
 COUNTED_EPISODES = 5
-CURVE_LEVELS = (1, 4, 7, 10)
+CURVE_LEVELS = (1, 4, 7, 10, 20)
 
 
 def page(domain: str) -> str:
     parts = [
         f"# The {domain.title()} environments",
         "[build.py](build.py) writes this page from the environments. Each episode is the solver's, at level 1. The "
-        f"solver's turns are its mean over {COUNTED_EPISODES} seeds.",
+        f"solver's turns are its mean over {COUNTED_EPISODES} seeds; a certificate has those above level 10.",
     ]
     for split, title in SPLIT_TITLES.items():
         parts += [f"## {title}", *(part for env_id in list_envs(domain, split) for part in _entry(env_id))]
@@ -45,6 +45,8 @@ def _entry(env_id: str) -> Iterator[str]:
     )
     knobs = ["turn limit" if knob == "turns" else knob.replace("_", " ") for knob in lowest]
     rows = [("level", *knobs), ("---",) * (len(knobs) + 1), (1, *lowest.values()), (10, *highest.values())]
+    if (top := task.levels.top) > 10:
+        rows.append((top, *vars(task.levels.at(top)).values(), "-"))
     yield f"### {listing.name}"
     yield f"`{env_id}` ([source](../../{listing.module.replace('.', '/')}.py))"
     yield "\n".join(f"| {' | '.join(map(str, row))} |" for row in rows)

@@ -15,7 +15,7 @@ from tests.benchmark_data import write_kitchen
 from tests.pages import ROOT
 
 FILES = sorted(ROOT.glob("studies/*.yaml"))
-UNDER_THE_PAPERS_RULES = ("ablation", "advantage", "correctness", "dynamics", "feedback", "scaling")
+UNDER_THE_PAPERS_RULES = ("advantage", "correctness", "feedback", "scaling")
 
 
 def as_options_today(settings, kind):

@@ -75,7 +75,7 @@ def test_a_flag_beats_the_file(tmp_path):
         (CLEAN, "--num_rolouts 3", "Did you mean --num_rollouts?"),
         (CLEAN, "--num_rollouts many", "--num_rollouts"),
         (CLEAN, "--max_steps 3", "Use num_rollouts"),
-        (CLEAN, "--eval_complexity 12", "from 1 to 10"),
+        (CLEAN, "--eval_complexity 0", "at least 1"),
         (CLEAN, "--envs GymVerse/Logik-v0", "Did you mean GymVerse/Logic-v0?"),
         (CLEAN, "--config missing.yaml", "cannot be read"),
         ("model: x", "", "needs --envs"),

@@ -51,9 +51,9 @@ def test_play(capsys, monkeypatch):
     [
         ("evl", "Did you mean eval?"),
         ("play Labyrinth", "Did you mean GymVerse/Labyrinth-v0?"),
-        (f"play {LOGIC} --complexity 0", "from 1 to 10"),
-        (f"eval {LOGIC} --complexity 1,11", "from 1 to 10"),
-        (f"eval {LOGIC} --complexity hard", "from 1 to 10"),
+        (f"play {LOGIC} --complexity 0", "at least 1"),
+        (f"eval {LOGIC} --complexity 1,21", "from 1 to 20"),
+        (f"eval {LOGIC} --complexity hard", "written as 3 or 1,5,10"),
         (f"eval {LOGIC} --episode 3", "Did you mean --episodes?"),
         (f"eval {LOGIC} --episodes 0", "episodes must be"),
         (f"eval {LOGIC} --episodes 99999999999", "to 1000000"),

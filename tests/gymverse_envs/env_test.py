@@ -82,7 +82,7 @@ def test_a_level_set_at_reset_stays():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        *(({"complexity": level}, "from 1 to 10") for level in (0, 11, 2.5, "3", True)),
+        *(({"complexity": level}, "from 1 to 20") for level in (0, 21, 2.5, "3", True)),
         ({"feedback": "short"}, "'informative', 'terse'"),
         ({"reward": "Dense"}, "'sparse', 'dense'"),
         ({"max_turns": 0}, "max_turns"),

@@ -5,6 +5,8 @@ import os
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -14,7 +16,8 @@ from safetensors.torch import load_file
 from envrl_trl import EnvRLConfig
 from envrl_trl.study.plot import plot_result
 from envrl_trl.study.results import as_table
-from gymverse_envs import Prompt, evaluate, read_episodes
+from generated_envs.game.mastermind import Mastermind
+from gymverse_envs import Prompt, UsageError, evaluate, read_episodes
 from gymverse_envs.benchmarks.text_index import TextIndex
 from gymverse_envs.cli.main import main
 from tests.benchmark_data import PASSAGES
@@ -39,11 +42,22 @@ def test_an_episode_file_loses_no_field(file):
     assert [episode.to_dict() for episode in read_episodes(file)] == list(map(json.loads, lines)) != []
 
 
-def test_an_evaluation_goes_on_where_it_stopped():
+def test_an_evaluation_of_a_mended_environment_opens_and_is_not_added_to():
+    stored = partial(evaluate, "GymVerse/Mastermind-v0", "random", episodes=3, max_turns=3, out="evaluation")
+    assert stored().episodes == read_episodes("evaluation") != []
+    (file := Path("evaluation/episodes.jsonl")).write_text(kept := file.read_text().splitlines(keepends=True)[0])
+    with pytest.raises(UsageError, match="revision 1 of GymVerse/Mastermind-v0"):
+        stored()
+    assert file.read_text() == kept
+
+
+def test_an_evaluation_goes_on_where_it_stopped(monkeypatch):
+    monkeypatch.setattr(Mastermind, "revision", 1)  # the level that it played is the same in both
     whole, file = read_episodes("evaluation"), Path("evaluation/episodes.jsonl")
     for _ in range(2):
         file.write_text("".join(file.read_text().splitlines(keepends=True)[:2]))
-        assert evaluate("GymVerse/Mastermind-v0", "random", episodes=3, max_turns=3, out="evaluation").episodes == whole
+        report = evaluate("GymVerse/Mastermind-v0", "random", episodes=3, max_turns=3, out="evaluation")
+        assert [replace(episode, revision=None) for episode in report.episodes] == whole
 
 
 def test_prompt_settings():
@@ -83,8 +97,8 @@ def test_a_pack_plays_and_its_certificate_is_read():
         return subprocess.run(command, env=os.environ | {"PYTHONPATH": str(source)}, capture_output=True, text=True)
 
     assert json.loads(gymverse("eval", "--json").stdout)["overall"]["success_rate"] == 1
-    # The seeds are looked at last, after the source, the gate's version and the episodes.
-    assert "certified on 2 seeds a level" in gymverse("certify", "--check").stdout
+    # The gate's version is looked at after the source, which is therefore as it was certified.
+    assert "certified by version 1 of the gate" in gymverse("certify", "--check").stdout
 
 
 def test_a_studys_result():

@@ -133,13 +133,13 @@ def test_a_websocket_keeps_the_clients_name_for_its_episode(served):
 
 def test_through_openenvs_client(served):
     episodes = [({"env_id": env_id, "seed": SEED, "complexity": LEVEL}, solved(env_id)[0]) for env_id in SAMPLE]
-    episodes += [({"complexity": 11}, []), ({"seed": SEED, "complexity": LEVEL}, solved("GymVerse/ID-v0")[0])]
+    episodes += [({"complexity": 21}, []), ({"seed": SEED, "complexity": LEVEL}, solved("GymVerse/ID-v0")[0])]
     command = [ROOT / ".venv-openenv/bin/python", Path(__file__).with_name("openenv_client.py"), served]
     *sample, refused, usual = json.loads(subprocess.check_output(command, input=json.dumps(episodes).encode()))
     for env_id, (steps, count) in zip([*SAMPLE, "GymVerse/ID-v0"], [*sample, usual], strict=True):
         assert steps == [[one[0], one[-1]["success"]] for one in solved(env_id)[2]]
         assert count == len(steps) - 1
-    assert "from 1 to 10. (code: VALIDATION_ERROR)" in refused
+    assert "of the mixture is 20. (code: VALIDATION_ERROR)" in refused
 
 
 def test_openenvs_validator_passes_the_server(served):
