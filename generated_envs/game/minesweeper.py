@@ -81,7 +81,7 @@ class Minesweeper(Task):
         """Whether the solver's proofs fit in the turns, and at least one needs numbers that only partly overlap."""
         near, shown = neighbours(self.level.side), dict(self.shown)
         known: set[str] = set()
-        partial = []
+        partial: list[bool] = []
         while self.safe_left(shown) and len(partial) <= self.level.turns:
             cells, overlap = proved_move(near, shown, known)
             self.spread(cells, shown)
