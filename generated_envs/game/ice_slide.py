@@ -1,7 +1,7 @@
 """IceSlide: simulate momentum, and put slides that cannot be reversed in the right order.
 
 The gems lie along one walk, so they can all be collected. A search over (cell, gems held) finds where a player can
-rest with all of them, and the exit is one of those cells. The budget is the shortest win plus a slack. At the higher
+rest with all of them, and the exit is one of those cells. The budget is the shortest win or one more. At the higher
 levels there is no slack, the gems are many, and no way of always taking a nearest gem reaches the exit in time.
 """
 
@@ -138,7 +138,7 @@ class IceSlide(Task):
         fewest_slides=(3, 4, 6, 7, 9, 10, 13, 17, 21, 27),
         most_slides=(5, 7, 10, 12, 14, 17, 21, 27, 34, 42),
         traps=(0, 0, 1, 1, 2, 2, 2, 2, 0, 0),  # not asked for without slack, where any wasted slide loses
-        slack=(2, 2, 2, 2, 2, 2, 1, 1, 0, 0),
+        slack=(0, 0, 1, 1, 1, 1, 1, 1, 0, 0),  # on the smallest rinks, a spare slide lets wandering win
         detour=(0, 0, 0, 0, 0, 0, 0, 0, 1, 3),  # the fewest slides that taking a nearest gem each time must waste
         turns=(10, 12, 15, 17, 20, 22, 27, 33, 40, 48),
     ).up_to(20, size=14, gems=15, fewest_slides=39, most_slides=54, detour=5, turns=60)

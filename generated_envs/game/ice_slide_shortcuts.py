@@ -65,3 +65,21 @@ def naive_blind_rollouts(opening):
             break
     for step in route:
         yield f"slide {ways[step]}"
+
+
+def blind_corners(opening):
+    """Alternate the axis and prefer untried open directions. Ignores where the gems and the exit are."""
+    import random
+    from collections import Counter
+
+    from gymverse_envs.toolkit import DIRECTIONS, read_grid, shifted
+
+    view, used, last = opening, Counter(), None
+    while True:
+        grid = read_grid(view)
+        here = next(cell for cell in grid if grid[cell] == "@")
+        ways = [way for way in DIRECTIONS if grid.get(shifted(here, way), "#") != "#"]
+        way = min(ways, key=lambda w: 2 * used[here, w] + 3 * ((w in ("left", "right")) == last) + random.random())
+        used[here, way] += 1
+        last = way in ("left", "right")
+        view = yield f"slide {way}"
