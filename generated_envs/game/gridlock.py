@@ -1,14 +1,14 @@
-"""Gridlock: look ahead through interlocking slides, with too few spare ones to find the way by trial.
+"""Gridlock: look ahead through interlocking slides, with no spare ones to find the way by trial.
 
 The generator parks X at the exit and lists every state that slides can reach. Slides can be undone, so each of those
-states can be won. One far from any win is the start, and the budget covers its true distance. Moving only X and
-the vehicles in its way never wins. The top levels put errands before the exit, each far from the next.
-A wasted slide in any leg loses at level 10, and the best way to one errand depends on those that follow. There,
-shoving the blockers aside one by one goes wrong in at least two of the four legs.
+states can be won. One far from any win is the start, and the budget is its true distance. At the lower levels,
+every shortest win slides other vehicles both left and right, so neither direction is a safe habit. The upper levels
+put errands before the exit, each far from the next, and the best way to one errand depends on those that follow.
+At level 10, shoving the blockers aside one by one goes wrong in at least two of the four legs.
 """
 
 import re
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from functools import cache, lru_cache
 from itertools import product
 from random import Random
@@ -140,10 +140,20 @@ def tangled_legs(floor: int, stops: Sequence[Errand], tables: list[dict[State, i
     return len(tangled)
 
 
-def is_direct(finish: int, wins: list[State], start: State) -> bool:
-    """Whether some win leaves every vehicle where it is, but for X and those in its way."""
-    lane = (1 << finish.bit_length()) - (start[0] & -start[0])
-    return any(all(mask & lane or mask == end for mask, end in zip(start, win, strict=True)) for win in wins)
+def sides_needed(table: dict[State, int]) -> Callable[[State], set[str]]:
+    """For a state, which of left and right some vehicle other than X slides in every shortest win."""
+
+    @cache
+    def sides(state: State) -> set[str]:
+        options = [
+            sides(after) | ({way} if index and way in ("left", "right") else set())
+            for index, mask in enumerate(state)
+            for way in ways_of(mask)
+            if table.get(after := (*state[:index], slid(mask, way), *state[index + 1 :])) == table[state] - 1
+        ]
+        return set.intersection(*options) if options else set()
+
+    return sides
 
 
 class Gridlock(Task):
@@ -155,17 +165,17 @@ class Gridlock(Task):
 
     revision = 2
     levels = Levels(
-        size=(4, 4, 5, 5, 5, 6, 6, 6, 6, 6),
-        vehicles=(4, 4, 6, 7, 8, 11, 11, 12, 12, 12),
-        pillars=(0, 0, 2, 1, 1, 3, 3, 2, 2, 2),
-        longest=(2, 2, 3, 3, 3, 3, 3, 3, 3, 3),
-        least_slides=(4, 4, 5, 5, 6, 7, 8, 9, 9, 7),  # more than X needs in a clear lane, so it starts blocked
-        most_slides=(4, 5, 6, 7, 9, 11, 14, 17, 17, 17),
-        effort=(200, 400, 600, 800, 1000, 1200, 1400, 1600, 400, 400),  # states spent on deepening a layout
-        spare=(0, 0, 1, 2, 2, 2, 1, 1, 1, 0),
-        errands=(0, 0, 0, 0, 0, 0, 0, 0, 1, 3),
-        tangled=(0, 0, 0, 0, 0, 0, 0, 0, 0, 2),  # legs that shoving gets wrong
-        turns=(8, 11, 14, 17, 20, 24, 27, 30, 55, 100),
+        size=(5, 5, 6, 6, 6, 6, 6, 6, 6, 6),
+        vehicles=(8, 8, 11, 11, 11, 12, 11, 12, 12, 12),
+        pillars=(3, 2, 3, 3, 3, 2, 3, 2, 2, 2),
+        longest=(2, 3, 3, 3, 3, 3, 3, 3, 3, 3),
+        least_slides=(5, 6, 7, 8, 8, 9, 7, 7, 7, 7),
+        most_slides=(9, 10, 11, 13, 15, 17, 17, 17, 17, 17),
+        effort=(0, 0, 400, 400, 400, 400, 400, 400, 400, 400),  # states spent on deepening a layout
+        sides=(2, 2, 2, 2, 2, 2, 1, 1, 1, 1),  # of left and right, how many the way to the exit needs
+        errands=(0, 0, 0, 0, 0, 0, 2, 3, 2, 3),
+        tangled=(0, 0, 0, 0, 0, 0, 1, 1, 2, 2),  # legs that shoving gets wrong
+        turns=(13, 15, 17, 20, 24, 27, 55, 70, 80, 100),
     )
 
     def generate(self, rng: Random) -> None:
@@ -174,16 +184,16 @@ class Gridlock(Task):
         starts: list[State] = []
         while not starts:
             table = self.design_park(rng)
-            wins = [state for state, distance in table.items() if not distance]
+            sides = sides_needed(table)
             for depth in range(min(max(table.values(), default=0), level.most_slides), level.least_slides - 1, -1):
                 starts = [state for state, distance in table.items() if distance == depth]
-                if starts := [state for state in starts if not is_direct(self.finish, wins, state)]:
+                if starts := [state for state in starts if len(sides(state)) >= level.sides]:
                     break
             if starts and level.errands:
                 table, starts = self.set_errands(rng, table)
         self.start, self.done = rng.choice(starts), 0
         self.vehicles = dict(zip(["X", *rng.sample(LETTERS, len(self.start) - 1)], self.start, strict=True))
-        self.budget = table[self.start] + level.spare
+        self.budget = table[self.start]
 
     def set_errands(self, rng: Random, last_leg: dict[State, int]) -> tuple[dict[State, int], list[State]]:
         """Choose errands from the last to the first. Return the distances and a start, if enough legs are tangled."""
@@ -199,7 +209,7 @@ class Gridlock(Task):
             start = next(reversed(tables[0]))
             stops = [*self.errands, (0, self.finish)]
             if (
-                tables[0][start] + self.level.spare <= self.level.turns
+                tables[0][start] <= self.level.turns
                 and not errands_done(stops, 0, start)
                 and tangled_legs(self.floor, stops, tables, start) >= self.level.tangled
             ):

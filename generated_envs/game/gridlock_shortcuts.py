@@ -16,34 +16,29 @@ def lift_the_blocker(opening):
             grid = read_grid(reply)
 
 
-def naive_shove(opening):
-    """Shove X right, passing the shove on to whatever is in the way. Simulates no future position or budget."""
-    from gymverse_envs.toolkit import read_grid, shifted
+def drift_left(opening):
+    """Drive X right, move lane vehicles, and otherwise shift the rightmost free vehicle left. No lookahead."""
+    import random
 
-    grid = read_grid(opening)
-    for _ in range(40):
-        pushes = [("X", "right")]
-        for vehicle, direction in pushes:
-            cell = next(cells for cells in grid if grid[cells] == vehicle)
-            while grid.get(cell) == vehicle:
-                cell = shifted(cell, direction)
-            if (other := grid.get(cell, "#")) == ".":
-                break
-            if other != "#":
-                cells = [q for q in grid if grid[q] == other]
-                ways = ["left", "right"] if cells[0][0] == cells[1][0] else ["up", "down"]
-                ahead = {
-                    side_way: [grid.get(shifted(cell, side_way, i + 1), "#") for i in range(len(cells))]
-                    for side_way in ways
-                }
-                ways.sort(key=lambda side_way: -3 * ahead[side_way].count(other) - 2 * ahead[side_way].count("."))
-                pushes += [
-                    (other, side_way)
-                    for side_way in ways
-                    if "#" not in ahead[side_way] and (other, side_way) not in pushes
-                ]
-        if "cannot" not in (reply := (yield f"slide {vehicle} {direction}")):
-            grid = read_grid(reply)
+    from gymverse_envs.toolkit import read_grid
+
+    view, ways, last = opening, {1: "right", -1: "left", 1j: "down", -1j: "up"}, {}
+    while True:
+        grid = {column + row * 1j: item for (row, column), item in read_grid(view).items()}
+        parked = {
+            name: [cell for cell in grid if grid[cell] == name] for name in sorted(set(grid.values()) - set(".#"))
+        }
+        nose, options = parked["X"][1], []
+        for name, cells in parked.items():
+            for step, end in ((cells[1] - cells[0], cells[-1]), (cells[0] - cells[1], cells[0])):
+                if grid.get(end + step) == ".":
+                    score = 20 * step.real if name == "X" else -6 * ((end + step).imag == nose.imag)
+                    score += 8 * any(cell.imag == nose.imag and cell.real > nose.real for cell in cells)
+                    score += 3 * (step == -1) + cells[-1].real / 2 - 15 * (last.get(name) == -step)
+                    options.append((score + random.random() / 4, name, step))
+        _, name, step = max(options, key=lambda option: option[0])
+        last[name] = step
+        view = yield f"slide {name} {ways[step]}"
 
 
 def naive_lane_hill_climb(opening):

@@ -1,6 +1,6 @@
 from random import Random
 
-from .gridlock import Gridlock, is_direct, read_park, solve
+from .gridlock import Gridlock, distances, read_park, sides_needed, solve
 
 BOARD = """\
 1| . . . .
@@ -13,6 +13,7 @@ def car_park():
     """A blocks X and B blocks A, so a win takes four slides."""
     task = Gridlock(1)
     task.generate(Random(0))
+    task.level.size = 4
     task.floor, task.finish, task.vehicles = read_park(BOARD)
     task.start, task.budget = tuple(task.vehicles.values()), 6
     return task
@@ -95,9 +96,14 @@ def test_the_solver_runs_the_errands_by_the_shortest_way():
     assert (len(outcomes), outcomes[-1].kind) == (8, "won")
 
 
-def test_a_win_is_direct_if_no_vehicle_outside_the_lane_has_moved():
-    task = car_park()
-    _, _, lifted = read_park("1| . . A .\n2| . . X X\n3| . . . #\n4| . B B .")
-    _, _, lowered = read_park("1| . . . .\n2| . . X X\n3| . . A #\n4| B B A .")
-    assert is_direct(task.finish, [tuple(lifted.values())], task.start)
-    assert not is_direct(task.finish, [tuple(lowered.values())], task.start)
+def test_a_side_is_needed_only_if_every_shortest_win_slides_another_vehicle_that_way():
+    for board, needed in [(BOARD, {"left"}), (BOARD.replace(". B B .", "B B . ."), set())]:
+        floor, finish, vehicles = read_park(board)
+        start = tuple(vehicles.values())
+        assert sides_needed(distances(floor, finish, start))(start) == needed
+
+
+def test_level_one_needs_slides_to_both_sides():
+    task = Gridlock(1)
+    task.generate(Random(0))
+    assert {"left", "right"} <= {move.split()[2] for move in solve(task.opening()) if move.split()[1] != "X"}
