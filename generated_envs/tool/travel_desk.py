@@ -3,6 +3,7 @@
 Nothing is planted, so the best itinerary has no mark. Fares rise at a different pace on each leg, many itineraries
 connect, and the cheapest ones are retimed away until the best lies among close rivals, several pages deep. The more
 itineraries stand at least as high in the lists, the likelier a draw is kept, so the best has no favoured place.
+Level 10 instead keeps a draw only if extending just the cheapest partial trips misses the best, from either end.
 
 A win needs proof, so a lucky choice of pages loses. The budget covers each leg up to the first page whose last fare,
 plus the other legs' cheapest, reaches the best total. Always paging the leg that has risen least reads just those.
@@ -54,6 +55,21 @@ def cheapest_chain(flights: Iterable[Flight], layovers: tuple[int, int]) -> list
     return min(ways)[2] if ways else []
 
 
+def beam_finds(flights: list[Flight], layovers: tuple[int, int], width: int, fare: int) -> bool:
+    """Whether keeping only this many of the cheapest partial trips, leg by leg, leads to this total fare."""
+    shortest, longest = layovers
+    first, *legs = (list(options) for _, options in groupby(sorted(flights), key=lambda flight: flight.leg))
+    ways = [(end.fare, end.arrives) for end in first]
+    for options in legs:
+        ways = sorted(
+            (paid + end.fare, end.arrives)
+            for paid, lands in ways[:width]
+            for end in options
+            if shortest <= end.departs - lands <= longest
+        )
+    return bool(ways) and ways[0][0] == fare
+
+
 def uneven_steps(rng: Random, number: int, rise: float) -> list[int]:
     """Positive steps that add up to more than the rise. A few of them take most of it."""
     weights = [rng.expovariate(1) ** 2 for _ in range(number)]
@@ -71,10 +87,11 @@ class TravelDesk(Task):
 
     revision = 2
     levels = Levels(
-        legs=(3, 3, 4, 4, 5, 5, 6, 6, 6, 6), window=(90, 75, 60, 50, 45, 40, 35, 30, 25, 25),
-        page_size=(2, 2, 2, 3, 3, 3, 3, 4, 4, 5), pages=(5, 6, 7, 7, 7, 8, 9, 9, 9, 9),
-        band=(240, 220, 200, 200, 200, 180, 170, 160, 150, 140), rivals=(4, 6, 12, 12, 14, 16, 20, 20, 20, 20),
-        outdated=(0, 0, 1, 1, 1, 1, 2, 2, 2, 2), others=(1, 4), turns=(16, 18, 26, 28, 33, 37, 45, 47, 53, 55),
+        legs=(3, 3, 4, 4, 5, 5, 6, 6, 6, 9), window=(90, 75, 60, 50, 45, 40, 35, 30, 25, 40),
+        page_size=(2, 2, 2, 3, 3, 3, 3, 4, 4, 6), pages=(5, 6, 7, 7, 7, 8, 9, 9, 9, 9),
+        band=(240, 220, 200, 200, 200, 180, 170, 160, 150, 120), rivals=(4, 6, 12, 12, 14, 16, 20, 20, 20, 10),
+        outdated=(0, 0, 1, 1, 1, 1, 2, 2, 2, 2), others=(1, 4), turns=(16, 18, 26, 28, 33, 37, 45, 47, 53, 76),
+        beam=(0, 0, 0, 0, 0, 0, 0, 0, 0, 32),  # keeping this many partial trips must miss the best, from either end
     )  # fmt: skip
 
     def generate(self, rng: Random) -> None:
@@ -123,6 +140,10 @@ class TravelDesk(Task):
             or 3 * self.budget > 2 * level.legs * level.pages
         ):
             return False
+        if level.beam:
+            near = [flight for flight in self.flights.values() if flight.fare <= columns[flight.leg - 1][0] + rise]
+            mirrored = [Flight(-leg, fare, code, -arrives, -departs) for leg, fare, code, departs, arrives in near]
+            return not any(beam_finds(way, self.layovers, level.beam, total(best)) for way in (near, mirrored))
         return self.listed_as_high(best) > rng.randrange(level.rivals)
 
     def listed_as_high(self, best: list[Flight]) -> int:

@@ -114,3 +114,27 @@ def naive_flattest_page(opening):
     for flight in min(chains, key=lambda way: sum(flight[0] for flight in way), default=[]):
         yield f"book {flight[1]}"
     yield "confirm"
+
+
+def naive_keep_a_few(opening):
+    """Page the leg that has risen least, and keep only the eight cheapest partial trips. No exact search."""
+    import re
+
+    traveller, *numbers = re.findall(r"Traveller: (\w+)\. Legs: (\d+)\D+(\d+)\D+(\d+) to (\d+)", opening)[0]
+    legs, pages, shortest, longest = map(int, numbers)
+    seen, rises = [[] for _ in range(legs)], [-1] * legs
+    for _ in range(int(re.search(r"Budget: (\d+)", opening)[1])):
+        leg = rises.index(min(rises))
+        reply = yield f"search {leg + 1}"
+        for code, *times, fare in re.findall(r"(\w+) (\d+:\d+)-(\d+:\d+) fare (\d+)", reply):
+            seen[leg].append((int(fare), code, *(int(time[:2]) * 60 + int(time[3:]) for time in times)))
+        rises[leg] = 10**9 if f"page {pages} of" in reply else seen[leg][-1][0] - seen[leg][0][0]
+    chains = [[flight] for flight in seen[0]]
+    for flights in seen[1:]:
+        chains = [[*way, end] for way in chains for end in flights if shortest <= end[2] - way[-1][3] <= longest]
+        chains = sorted(chains, key=lambda way: sum(flight[0] for flight in way))[:8]
+    for booking in re.findall(rf"Booking (\d+): {traveller},", opening):
+        yield f"cancel {booking}"
+    for flight in chains[0] if chains else []:
+        yield f"book {flight[1]}"
+    yield "confirm"

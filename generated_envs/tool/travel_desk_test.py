@@ -1,7 +1,7 @@
 from random import Random
 from types import SimpleNamespace
 
-from .travel_desk import Flight, TravelDesk, cheapest_chain, total
+from .travel_desk import Flight, TravelDesk, beam_finds, cheapest_chain, total
 
 
 def desk():
@@ -92,6 +92,11 @@ def test_only_the_travellers_bookings_may_be_cancelled():
     task.pages_read = {1: 2, 2: 2}
     assert task.book("b2").progress == 1
     assert task.confirm().kind == "won"
+
+
+def test_a_narrow_beam_drops_the_start_of_the_best_itinerary():
+    flights = list(desk().flights.values())
+    assert [beam_finds(flights, (30, 60), width, 110) for width in (1, 2)] == [False, True]
 
 
 def test_the_top_rows_never_connect_and_the_budget_cannot_read_everything():
