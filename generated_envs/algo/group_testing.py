@@ -3,7 +3,8 @@
 The budget is the worst case of generalised binary splitting over all placements of the defectives, so no instance
 needs luck. It depends only on the public numbers, and is too small to test the items one by one. From level 6 the
 items fall into lots whose densities lie far apart, so any one pool size wastes tests on some lot. From level 10 one
-lot is so dense that pooling does not pay, and another needs a far smaller share of its items than the sparse lot.
+lot is so dense that pooling does not pay. The middle lot has as many defectives as that one, and as many items as the
+sparse lot, so neither number alone gives the pool size.
 
 From level 9 an adversary places the defectives as the tests go. For each lot it keeps the items not yet cleared, and
 disjoint groups of them that it has promised a defective each. Every placement that keeps those promises agrees with all
@@ -88,22 +89,22 @@ class GroupTesting(Task):
 
     revision = 2
     levels = Levels(
-        sparse_items=(16, 20, 32, 40, 56, 80, 130, 180, 240, 256),
-        sparse_defectives=(1, 2, 2, 3, 4, 3, 3, 3, 3, 2),
-        middle_items=(0, 0, 0, 0, 0, 0, 0, 0, 44, 64),
-        middle_defectives=(0, 0, 0, 0, 0, 0, 0, 0, 2, 10),
-        dense_items=(0, 0, 0, 0, 0, 15, 20, 30, 44, 40),
-        dense_defectives=(0, 0, 0, 0, 0, 3, 4, 6, 12, 20),
+        sparse_items=(16, 20, 32, 40, 56, 80, 130, 180, 240, 80),
+        sparse_defectives=(1, 2, 2, 3, 4, 3, 3, 3, 3, 3),
+        middle_items=(0, 0, 0, 0, 0, 0, 0, 0, 44, 80),
+        middle_defectives=(0, 0, 0, 0, 0, 0, 0, 0, 2, 12),
+        dense_items=(0, 0, 0, 0, 0, 15, 20, 30, 44, 24),
+        dense_defectives=(0, 0, 0, 0, 0, 3, 4, 6, 12, 12),
         adversary=(0, 0, 0, 0, 0, 0, 0, 0, 1, 1),
         turns=(8, 13, 15, 21, 27, 36, 43, 53, 82, 100),
     ).up_to(
         20,
-        sparse_items=750,
-        sparse_defectives=3,
-        middle_items=120,
-        middle_defectives=16,
-        dense_items=120,
-        dense_defectives=56,
+        sparse_items=200,
+        sparse_defectives=4,
+        middle_items=200,
+        middle_defectives=30,
+        dense_items=60,
+        dense_defectives=30,
         turns=240,
     )
 

@@ -17,26 +17,6 @@ def one_by_one(opening):
     yield "answer " + " ".join(map(str, answer))
 
 
-def naive_always_eight(opening):
-    """Test the next eight items and halve a positive pool, in every lot. Ignores the density."""
-    import re
-
-    whole = re.findall(r"from (1) to (\d+)\. Number of defectives: (\d+)", opening)
-    budget, answer = int(re.findall(r"Budget: (\d+)", opening)[0]), []
-    for first, last, number in re.findall(r"Items (\d+) to (\d+) hold (\d+)", opening) or whole:
-        left, found, wanted = list(range(int(first), int(last) + 1)), [], int(number)
-        while budget and 0 < wanted - len(found) < len(left):
-            pool, budget = left[:8], budget - 1
-            if "Positive" in (yield "test " + " ".join(map(str, pool))):
-                while budget and pool[1:]:
-                    half, budget = pool[: len(pool) // 2], budget - 1
-                    pool = half if "Positive" in (yield "test " + " ".join(map(str, half))) else pool[len(half) :]
-                found.append(pool[0])
-            left = [item for item in left if item > pool[-1]]
-        answer += (found + left)[:wanted]
-    yield "answer " + " ".join(map(str, answer))
-
-
 def naive_bisect_or_singles(opening):
     """Test a crowded lot one by one, and elsewhere bisect all that is left for each defective. Sizes no pool."""
     import re
@@ -97,4 +77,25 @@ def naive_twelfth_of_the_lot(opening):
                 a, hi = (a, mid) if reply.startswith("Pos") else (mid + 1, hi)
             found.append(a)
             a += 1
+    yield "answer " + " ".join(map(str, found))
+
+
+def naive_length_alone(opening):
+    """Choose singles, fours or halves from the lot's length alone. Never works out a density."""
+    import re
+
+    whole = re.findall(r"from (1) to (\d+)\. Number of defectives: (\d+)", opening)
+    lots = re.findall(r"Items (\d+) to (\d+) hold (\d+)", opening) or whole
+    budget, found = int(re.findall(r"Budget: (\d+)", opening)[-1]), []
+    for lot in lots:
+        low, last, number = map(int, lot)
+        size = 128 if len(lots) < 3 or last - low > 130 else 1 if last - low < 42 else 4
+        for left in range(number, 0, -1):
+            high, pool = last - left + 1, size if left > 1 or size == 1 else 128
+            while low < high and budget:
+                middle, budget = min(low + pool - 1, (low + high - 1) // 2), budget - 1
+                reply = yield "test " + " ".join(map(str, range(low, middle + 1)))
+                low, high = (low, middle) if "Positive" in reply else (middle + 1, high)
+            found.append(low)
+            low += 1
     yield "answer " + " ".join(map(str, found))

@@ -70,7 +70,8 @@ def test_from_level_10_each_lot_needs_pools_of_its_own_size():
         level = GroupTesting.levels.at(number)
         assert pool_size(level.dense_items, level.dense_defectives) == 1
         assert pool_size(level.middle_items, level.middle_defectives) == 4
-        assert pool_size(level.sparse_items, level.sparse_defectives) >= 64
+        assert pool_size(level.sparse_items, level.sparse_defectives) >= 16
+        assert (level.middle_items, level.middle_defectives) == (level.sparse_items, level.dense_defectives)
 
 
 def test_the_adversary_gives_the_result_that_leaves_more_work():
