@@ -6,6 +6,7 @@ A step or shot is judged against every map that fits the readings, so a gamble l
 Low levels drop a map if the first smell tends to settle the lair, or if a player gets through who ignores the breezes.
 From level 6, pits are moved until single counts run out on the way to the wumpus. The player must then name two counts
 that settle more together, so a guess loses even if it lands on a cave that could have been proved safe.
+At level 10 it is drawn for each stall whether comparing finds a pit or a safe cave, so only the counts tell which.
 """
 
 import re
@@ -156,8 +157,11 @@ def spread(mask: int) -> int:
     return mask << 1 | mask >> 1 | mask << ROW_BITS | mask >> ROW_BITS
 
 
-def behind_stalls(floor: int, seen: int, pits: int) -> list[int]:
-    """Explore on bit masks. For each stall that only comparing ends, the safe caves then still out of smell."""
+def behind_stalls(floor: int, seen: int, pits: int, kinds: list[bool]) -> list[int]:
+    """Explore on bit masks. For each stall that only comparing ends, the safe caves then still out of smell.
+
+    The kinds say in turn whether comparing must find a pit or a safe cave. Exploring ends at a stall that differs.
+    """
     unknown, smelt, stalled = floor ^ seen, list[int](), False
     while True:
         mixed = seen & spread(unknown & pits) & spread(unknown & ~pits)
@@ -168,6 +172,8 @@ def behind_stalls(floor: int, seen: int, pits: int) -> list[int]:
                     pairs ^= (low := pairs & -pairs)
                     part, big = sorted((spread(low) & unknown, spread(low << diagonal) & unknown))
                     new |= big ^ part if part & big == part else 0
+            if len(smelt) < len(kinds) and new & (~pits if kinds[len(smelt)] else pits):
+                new = 0
             if not (stalled := bool(new)):
                 return [behind for near in smelt if (behind := seen & ~near)]
         if stalled and new & ~pits:
@@ -175,16 +181,18 @@ def behind_stalls(floor: int, seen: int, pits: int) -> list[int]:
         unknown, seen = unknown ^ new, seen | new & ~pits
 
 
-def tangle(rng: Random, size: int, entrance: Cell, pits: list[Cell], wanted: int) -> tuple[list[Cell], list[Cell]]:
+def tangle(
+    rng: Random, size: int, entrance: Cell, pits: list[Cell], wanted: int, kinds: list[bool]
+) -> tuple[list[Cell], list[Cell]]:
     """Move pits until exploring stalls often enough. Return them and the caves behind the stalls, or nothing."""
     bits = {cave: cell_mask([cave]) for cave in tunnels(size)}
     floor, start, placed, best = sum(bits.values()), bits[entrance], [bits[cave] for cave in pits], (0, 0)
     spots = [bit for bit in bits.values() if not bit & (start | spread(start))]
-    for _ in range(400):
+    for _ in range(1500 if kinds else 400):
         if (spot := rng.choice(spots)) not in placed:
             trial = [*placed]
             trial[rng.randrange(len(trial))] = spot
-            behind = behind_stalls(floor, start, sum(trial))[:wanted]
+            behind = behind_stalls(floor, start, sum(trial), kinds)[:wanted]
             if (score := (len(behind), min(behind[-1].bit_count(), ROOM) if behind else 0)) >= best:
                 placed, best = trial, score
                 if best == (wanted, ROOM):
@@ -205,13 +213,14 @@ class Wumpus(Task):
 
     revision = 2
     levels = Levels(
-        size=(4, 4, 4, 5, 5, 6, 6, 7, 8, 8),
-        pits=(2, 3, 3, 4, 5, 6, 7, 9, 11, 13),
+        size=(4, 4, 4, 5, 5, 6, 6, 7, 8, 9),
+        pits=(2, 3, 3, 4, 5, 6, 7, 9, 11, 16),
         distance=(2, 3, 3, 4, 5, 5, 5, 6, 6, 6),
         reasoning=(0, 0, 1, 1, 1, 2, 2, 2, 2, 2),
         bottlenecks=(0, 0, 1, 1, 2, 1, 1, 1, 1, 2),
+        drawn=(0, 0, 0, 0, 0, 0, 0, 0, 0, 2),  # stalls for which it is drawn whether comparing finds a pit
         trials=(5, 6, 9, 6, 5, 0, 0, 0, 0, 0),  # games played by each habit, all of which must fail
-        turns=(18, 22, 22, 30, 30, 46, 46, 60, 78, 80),
+        turns=(18, 22, 22, 30, 30, 46, 46, 60, 78, 100),
     )
 
     def generate(self, rng: Random) -> None:
@@ -219,12 +228,13 @@ class Wumpus(Task):
         self.size = level.size
         rim = [cave for cave, beside in tunnels(self.size).items() if len(beside) < 4]
         maps: list[tuple[tuple[int, int], Cell, list[Cell], Cell, list[Cell]]] = []  # winnable ones, the hardest last
+        kinds = rng.sample([False, True] * level.drawn, level.drawn)
         for draw in count(1):
             entrance = rng.choice(rim)
             distance = {cave: abs(cave[0] - entrance[0]) + abs(cave[1] - entrance[1]) for cave in tunnels(self.size)}
             pits = rng.sample([cave for cave in distance if distance[cave] > 1], level.pits)
             if level.reasoning == COMPARING:
-                pits, far = tangle(rng, self.size, entrance, pits, level.bottlenecks)
+                pits, far = tangle(rng, self.size, entrance, pits, level.bottlenecks, kinds)
             else:
                 far = self.explore(entrance, pits, None).visited
             if far := [cave for cave in far if distance[cave] >= level.distance]:

@@ -1,6 +1,8 @@
 from random import Random
 
-from .wumpus import COMPARING, COUNTING, Chart, Wumpus, can_hold
+from gymverse_envs.toolkit import cell_mask
+
+from .wumpus import COMPARING, COUNTING, Chart, Wumpus, behind_stalls, can_hold, tunnels
 
 
 def caves():
@@ -126,3 +128,14 @@ def test_single_counts_never_reach_the_wumpus_from_level_6():
         task = Wumpus(6)
         task.generate(Random(seed))
         assert COMPARING in task.explore(task.entrance, task.pits, task.lair).efforts
+
+
+def test_at_level_10_comparing_finds_a_pit_on_some_maps_and_a_safe_cave_on_others():
+    found = set()
+    for seed in range(4):
+        task = Wumpus(10)
+        task.generate(Random(seed))
+        masks = cell_mask(tunnels(task.size)), cell_mask([task.entrance]), cell_mask(task.pits)
+        (kind,) = (kind for kind in (False, True) if behind_stalls(*masks, [kind]))
+        found.add(kind)
+    assert found == {False, True}
