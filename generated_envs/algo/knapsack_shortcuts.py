@@ -27,6 +27,8 @@ def distrust_the_favourite(opening):
     rows = [
         (int(tag), int(weight), name) for name, weight, tag in re.findall(r"(\w+): weight (\d+), tag (\d+)", opening)
     ]
+    if capacity > 20_000:  # its table would be too large
+        return
     loads = []
     for _ in range(2):
         best = {0: (0, [])}
