@@ -51,6 +51,8 @@ def second_best_by_tags(opening):
     rows = [
         (int(tag), int(weight), name) for name, weight, tag in re.findall(r"(\w+): weight (\d+), tag (\d+)", opening)
     ]
+    if capacity > 20_000:  # its table would be too large
+        return
     best = {0: [(0, [])]}
     for tag, weight, name in rows:
         for used, loads in list(best.items()):

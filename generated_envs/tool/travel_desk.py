@@ -3,7 +3,8 @@
 Nothing is planted, so the best itinerary has no mark. Fares rise at a different pace on each leg, many itineraries
 connect, and the cheapest ones are retimed away until the best lies among close rivals, several pages deep. The more
 itineraries stand at least as high in the lists, the likelier a draw is kept, so the best has no favoured place.
-Level 10 instead keeps a draw only if extending just the cheapest partial trips misses the best, from either end.
+Level 10 instead keeps a draw only if extending just the cheapest partial trips misses the best, from either end,
+and so does taking the first itinerary that the proof would cover.
 
 A win needs proof, so a lucky choice of pages loses. The budget covers each leg up to the first page whose last fare,
 plus the other legs' cheapest, reaches the best total. Always paging the leg that has risen least reads just those.
@@ -70,6 +71,20 @@ def beam_finds(flights: list[Flight], layovers: tuple[int, int], width: int, far
     return bool(ways) and ways[0][0] == fare
 
 
+def first_within(flights: list[Flight], layovers: tuple[int, int], bound: int) -> int:
+    """How far above the legs' lowest fares the first itinerary lies that backtracking finds within the bound."""
+    legs = [list(options) for _, options in groupby(sorted(flights), key=lambda flight: flight.leg)]
+    waiting: list[tuple[int, list[Flight]]] = [(0, [])]
+    while waiting:
+        rise, way = waiting.pop()
+        if len(way) == len(legs):
+            return rise
+        for end in reversed(options := legs[len(way)]):
+            if (after := rise + end.fare - options[0].fare) <= bound and (not way or connects(way[-1], end, layovers)):
+                waiting.append((after, [*way, end]))
+    return 0
+
+
 def uneven_steps(rng: Random, number: int, rise: float) -> list[int]:
     """Positive steps that add up to more than the rise. A few of them take most of it."""
     weights = [rng.expovariate(1) ** 2 for _ in range(number)]
@@ -91,7 +106,7 @@ class TravelDesk(Task):
         page_size=(2, 2, 2, 3, 3, 3, 3, 4, 4, 6), pages=(5, 6, 7, 7, 7, 8, 9, 9, 9, 9),
         band=(240, 220, 200, 200, 200, 180, 170, 160, 150, 120), rivals=(4, 6, 12, 12, 14, 16, 20, 20, 20, 10),
         outdated=(0, 0, 1, 1, 1, 1, 2, 2, 2, 2), others=(1, 4), turns=(16, 18, 26, 28, 33, 37, 45, 47, 53, 76),
-        beam=(0, 0, 0, 0, 0, 0, 0, 0, 0, 32),  # keeping this many partial trips must miss the best, from either end
+        beam=(0, 0, 0, 0, 0, 0, 0, 0, 0, 12),  # keeping this many partial trips must miss the best, from either end
     )  # fmt: skip
 
     def generate(self, rng: Random) -> None:
@@ -141,9 +156,14 @@ class TravelDesk(Task):
         ):
             return False
         if level.beam:
-            near = [flight for flight in self.flights.values() if flight.fare <= columns[flight.leg - 1][0] + rise]
+            bound = min(column[read * size - 1] - column[0] for column, read in zip(columns, pages, strict=True))
+            near = [flight for flight in self.flights.values() if flight.fare <= columns[flight.leg - 1][0] + bound]
             mirrored = [Flight(-leg, fare, code, -arrives, -departs) for leg, fare, code, departs, arrives in near]
-            return not any(beam_finds(way, self.layovers, level.beam, total(best)) for way in (near, mirrored))
+            return all(
+                first_within(way, self.layovers, bound) > rise
+                and not beam_finds(way, self.layovers, level.beam, total(best))
+                for way in (near, mirrored)
+            )
         return self.listed_as_high(best) > rng.randrange(level.rivals)
 
     def listed_as_high(self, best: list[Flight]) -> int:

@@ -138,3 +138,33 @@ def naive_keep_a_few(opening):
     for flight in chains[0] if chains else []:
         yield f"book {flight[1]}"
     yield "confirm"
+
+
+def naive_first_under_the_bound(opening):
+    """Page the flattest legs, then book the first connecting trip that the proof covers. It compares no two trips."""
+    import re
+
+    name, *numbers = re.findall(r"Traveller: (\w+)\. Legs: (\d+)\D+(\d+)\D+(\d+) to (\d+)", opening)[0]
+    count, pages, shortest, longest = map(int, numbers)
+    legs, read = [[] for _ in range(count)], [0] * count
+
+    def risen(leg):
+        return 1e9 if read[leg] == pages else legs[leg][-1][0] - legs[leg][0][0] if legs[leg] else -1
+
+    def onward(way, room):
+        for flight in legs[len(way)] if len(way) < count else ():
+            left = room - flight[0] + legs[len(way)][0][0]
+            connects = not way or shortest <= flight[1] - way[-1][2] <= longest
+            if left >= 0 and connects and (whole := onward([*way, flight], left)):
+                return whole
+        return way if len(way) == count else []
+
+    for _ in range(int(re.findall(r"Budget: (\d+)", opening)[-1])):
+        read[leg := min(range(count), key=risen)] += 1
+        rows = re.findall(r"(\w+) (\d+):(\d+)-(\d+):(\d+) fare (\d+)", (yield f"search {leg + 1}"))
+        legs[leg] += [(int(fare), int(a) * 60 + int(b), int(c) * 60 + int(d), code) for code, a, b, c, d, fare in rows]
+    for booking in re.findall(rf"Booking (\d+): {name},", opening):
+        yield f"cancel {booking}"
+    for flight in onward([], min(map(risen, range(count)))):
+        yield f"book {flight[3]}"
+    yield "confirm"
