@@ -77,7 +77,7 @@ def test_an_installed_copy_plays_and_trains(tmp_path, way):
         verdicts = json.loads(run(gymverse, "verify", *envs, "--strict", "--sandbox", "--seeds=2", "--json"))
         unpassed = {check["name"] for one in verdicts for check in one["checks"] if check["status"] != "passed"}
         assert unpassed == {"kept_shortcuts", "upper_levels", "cheating_model", "rubric"}
-        run(gymverse, "certify", "--check", *envs)
+        run(gymverse, "certify", "--check", "GymVerse/HornProof-v0")  # its hash covers its shortcuts too
 
     # Borrow the training libraries. A path named in a .pth file comes last, and its own .pth files are not read.
     (packages / "libraries.pth").write_text(sysconfig.get_path("purelib"))

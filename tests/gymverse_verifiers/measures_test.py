@@ -23,10 +23,10 @@ def test_rank_correlation(rates, expected):
 
 
 def test_difficulty_gives_the_rates_that_eval_does(capsys, tmp_path):
-    argv = ["difficulty", LABYRINTH, "--episodes=30", "--complexity=1-3"]
+    argv = ["difficulty", "GymVerse/Mastermind-v0", "--episodes=100", "--complexity=1,3,9"]
     assert main([*argv, "--json", "--plot", str(tmp_path / "new/plot.PNG")]) == 0
     (result,) = json.loads(capsys.readouterr().out)["results"]
-    scores = evaluate(LABYRINTH, "random", episodes=30, complexity=[1, 2, 3]).scores.values()
+    scores = evaluate(argv[1], "random", episodes=100, complexity=[1, 3, 9]).scores.values()
     assert [level["success_rate"] for level in result["levels"]] == [score.success_rate for score in scores]
     assert result["rank_correlation"] < 0
     assert (tmp_path / "new/plot.PNG").read_bytes().startswith(b"\x89PNG")

@@ -33,7 +33,7 @@ def verdict(quote="Find the hidden number", failing=()):
 
 
 def policies(*functions):
-    return "```python\n{}\n```".format("\n\n".join(functions or [_SHORTCUT]))
+    return "```python\n{}\n```\n".format("\n\n".join(functions or [_SHORTCUT]))
 
 
 def review(**kinds):

@@ -18,7 +18,7 @@ from gymverse_verifiers.subjects import Subject
 MODULES = ("collections", "functools", "itertools", "json", "math", "random", "re", "string", "gymverse_envs.toolkit")
 
 _MOST_SECONDS, _MOST_SECONDS_IN_ALL = 2, 20
-"""For one move, and for all of a policy's. It is the processor's time, so that a busy machine does not stop a policy."""
+"""For one move, and for all of a policy's. It is processor time, so that a busy machine stops no policy."""
 _REACHING = ("open", "import", "os.", "subprocess.", "socket.", "ctypes.", "gc.", "sqlite3.", "shutil.", "mmap.")
 
 
