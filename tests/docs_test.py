@@ -51,6 +51,7 @@ def shrink(tmp_path, monkeypatch):
         write_kitchen(tmp_path / "alfworld", split=split)
     write_shop(tmp_path / "webshop")
     write_quiz(tmp_path)
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
     monkeypatch.setattr(envrl_trl, "EnvRLConfig", lambda **options: EnvRLConfig(**options | SMALL), raising=False)
     monkeypatch.setattr(sys, "stdin", io.StringIO())
     return lambda text: MODELS.sub(model, text)

@@ -44,17 +44,16 @@ _README = """\
 # {namespace}
 
 Model-written environments, made by `gymverse synthesize`. Beside each lie its unit tests and its certificate, which
-names the models that wrote and judged it. Read the code before you install it: from then on it runs outside the
-sandbox.
+names the models that wrote and judged it.
 
-In this folder, with GymVerse installed:
+Name this folder wherever GymVerse takes an environment, and its code runs in the sandbox:
 
 ```sh
-pip install .
-gymverse list
+gymverse eval . --agent solver
 ```
 
-The ids have the form `{namespace}/Name-v0`. `report.json` has the run's yield, rounds and tokens.
+`pip install .` gives `gym.make` the ids, which have the form `{namespace}/Name-v0`. Read the code first, because an
+installed pack runs outside the sandbox. `report.json` has the run's yield, rounds and tokens.
 """
 
 

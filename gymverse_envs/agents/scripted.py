@@ -74,7 +74,7 @@ def as_demonstration(trajectory: Trajectory, prompt: Prompt) -> Trajectory:
 
 def solver_for(env: Any, env_id: str) -> Callable[[str], str]:
     """For the episode just reset."""
-    if has_own_solver(env):
+    if has_own_solver(env) or _has_sandboxed_solver(env):
         return env.unwrapped.solver()
     if (solve := solve_of(env, env_id) or _by_oracle(env)) is None:
         raise LookupError(f"{env_id} has no solver")
@@ -85,6 +85,10 @@ def has_own_solver(env: Any) -> bool:
     """Whether it is a benchmark with a `Solver`. The others are played by their oracle."""
     inner = getattr(env, "unwrapped", env)
     return isinstance(inner, BenchmarkEnv) and hasattr(inner, "solver")
+
+
+def _has_sandboxed_solver(env: Any) -> bool:
+    return getattr(getattr(env, "unwrapped", env), "has_solver", None) is True
 
 
 def _by_oracle(env: Any) -> Solve | None:
@@ -100,7 +104,7 @@ def _by_oracle(env: Any) -> Solve | None:
 def has_solver(pool: EnvPool) -> bool:
     """A benchmark's oracle counts as one."""
     pool.give_back(env := pool.borrow())
-    return bool(solve_of(env, pool.env_id) or _by_oracle(env))
+    return bool(solve_of(env, pool.env_id) or _by_oracle(env)) or _has_sandboxed_solver(env)
 
 
 def plays_by_oracle(pool: EnvPool) -> bool:

@@ -39,7 +39,7 @@ def installed() -> dict[str, Listing]:
     # Ours goes first, so that no other pack can take its ids.
     for pack in sorted(entry_points(group="gymverse.packs"), key=lambda pack: (pack.name != "gymverse", pack.name)):
         try:
-            found = _read_manifest(pack.module)
+            found = listings_in(pack.module, files(pack.module).joinpath("pack.json").read_bytes())
             if taken := {item.namespace for item in found} & {item.namespace for item in listings.values()}:
                 raise ValueError(f"another pack already has the namespace {taken.pop()}")
         except Exception as error:
@@ -53,8 +53,9 @@ def module_name(class_name: str) -> str:
     return re.sub(r"(?<!^)(?=[A-Z])", "_", class_name).lower()
 
 
-def _read_manifest(package: str) -> list[Listing]:
-    manifest = json.loads(files(package).joinpath("pack.json").read_bytes())
+def listings_in(package: str, content: bytes) -> list[Listing]:
+    """From a package's pack.json."""
+    manifest = json.loads(content)
     check_choice("The format of pack.json", manifest["format"], (MANIFEST_FORMAT,))
     namespace = manifest["namespace"]
     listings = []

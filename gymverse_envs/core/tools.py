@@ -75,6 +75,8 @@ def task_class_of(env: object, env_id: str) -> type[Task] | None:
 
 def call_for(env: object, env_id: str, command: str) -> ToolCall | None:
     """The tool call that means a command, if any does."""
+    if in_sandbox := getattr(getattr(env, "unwrapped", env), "call_for", None):
+        return in_sandbox(command)
     has_own = bool(own_tools(env))
     task = task_class_of(env, env_id) if has_own else None
     if task is None:

@@ -15,6 +15,7 @@ from gymnasium.envs.registration import load_env_creator
 
 from gymverse_envs.adapters.data_files import is_data_file
 from gymverse_envs.adapters.lookup import foreign_factory, make_adapted
+from gymverse_envs.adapters.pack_folders import members_of, package_in
 from gymverse_envs.adapters.task_set import TaskSet
 from gymverse_envs.core.deadlines import DEFAULT_STEP_TIMEOUT, HangError, Watchdog, untimed
 from gymverse_envs.core.env import TaskEnv
@@ -186,11 +187,15 @@ def _load_entry(entry: Any, env_args: Mapping[str, Any], raw_replies: bool, purp
         for key in kwargs.keys() - known:
             raise UsageError(f"A data file takes {', '.join(known)}, not {key!r}.{suggestion(key, known)}")
         target, kwargs = TaskSet(str(target).strip(), **kwargs), {}
-    found = resolve(target)
+    is_pack = package_in(target) is not None
+    found = str(target) if is_pack else resolve(target)
     if purpose != "play" and isinstance(found, str) and found in BENCHMARKS:
         kwargs = _for_evaluation(found, kwargs, purpose == "validation")
     named: dict[str, str | Callable[..., Any]]
-    if isinstance(found, str) and found in MIXTURES:
+    if is_pack:
+        packed = members_of(str(target), kwargs.pop("split", None))
+        named = {f"{name}/{one}" if name and len(packed) > 1 else name or one: made for one, made in packed.items()}
+    elif isinstance(found, str) and found in MIXTURES:
         level = kwargs.get("complexity", 1)
         members = make_mixture(found, kwargs.pop("split", None), complexity=level).members_at(level)
         named = {f"{name}/{member}" if name else member: member for member in members}

@@ -52,7 +52,7 @@ def _describe(pool: EnvPool) -> dict[str, Any]:
     return {
         "id": pool.name,
         "group": listing.domain if listing else "benchmark" if pool.num_tasks else "other",
-        "summary": summary_of(getattr(inner, "_task_class", type(inner))),
+        "summary": getattr(inner, "_summary", "") or summary_of(getattr(inner, "_task_class", type(inner))),
         "has_levels": bool(pool.complexity or pool.num_tasks),
         "max_complexity": pool.top,
         "num_tasks": pool.num_tasks,

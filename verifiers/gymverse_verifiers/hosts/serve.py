@@ -17,11 +17,12 @@ import gymverse_envs
 import gymverse_verifiers
 from gymverse_envs.core.errors import describe
 from gymverse_verifiers.hosts.environment import ContractError, EnvironmentHost
+from gymverse_verifiers.hosts.pack import PackHost
 from gymverse_verifiers.hosts.policy import PolicyHost
 from gymverse_verifiers.hosts.solver import SolverHost
 from gymverse_verifiers.subjects import Subject
 
-_HOSTS = {"environment": EnvironmentHost, "solver": SolverHost, "policy": PolicyHost}
+_HOSTS = {"environment": EnvironmentHost, "solver": SolverHost, "policy": PolicyHost, "pack": PackHost}
 _NOT_THEIRS = (
     *gymverse_envs.__path__,
     *gymverse_verifiers.__path__,
