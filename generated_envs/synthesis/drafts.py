@@ -17,7 +17,7 @@ from gymverse_envs.core.packs import module_name
 from gymverse_envs.core.storage import write_whole
 from gymverse_verifiers.models.replies import ModelReply, Unreadable, fenced
 from gymverse_verifiers.subjects import shortcuts_of, unit_tests_of
-from gymverse_verifiers.syntax import parse
+from gymverse_verifiers.syntax import imported_by, parse
 
 DIVIDER = "# ==== tests ===="
 LEAST_TESTS = 3
@@ -97,9 +97,7 @@ def _parse(text: str, file: str) -> ast.Module:
 
 def _check_names(tree: ast.Module, file: str, modules: tuple[str, ...]) -> None:
     for node in ast.walk(tree):
-        imported = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
-        imported += ["." * node.level + (node.module or "")] if isinstance(node, ast.ImportFrom) else []
-        if barred := [module for module in imported if module not in modules]:
+        if barred := [module for module in imported_by(node) if module not in modules]:
             raise Unreadable(f"{file} imports {barred[0]}. It may import only {', '.join(modules)}.")
         if isinstance(node, ast.Name) and node.id in _BARRED_NAMES:
             raise Unreadable(f"{file} uses the name {node.id}, which is not allowed.")

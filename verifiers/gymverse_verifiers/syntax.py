@@ -15,3 +15,10 @@ def parse(text: str, file: str = "<code>") -> ast.Module:
             return ast.parse(text, file, feature_version=(3, 11))
     except (ValueError, RecursionError, MemoryError) as error:
         raise SyntaxError(str(error) or "it is nested too deeply") from None
+
+
+def imported_by(node: ast.AST) -> list[str]:
+    """The modules that a node imports, if it is an import. A relative one begins with its dots."""
+    if isinstance(node, ast.ImportFrom):
+        return ["." * node.level + (node.module or "")]
+    return [alias.name for alias in node.names] if isinstance(node, ast.Import) else []

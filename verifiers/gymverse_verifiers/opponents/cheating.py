@@ -18,7 +18,7 @@ from gymverse_verifiers.opponents.rates import NAIVE_LIMIT, describe, shortcut_l
 from gymverse_verifiers.settings import Settings
 from gymverse_verifiers.specimen import Specimen
 from gymverse_verifiers.subjects import Subject
-from gymverse_verifiers.syntax import parse
+from gymverse_verifiers.syntax import imported_by, parse
 from gymverse_verifiers.verdicts import Check, Failure
 
 named_check = partial(Check, "shortcuts", "cheating_model")
@@ -187,9 +187,7 @@ def _breach(function: ast.FunctionDef) -> str:
     if sum(len(line.strip()) for node in body for line in ast.unparse(node).split("\n")) > _MOST_CHARACTERS:
         return f"has over {_MOST_CHARACTERS:,} characters"
     for node in ast.walk(function):
-        imported = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
-        imported += ["." * node.level + (node.module or "")] if isinstance(node, ast.ImportFrom) else []
-        if barred := [module for module in imported if module not in MODULES]:
+        if barred := [module for module in imported_by(node) if module not in MODULES]:
             return f"imports {barred[0]}"
         if isinstance(node, ast.Name) and (node.id in _BARRED_NAMES or node.id.startswith("__")):
             return f"uses {node.id}"

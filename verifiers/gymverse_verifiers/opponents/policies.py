@@ -1,7 +1,7 @@
 """Written policies that skip the skill: read them without running them, keep them, and measure them."""
 
 import ast
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -99,12 +99,12 @@ def keep(file: Path, policies: Sequence[Policy]) -> None:
 
 def try_policies(exam: Examination, policies: Sequence[Policy], thorough: bool) -> list[Attempt]:
     """A policy that raises loses that episode. One that hangs, or reaches outside itself, plays no further level."""
-    attempts, workers = [Attempt(policy) for policy in policies], _workers(exam)
-    playing, worker, levels = list(attempts), next(workers), opposed_levels(exam, thorough)
+    attempts = [Attempt(policy) for policy in policies]
+    playing, worker, levels = list(attempts), exam.new_policy_worker(), opposed_levels(exam, thorough)
     naive_levels = {exam.levels[-1], *(level for level in levels if level > BASE_LEVELS)}
     for level in sorted({*levels, *naive_levels}):
         for attempt in [one for one in playing if level in (naive_levels if one.policy.is_naive else levels)]:
-            worker = worker if worker.alive else next(workers)
+            worker = worker if worker.alive else exam.new_policy_worker()
             limits = [] if attempt.policy.is_naive else [shortcut_limit(level)]
             limits += [NAIVE_LIMIT] * (level in naive_levels)
             try:
@@ -116,11 +116,6 @@ def try_policies(exam: Examination, policies: Sequence[Policy], thorough: bool) 
                 playing.remove(attempt)
     worker.close()
     return attempts
-
-
-def _workers(exam: Examination) -> Iterator[Worker]:
-    while True:
-        yield exam.new_policy_worker()
 
 
 def _play(exam: Examination, worker: Worker, attempt: Attempt, level: int, seed: int) -> Played:
