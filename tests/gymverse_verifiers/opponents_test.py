@@ -12,7 +12,8 @@ from gymverse_verifiers.checks import opponents, upper
 from gymverse_verifiers.examination import Examination
 from gymverse_verifiers.models.replies import ModelReply, Unreadable
 from gymverse_verifiers.opponents import cheating
-from gymverse_verifiers.opponents.policies import Policy, policies_in, try_policies, with_kept
+from gymverse_verifiers.opponents.policies import Attempt, Policy, policies_in, try_policies, with_kept
+from gymverse_verifiers.opponents.rates import Rate
 from gymverse_verifiers.settings import Settings
 from gymverse_verifiers.specimen import specimen_of
 from gymverse_verifiers.stages import Findings
@@ -142,6 +143,12 @@ def test_the_skill_may_win_every_level_and_a_naive_method_only_the_lower_ones(qu
 def test_a_policy_that_cannot_play_is_a_failed_attempt_and_no_verdict(body, problem):
     check, asked = attack(tasks.Sound, policies(function(body)), policies())
     assert (check.status, problem in asked[1]) == ("passed", True)
+
+
+@pytest.mark.parametrize(("level", "is_held"), [(0, True), (9, False), (10, True)])
+def test_a_naive_method_is_held_to_its_limit_where_there_are_no_levels_too(level, is_held):
+    attempt = Attempt(Policy("naive_policy", "", ""), [Rate(level, 0.4, 20, 20, None)])
+    assert (attempt.excess is not None) == is_held
 
 
 def test_one_that_hangs_does_not_stop_the_others():

@@ -62,7 +62,7 @@ class Attempt:
     def excess(self) -> Rate | None:
         rates = self.rates
         if self.policy.is_naive:
-            rates = [replace(rate, limit=NAIVE_LIMIT) for rate in rates if rate.level >= BASE_LEVELS]
+            rates = [replace(rate, limit=NAIVE_LIMIT) for rate in rates if not 0 < rate.level < BASE_LEVELS]
         return next((rate for rate in rates if rate.is_too_high), None)
 
     def failure(self) -> Failure:
