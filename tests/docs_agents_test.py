@@ -1,4 +1,4 @@
-"""The examples of docs/agents.md run, against a real server. Only the address, models and sizes are replaced."""
+"""The examples of own-agents.md run, against a real server. Only the address, models and sizes are replaced."""
 
 import json
 import runpy
@@ -20,7 +20,7 @@ from tests.programs import needs
 from tests.servers import gymverse, transformers_serving
 from tests.tool_caller import save_tool_caller
 
-PAGE = ROOT / "docs/agents.md"
+PAGE = ROOT / "docs/guides/own-agents.md"
 SMALL = {"use_cpu": True, "bf16": False, "max_steps": 1, "save_strategy": "no"}
 
 

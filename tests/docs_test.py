@@ -21,8 +21,8 @@ from tests.envrl_trl.tiny import save_model
 from tests.pages import ROOT, blocks
 from tests.programs import COMPILER, needs
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-SERVERLESS_PAGES = [page for page in PAGES if page.name != "agents.md"]
+PAGES = [ROOT / "README.md", *sorted(set(ROOT.glob("docs/**/*.md")) - set(ROOT.glob("docs/gallery/*")))]
+SERVERLESS_PAGES = [page for page in PAGES if page.name != "own-agents.md"]
 MODELS = re.compile(r"Qwen/Qwen2\.5-1\.5B-Instruct|HuggingFaceTB/SmolLM2-135M-Instruct|(?<=hf:)runs/quickstart")
 SMALL = {
     "num_rollouts": 1,
@@ -81,7 +81,7 @@ def test_every_option_and_environment_is_documented():
     own = {item.name for item in dataclasses.fields(EnvRLConfig)} - {
         item.name for item in dataclasses.fields(GRPOConfig)
     }
-    options = (ROOT / "docs/options.md").read_text()
+    options = (ROOT / "docs/reference/options.md").read_text()
     assert [name for name in sorted(own | HONOURED) if f"`{name}`" not in options] == []
     index = (ROOT / "docs/gallery/README.md").read_text()
     assert [env_id for env_id in list_envs() if f"[{env_id[9:-3]}]" not in index] == []

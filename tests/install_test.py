@@ -58,7 +58,9 @@ def test_an_installed_copy_plays_and_trains(tmp_path, way):
     assert found.split() == ["None", str(packages / "verifiers/__init__.py")]
     assert {path: path.read_bytes() for path in packages.glob("verifiers/**/*.py")} == theirs
     assert (packages / "generated_envs/logic/horn_proof_test.py").is_file()
-    assert (packages / "generated_envs/synthesis/authoring.md").read_text() == (ROOT / "docs/authoring.md").read_text()
+    assert (packages / "generated_envs/synthesis/authoring.md").read_text() == (
+        ROOT / "docs/guides/write-an-environment.md"
+    ).read_text()
     assert modules(packages / "gymverse_verifiers") == modules(ROOT / "verifiers/gymverse_verifiers")
     for package in ("gymverse_envs", "generated_envs", "envrl_trl"):
         assert modules(packages / package) == modules(ROOT / package)

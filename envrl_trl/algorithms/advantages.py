@@ -1,4 +1,4 @@
-"""Advantages as functions of a rollout's episodes. docs/training.md gives the formulas."""
+"""Advantages as functions of a rollout's episodes. docs/reference/training.md gives the formulas."""
 
 import math
 import re

@@ -10,7 +10,7 @@ from pathlib import Path
 from generated_envs.synthesis.neighbours import Neighbours
 from generated_envs.synthesis.pack import Pack, usual_namespace
 from generated_envs.synthesis.report import tabulate, write_report
-from generated_envs.synthesis.run_folder import MOST_SLOTS, RunFolder
+from generated_envs.synthesis.run_folder import MOST_CANDIDATES, RunFolder
 from generated_envs.synthesis.workflow import Workflow
 from gymverse_envs.cli.options import Parser
 from gymverse_envs.core.errors import UsageError, check_count, require_extra
@@ -20,7 +20,7 @@ from gymverse_verifiers.cli import options
 from gymverse_verifiers.isolation.apart import cores
 from gymverse_verifiers.isolation.sandbox import require_sandbox
 from gymverse_verifiers.measures.likeness import Embedder
-from gymverse_verifiers.models.desk import REQUESTS_FILE, Desk
+from gymverse_verifiers.models.request_queue import REQUESTS_FILE, RequestQueue
 from gymverse_verifiers.settings import CERTIFICATE_SEEDS, Settings
 from gymverse_verifiers.verdicts import printable
 
@@ -42,7 +42,7 @@ def run(argv: Sequence[str]) -> int:
     pack = Pack(args.out, plan.namespace)
     pack.check_is_free()
     wanted = _wanted(args)
-    if not (wanted or folder.slots()):
+    if not (wanted or folder.candidates()):
         raise UsageError(f"Say what to write with --domain, from {', '.join(DOMAINS)}.")
     settings = Settings(
         seeds=args.seeds, strict=True, sandbox=not args.no_sandbox, untrusted=True, timeout=args.timeout
@@ -54,18 +54,18 @@ def run(argv: Sequence[str]) -> int:
     if settings.sandbox:
         require_sandbox("With --no-sandbox, the model's code runs with all your rights instead.")
     neighbours = Neighbours(plan.namespace, Embedder(args.embedder), args.min_distance)
-    desk = Desk(folder.path, batch=plan.batch, base_url=args.base_url, max_tokens=plan.max_tokens)
+    queue = RequestQueue(folder.path, batch=plan.batch, base_url=args.base_url, max_tokens=plan.max_tokens)
 
     with held(args.out, is_folder=True):
-        desk.require_room(args.out)
-        options.take_replies(desk, args.replies)
+        queue.require_room(args.out)
+        options.take_replies(queue, args.replies)
         folder.save_plan(plan)
         pack.begin()
         work = Workflow(
             plan=plan,
-            slots=folder.slots(wanted, args.count),
+            candidates=folder.candidates(wanted, args.count),
             folder=folder,
-            desk=desk,
+            queue=queue,
             pack=pack,
             neighbours=neighbours,
             settings=settings,
@@ -74,11 +74,11 @@ def run(argv: Sequence[str]) -> int:
             tell=lambda news: sys.stderr.write(f"{printable(news)}\n"),
         )
         work.run()
-        files = desk.write_requests(args.out)
+        files = queue.write_requests(args.out)
         report = write_report(work)
     print(json.dumps(report, indent=2) if args.json else tabulate(report))
-    if desk.open_requests:
-        print(options.waiting_note(len(desk.open_requests), files), file=sys.stderr)
+    if queue.open_requests:
+        print(options.waiting_note(len(queue.open_requests), files), file=sys.stderr)
     return 1 if work.errors else 0
 
 
@@ -119,5 +119,5 @@ def _wanted(args: Namespace) -> list[tuple[str, str, str]]:
     if any(len(topic) > _MOST_TOPIC_CHARACTERS for topic in topics):
         raise UsageError(f"A --topic may have {_MOST_TOPIC_CHARACTERS:,} characters at most.")
     wanted = list(dict.fromkeys(product(args.domain, topics or [""], [args.split])))
-    check_count("--count", args.count, most=MOST_SLOTS // max(len(wanted), 1))
+    check_count("--count", args.count, most=MOST_CANDIDATES // max(len(wanted), 1))
     return wanted

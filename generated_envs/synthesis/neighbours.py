@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from generated_envs.synthesis.slots import Slot
+from generated_envs.synthesis.candidates import Candidate
 from gymverse_envs.core.packs import installed
 from gymverse_verifiers.measures.diversity import profiles_of
 from gymverse_verifiers.measures.likeness import Embedder, Profile, distance
-from gymverse_verifiers.specimen import Specimen
+from gymverse_verifiers.sample import Sample
 from gymverse_verifiers.subjects import subjects_of
 
 _CONCEPT_FACTOR = 1.4
@@ -22,22 +22,22 @@ class Neighbours:
         self._embedder = embedder
         self._min_distance = min_distance
 
-    def rules(self, slots: Sequence[Slot]) -> dict[str, str]:
+    def rules(self, candidates: Sequence[Candidate]) -> dict[str, str]:
         """By name."""
         theirs = {item.name: item.load()._rules for item in self._listings}
-        return theirs | {slot.name: slot.concept["summary"] for slot in slots if slot.concept}
+        return theirs | {candidate.name: candidate.concept["summary"] for candidate in candidates if candidate.concept}
 
-    def concept_copied(self, summary: str, slots: Sequence[Slot]) -> str:
+    def concept_copied(self, summary: str, candidates: Sequence[Candidate]) -> str:
         """Why the concept is a near-copy, or nothing."""
         mine = self._embedder.embed(summary)
         gap, name = min(
-            (distance(mine, self._embedder.embed(rules)), name) for name, rules in self.rules(slots).items()
+            (distance(mine, self._embedder.embed(rules)), name) for name, rules in self.rules(candidates).items()
         )
         is_copy = gap < _CONCEPT_FACTOR * self._min_distance
         return f"It is a near-copy of {name}. Design another mechanic." if is_copy else ""
 
-    def environment_copied(self, specimen: Specimen, siblings: Sequence[Specimen]) -> str:
-        mine, *others = (self._embedder.profile(one.class_name, one) for one in (specimen, *siblings))
+    def environment_copied(self, sample: Sample, siblings: Sequence[Sample]) -> str:
+        mine, *others = (self._embedder.profile(one.class_name, one) for one in (sample, *siblings))
         for other in [*self._profiles, *others]:
             if mine.is_near_copy(other, self._min_distance):
                 gap, shared = mine.distance(other), mine.shared_code(other)

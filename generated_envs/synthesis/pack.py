@@ -6,14 +6,14 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from generated_envs.synthesis.candidates import Candidate
 from generated_envs.synthesis.drafts import LINE_LENGTH, LINT_RULES, Draft
-from generated_envs.synthesis.slots import Slot
 from gymverse_envs.core.errors import UsageError
 from gymverse_envs.core.packs import MANIFEST_FORMAT, installed, module_name
 from gymverse_envs.core.storage import read_record, write_record, write_whole
 from gymverse_verifiers.certificates import write_certificate
+from gymverse_verifiers.sample import Sample
 from gymverse_verifiers.settings import Settings
-from gymverse_verifiers.specimen import Specimen
 from gymverse_verifiers.verdicts import Check
 
 # It does not require gymverse, since pip would look for that name on an index.
@@ -90,23 +90,25 @@ class Pack:
         if not self._manifest.exists():
             write_record(self._manifest, MANIFEST_FORMAT, {"namespace": self.namespace, "environments": []})
 
-    def env_id(self, slot: Slot) -> str:
-        return f"{self.namespace}/{slot.name}-v0"
+    def env_id(self, candidate: Candidate) -> str:
+        return f"{self.namespace}/{candidate.name}-v0"
 
     def add(
         self,
-        slot: Slot,
+        candidate: Candidate,
         draft: Draft,
-        specimen: Specimen,
+        sample: Sample,
         settings: Settings,
         checks: Sequence[Check],
         origin: Mapping[str, Any],
     ) -> None:
-        _write_once(self._folder / slot.domain / "__init__.py", f'"""The {slot.domain} domain."""\n')
-        write_certificate(draft.write(self._folder / slot.domain), specimen, settings, checks, origin)
+        _write_once(self._folder / candidate.domain / "__init__.py", f'"""The {candidate.domain} domain."""\n')
+        write_certificate(draft.write(self._folder / candidate.domain), sample, settings, checks, origin)
         manifest = read_record(self._manifest, MANIFEST_FORMAT)
-        if slot.name not in [entry["name"] for entry in manifest["environments"]]:
-            manifest["environments"].append({"name": slot.name, "domain": slot.domain, "split": slot.split})
+        if candidate.name not in [entry["name"] for entry in manifest["environments"]]:
+            manifest["environments"].append(
+                {"name": candidate.name, "domain": candidate.domain, "split": candidate.split}
+            )
             write_record(self._manifest, MANIFEST_FORMAT, manifest)
 
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from importlib.resources import files
 
 from generated_envs.synthesis import drafts
+from generated_envs.synthesis.candidates import Candidate
 from generated_envs.synthesis.concepts import FIELDS
-from generated_envs.synthesis.slots import Slot
 from gymverse_envs.core.packs import module_name
 from gymverse_envs.rollout.conversation import Messages
 from gymverse_verifiers.models.replies import fenced
@@ -94,52 +94,52 @@ functions named test_..., which set up small cases by hand and assert what the r
 """
 
 
-def abstraction(slot: Slot, existing: Mapping[str, str]) -> Messages:
+def abstraction(candidate: Candidate, existing: Mapping[str, str]) -> Messages:
     """`existing` has the rules of each environment, by name."""
     listed = list(existing.items())[-_MOST_LISTED:]
-    angle = f"If you need a place to start, think of {_ANGLES[slot.number % len(_ANGLES)]}."
+    angle = f"If you need a place to start, think of {_ANGLES[candidate.number % len(_ANGLES)]}."
     request = _ABSTRACTION.format(
         guide=_guide(),
-        domain=slot.domain,
-        meaning=_DOMAINS[slot.domain],
-        steer=f"The topic is: {slot.topic}" if slot.topic else angle,
+        domain=candidate.domain,
+        meaning=_DOMAINS[candidate.domain],
+        steer=f"The topic is: {candidate.topic}" if candidate.topic else angle,
         existing="\n".join(f"- {name}: {' '.join(rules.split())[:_SUMMARY_CHARACTERS]}" for name, rules in listed),
         fields="\n".join(f'- "{name}": {meaning}' for name, meaning in FIELDS.items()),
     )
-    return _with_repair(request, slot, "Give the whole JSON object again.")
+    return _with_repair(request, candidate, "Give the whole JSON object again.")
 
 
-def construction(slot: Slot) -> Messages:
-    folder, (first, second) = files("generated_envs") / slot.domain, _EXAMPLES[slot.domain]
+def construction(candidate: Candidate) -> Messages:
+    folder, (first, second) = files("generated_envs") / candidate.domain, _EXAMPLES[candidate.domain]
     source, tests, other = (
         folder.joinpath(f"{name}.py").read_text("utf-8") for name in (first, f"{first}_test", second)
     )
-    example = drafts.Draft(first, source, tests.replace(f"from generated_envs.{slot.domain}.", "from ."))
+    example = drafts.Draft(first, source, tests.replace(f"from generated_envs.{candidate.domain}.", "from ."))
     request = _CONSTRUCTION.format(
         guide=_guide(),
         toolkit=fenced(files("gymverse_envs").joinpath("toolkit.py").read_text("utf-8"), "python"),
         examples=f"{example}\n\n{fenced(other, 'python')}",
-        concept=fenced(json.dumps(slot.concept, indent=2, ensure_ascii=False), "json"),
-        name=slot.name,
-        module=module_name(slot.name),
+        concept=fenced(json.dumps(candidate.concept, indent=2, ensure_ascii=False), "json"),
+        name=candidate.name,
+        module=module_name(candidate.name),
         divider=drafts.DIVIDER,
         width=drafts.LINE_LENGTH,
         tests=drafts.LEAST_TESTS,
         modules=", ".join(drafts.MODULES),
     )
     again = "Mend the cause, not just the case: the next check uses other seeds. Give all the code again, in one block."
-    return _with_repair(request, slot, again)
+    return _with_repair(request, candidate, again)
 
 
 def _guide() -> str:
     return fenced(files(__package__).joinpath("authoring.md").read_text("utf-8"), "markdown")
 
 
-def _with_repair(request: str, slot: Slot, again: str) -> Messages:
+def _with_repair(request: str, candidate: Candidate, again: str) -> Messages:
     """Only the latest reply is shown, so that a request does not grow with the rounds."""
     messages = [{"role": "user", "content": request}]
-    if slot.repairs:
-        latest = slot.repairs[-1]
+    if candidate.repairs:
+        latest = candidate.repairs[-1]
         messages.append({"role": "assistant", "content": latest.shown or "(nothing)"})
         messages.append({"role": "user", "content": f"That did not pass.\n\n{latest.problem}\n\n{again}"})
     return messages

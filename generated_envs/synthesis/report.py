@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-from generated_envs.synthesis.slots import STAGES, Slot
+from generated_envs.synthesis.candidates import STAGES, Candidate
 from generated_envs.synthesis.workflow import Workflow
 from gymverse_envs.core.storage import write_record, write_whole
 from gymverse_envs.evaluation.report import table
@@ -17,11 +17,13 @@ _REASON_CHARACTERS = 200
 
 
 def write_report(work: Workflow) -> dict[str, Any]:
-    slots, replies = work.slots, list(work.desk.replies())
-    causes = Counter(cause for slot in slots for item in slot.setbacks for cause in item.checks or (item.stage,))
+    candidates, replies = work.candidates, list(work.queue.replies())
+    causes = Counter(
+        cause for candidate in candidates for item in candidate.failures for cause in item.checks or (item.stage,)
+    )
     report = {
-        "asked": len(slots),
-        "packed": sum(slot.packed for slot in slots),
+        "asked": len(candidates),
+        "packed": sum(candidate.packed for candidate in candidates),
         "stages": {stage: _yield(work, index) for index, stage in enumerate(STAGES)},
         "causes": dict(causes.most_common()),
         "replies": len(replies),
@@ -29,12 +31,12 @@ def write_report(work: Workflow) -> dict[str, Any]:
             "prompt": sum(reply.prompt_tokens for reply in replies),
             "completion": sum(reply.completion_tokens for reply in replies),
         },
-        "open_requests": len(work.desk.open_requests),
-        "environments": [_entry(work, slot) for slot in slots],
+        "open_requests": len(work.queue.open_requests),
+        "environments": [_entry(work, candidate) for candidate in candidates],
     }
     write_record(work.folder.out / "report.json", _FORMAT, report)
-    for slot in slots:
-        _keep_apart(work, slot)
+    for candidate in candidates:
+        _keep_apart(work, candidate)
     return report
 
 
@@ -59,35 +61,35 @@ def tabulate(report: Mapping[str, Any]) -> str:
 
 
 def _yield(work: Workflow, index: int) -> dict[str, int]:
-    setbacks = sum(item.stage == STAGES[index] for slot in work.slots for item in slot.setbacks)
-    return {"passed": sum(slot.stages_passed > index for slot in work.slots), "setbacks": setbacks}
+    failures = sum(item.stage == STAGES[index] for candidate in work.candidates for item in candidate.failures)
+    return {"passed": sum(candidate.stages_passed > index for candidate in work.candidates), "setbacks": failures}
 
 
-def _entry(work: Workflow, slot: Slot) -> dict[str, Any]:
-    if slot.is_rejected(work.plan.rounds):
-        status, reason = "rejected", slot.setbacks[-1].problem
+def _entry(work: Workflow, candidate: Candidate) -> dict[str, Any]:
+    if candidate.is_rejected(work.plan.rounds):
+        status, reason = "rejected", candidate.failures[-1].problem
     else:
-        reason = work.errors.get(slot.number, "")
-        status = "packed" if slot.packed else "error" if reason else "waiting"
+        reason = work.errors.get(candidate.number, "")
+        status = "packed" if candidate.packed else "error" if reason else "waiting"
     return {
-        "slot": slot.label,
-        "env": work.pack.env_id(slot) if slot.packed else "",
-        "domain": slot.domain,
-        "topic": slot.topic,
+        "slot": candidate.label,
+        "env": work.pack.env_id(candidate) if candidate.packed else "",
+        "domain": candidate.domain,
+        "topic": candidate.topic,
         "status": status,
-        "repairs": len(slot.setbacks) - (status == "rejected"),
+        "repairs": len(candidate.failures) - (status == "rejected"),
         "reason": reason,
     }
 
 
-def _keep_apart(work: Workflow, slot: Slot) -> None:
+def _keep_apart(work: Workflow, candidate: Candidate) -> None:
     """As Markdown, so that no tool imports a rejected draft or collects its tests."""
-    file = work.folder.out / "rejected" / f"{slot.number:03}.md"
-    if file.exists() and not file.read_bytes().startswith(f"# {slot.number:03}".encode()):
+    file = work.folder.out / "rejected" / f"{candidate.number:03}.md"
+    if file.exists() and not file.read_bytes().startswith(f"# {candidate.number:03}".encode()):
         return None  # it is the user's
-    if not slot.is_rejected(work.plan.rounds):
+    if not candidate.is_rejected(work.plan.rounds):
         return file.unlink(missing_ok=True)
-    parts = [f"# {slot.label}"]
-    parts += [fenced(json.dumps(slot.concept, indent=2, ensure_ascii=False), "json")] if slot.concept else []
-    parts += [f"## Failed at {item.stage}\n\n{fenced(item.problem)}" for item in slot.setbacks]
-    write_whole(file, "\n\n".join([*parts, f"## The last reply\n\n{fenced(slot.setbacks[-1].shown)}\n"]))
+    parts = [f"# {candidate.label}"]
+    parts += [fenced(json.dumps(candidate.concept, indent=2, ensure_ascii=False), "json")] if candidate.concept else []
+    parts += [f"## Failed at {item.stage}\n\n{fenced(item.problem)}" for item in candidate.failures]
+    write_whole(file, "\n\n".join([*parts, f"## The last reply\n\n{fenced(candidate.failures[-1].shown)}\n"]))

@@ -6,14 +6,14 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from generated_envs.synthesis.slots import Slot
+from generated_envs.synthesis.candidates import Candidate
 from gymverse_envs.core.errors import UsageError, check_count
 from gymverse_envs.core.storage import read_record, write_record
 
 FOLDER = "synthesis"
-MOST_SLOTS = 1000
+MOST_CANDIDATES = 1000
 
-_FORMAT, _SLOT_FORMAT = 1, 2
+_FORMAT, _CANDIDATE_FORMAT = 1, 3
 _MOST_ROUNDS = 20
 
 
@@ -60,22 +60,39 @@ class RunFolder:
     def save_plan(self, plan: Plan) -> None:
         write_record(self._plan_file, _FORMAT, asdict(plan))
 
-    def save(self, slot: Slot) -> None:
-        write_record(self.path / "slots" / f"{slot.number:03}.json", _SLOT_FORMAT, slot.to_dict())
+    def save(self, candidate: Candidate) -> None:
+        write_record(self.path / "slots" / f"{candidate.number:03}.json", _CANDIDATE_FORMAT, candidate.to_dict())
 
-    def slots(self, wanted: Sequence[tuple[str, str, str]] = (), count: int = 0) -> list[Slot]:
+    def candidates(self, wanted: Sequence[tuple[str, str, str]] = (), count: int = 0) -> list[Candidate]:
         """Those stored, and new ones until there are `count` for each wanted domain, topic and split."""
         files = self.path.glob("slots/[0-9]*.json")
-        stored = [Slot.from_dict(read_record(file, _SLOT_FORMAT, {1: _from_format_1})) for file in files]
-        slots = sorted(stored, key=lambda slot: slot.number)
+        stored = [
+            Candidate.from_dict(read_record(file, _CANDIDATE_FORMAT, {1: _from_format_1, 2: _from_format_2}))
+            for file in files
+        ]
+        candidates = sorted(stored, key=lambda candidate: candidate.number)
         for domain, topic, split in wanted:
-            have = sum((slot.domain, slot.topic, slot.split) == (domain, topic, split) for slot in slots)
+            have = sum(
+                (candidate.domain, candidate.topic, candidate.split) == (domain, topic, split)
+                for candidate in candidates
+            )
             for _ in range(count - have):
-                slots.append(Slot(number=slots[-1].number + 1 if slots else 1, domain=domain, topic=topic, split=split))
-                self.save(slots[-1])
-        return slots
+                candidates.append(
+                    Candidate(
+                        number=candidates[-1].number + 1 if candidates else 1, domain=domain, topic=topic, split=split
+                    )
+                )
+                self.save(candidates[-1])
+        return candidates
 
 
-def _from_format_1(slot: dict[str, Any]) -> dict[str, Any]:
+def _from_format_1(candidate: dict[str, Any]) -> dict[str, Any]:
     """A draft that passed a gate without opponents, and is not packed yet, goes before the gate again."""
-    return slot if slot["packed"] else slot | {"passed_gate": None}
+    return _from_format_2(candidate if candidate["packed"] else candidate | {"passed_gate": None})
+
+
+def _from_format_2(candidate: dict[str, Any]) -> dict[str, Any]:
+    candidate["failures"] = candidate.pop("setbacks")
+    if found := candidate["passed_gate"]:
+        found["sample"] = found.pop("specimen")
+    return candidate | {"brief": None}

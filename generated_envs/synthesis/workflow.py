@@ -1,26 +1,26 @@
-"""Take each slot from concept to pack. A slot is saved after every step, and a step can be done twice at no cost."""
+"""Take each candidate from concept to pack. It is saved after every step, and a step can be done twice at no cost."""
 
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 
 from generated_envs.synthesis import prompts
+from generated_envs.synthesis.candidates import Candidate, FailedReply
 from generated_envs.synthesis.concepts import read_concept
 from generated_envs.synthesis.drafts import Draft, read_draft
+from generated_envs.synthesis.gating import GateResult, staged, try_draft
 from generated_envs.synthesis.neighbours import Neighbours
 from generated_envs.synthesis.pack import Pack
 from generated_envs.synthesis.run_folder import Plan, RunFolder
-from generated_envs.synthesis.slots import Setback, Slot
-from generated_envs.synthesis.trial import Trial, staged, try_draft
 from gymverse_envs.rollout.conversation import Messages
 from gymverse_verifiers import rubric
 from gymverse_verifiers.isolation.apart import side_by_side
-from gymverse_verifiers.models.desk import Desk, Waiting
 from gymverse_verifiers.models.replies import ModelReply, NoVerdict, Unreadable, fenced
+from gymverse_verifiers.models.request_queue import RequestQueue, Waiting
 from gymverse_verifiers.opponents import cheating
 from gymverse_verifiers.opponents.policies import Policy, with_kept
+from gymverse_verifiers.sample import Sample
 from gymverse_verifiers.settings import Settings
-from gymverse_verifiers.specimen import Specimen
 from gymverse_verifiers.verdicts import Check
 
 _MOST_SHOWN = 40_000
@@ -29,29 +29,31 @@ _MOST_SHOWN = 40_000
 @dataclass(kw_only=True)
 class Workflow:
     plan: Plan
-    slots: Sequence[Slot]
+    candidates: Sequence[Candidate]
     folder: RunFolder
-    desk: Desk
+    queue: RequestQueue
     pack: Pack
     neighbours: Neighbours
     settings: Settings
     jobs: int
     """Drafts before the gate at once."""
     concurrency: int
-    """Slots at work at once, most of which wait for the model."""
+    """Candidates at work at once, most of which wait for the model."""
     tell: Callable[[str], object]
     errors: dict[int, str] = field(default_factory=dict)
-    """By slot, what kept it from going on that was not its own fault."""
+    """By candidate, what kept it from going on that was not its own fault."""
 
     def run(self) -> None:
         self._gate = threading.Semaphore(self.jobs)
         self._comparing = threading.Lock()
         self._stop = threading.Event()
         # Concepts are asked for in turn, so that each request lists those before it.
-        for slot in self.slots:
-            self._advance(slot, self._abstract, until=lambda slot: slot.concept is not None)
+        for candidate in self.candidates:
+            self._advance(candidate, self._abstract, until=lambda candidate: candidate.concept is not None)
         work = side_by_side(
-            lambda slot: self._advance(slot, self._construct), [s for s in self.slots if s.concept], self.concurrency
+            lambda candidate: self._advance(candidate, self._construct),
+            [s for s in self.candidates if s.concept],
+            self.concurrency,
         )
         try:
             list(work)
@@ -59,103 +61,115 @@ class Workflow:
             self._stop.set()
 
     def _advance(
-        self, slot: Slot, step: Callable[[Slot], None], until: Callable[[Slot], bool] = lambda _: False
+        self,
+        candidate: Candidate,
+        step: Callable[[Candidate], None],
+        until: Callable[[Candidate], bool] = lambda _: False,
     ) -> None:
         try:
-            while slot.is_open(self.plan.rounds) and not until(slot) and not self._stop.is_set():
-                step(slot)
-                self.folder.save(slot)
+            while candidate.is_open(self.plan.rounds) and not until(candidate) and not self._stop.is_set():
+                step(candidate)
+                self.folder.save(candidate)
         except Waiting:
             pass
         except (ConnectionError, NoVerdict) as error:
-            self.errors[slot.number] = str(error)
-            self.tell(f"{slot.label}: {error}")
+            self.errors[candidate.number] = str(error)
+            self.tell(f"{candidate.label}: {error}")
         except BaseException:
             self._stop.set()
             raise
 
-    def _abstract(self, slot: Slot) -> None:
-        living = [other for other in self.slots if not other.is_rejected(self.plan.rounds)]
-        reply = self._ask(slot, "concept", prompts.abstraction(slot, self.neighbours.rules(living)))
+    def _abstract(self, candidate: Candidate) -> None:
+        living = [other for other in self.candidates if not other.is_rejected(self.plan.rounds)]
+        reply = self._ask(candidate, "concept", prompts.abstraction(candidate, self.neighbours.rules(living)))
         try:
-            concept = read_concept(reply, self.neighbours.rules(self.slots))
+            concept = read_concept(reply, self.neighbours.rules(self.candidates))
         except Unreadable as error:
-            return self._set_back(slot, "abstraction", str(error), reply.text)
+            return self._send_back(candidate, "abstraction", str(error), reply.text)
         if copied := self.neighbours.concept_copied(concept["summary"], living):
-            return self._set_back(slot, "abstraction", copied, reply.text)
-        slot.concept = concept
-        self.tell(f"{slot.label}: has a concept.")
+            return self._send_back(candidate, "abstraction", copied, reply.text)
+        candidate.concept = concept
+        self.tell(f"{candidate.label}: has a concept.")
 
-    def _construct(self, slot: Slot) -> None:
-        reply = self._ask(slot, "code", prompts.construction(slot))
+    def _construct(self, candidate: Candidate) -> None:
+        reply = self._ask(candidate, "code", prompts.construction(candidate))
         try:
-            draft = read_draft(reply, slot.name)
+            draft = read_draft(reply, candidate.name)
         except Unreadable as error:
-            return self._set_back(slot, "construction", str(error), reply.text)
-        if slot.shortcuts:
-            draft = replace(draft, shortcuts=with_kept("", [Policy(**policy) for policy in slot.shortcuts]))
-        if slot.passed_gate:
-            trial = Trial.from_dict(slot.passed_gate)
+            return self._send_back(candidate, "construction", str(error), reply.text)
+        if candidate.shortcuts:
+            draft = replace(draft, shortcuts=with_kept("", [Policy(**policy) for policy in candidate.shortcuts]))
+        if candidate.passed_gate:
+            result = GateResult.from_dict(candidate.passed_gate)
         else:
             with self._gate:
                 if self._stop.is_set():
                     return
-                trial = try_draft(draft, self.settings, self.plan.token)
-            if trial.shortfalls:
-                return self._fail(slot, "gate", trial.shortfalls, draft)
-            slot.passed_gate = trial.to_dict()
-            self.folder.save(slot)
-            self.tell(f"{slot.label}: passed the gate.")
-        self._admit(slot, draft, trial, reply.model)
+                result = try_draft(draft, self.settings, self.plan.token)
+            if result.shortfalls:
+                return self._fail(candidate, "gate", result.shortfalls, draft)
+            candidate.passed_gate = result.to_dict()
+            self.folder.save(candidate)
+            self.tell(f"{candidate.label}: passed the gate.")
+        self._admit(candidate, draft, result, reply.model)
 
-    def _admit(self, slot: Slot, draft: Draft, trial: Trial, writer: str) -> None:
+    def _admit(self, candidate: Candidate, draft: Draft, result: GateResult, writer: str) -> None:
         """The judge is not paid for a near-copy. A sibling may be packed while it reads, hence the second look."""
-        assert trial.specimen is not None
+        assert result.sample is not None
         with self._comparing:
-            if self._rejected_as_copy(slot, draft, trial.specimen):
+            if self._rejected_as_copy(candidate, draft, result.sample):
                 return
-        ask = self.desk.judge(self.plan.judge or self.plan.model)
+        ask = self.queue.judge(self.plan.judge or self.plan.model)
         try:
             with staged(draft) as subject:
-                attack = cheating.attack(subject, trial.settings, trial.specimen, ask)
+                attack = cheating.attack(subject, result.settings, result.sample, ask)
         except Waiting:
-            rubric.judge(trial.specimen, ask)  # so that both requests go into one Batch file
+            rubric.judge(result.sample, ask)  # so that both requests go into one Batch file
             raise
         if attack.status == "inconclusive":
             raise NoVerdict(attack.detail)
         if attack.status != "passed":
-            slot.shortcuts += map(asdict, cheating.shortcuts_of(attack))
-            return self._fail(slot, "gate", [attack], draft)
-        verdict = rubric.judge(trial.specimen, ask)
+            candidate.shortcuts += map(asdict, cheating.shortcuts_of(attack))
+            return self._fail(candidate, "gate", [attack], draft)
+        verdict = rubric.judge(result.sample, ask)
         if verdict.status != "passed":
-            return self._fail(slot, "rubric", [verdict], draft)
+            return self._fail(candidate, "rubric", [verdict], draft)
         with self._comparing:
-            if not self._rejected_as_copy(slot, draft, trial.specimen):
-                origin = {"made_by": "synthesis", "model": writer, "topic": slot.topic, "repairs": len(slot.repairs)}
-                self.pack.add(slot, draft, trial.specimen, trial.settings, [*trial.checks, attack, verdict], origin)
-                slot.packed = True
-                self.tell(f"{slot.label}: packed as {self.pack.env_id(slot)}.")
+            if not self._rejected_as_copy(candidate, draft, result.sample):
+                origin = {
+                    "made_by": "synthesis",
+                    "model": writer,
+                    "topic": candidate.topic,
+                    "repairs": len(candidate.repairs),
+                }
+                self.pack.add(
+                    candidate, draft, result.sample, result.settings, [*result.checks, attack, verdict], origin
+                )
+                candidate.packed = True
+                self.tell(f"{candidate.label}: packed as {self.pack.env_id(candidate)}.")
 
-    def _rejected_as_copy(self, slot: Slot, draft: Draft, specimen: Specimen) -> bool:
+    def _rejected_as_copy(self, candidate: Candidate, draft: Draft, sample: Sample) -> bool:
         packed = [
-            Specimen(**other.passed_gate["specimen"]) for other in self.slots if other.packed and other.passed_gate
+            Sample(**other.passed_gate["sample"]) for other in self.candidates if other.packed and other.passed_gate
         ]
-        if copied := self.neighbours.environment_copied(specimen, packed):
-            self._set_back(slot, "diversity", copied, str(draft))
+        if copied := self.neighbours.environment_copied(sample, packed):
+            self._send_back(candidate, "diversity", copied, str(draft))
         return bool(copied)
 
-    def _ask(self, slot: Slot, kind: str, messages: Messages) -> ModelReply:
-        request_id = f"{kind}-{slot.number:03}-{len(slot.repairs)}-{self.plan.token[:6]}"
-        return self.desk.ask(self.plan.model, request_id, messages)
+    def _ask(self, candidate: Candidate, kind: str, messages: Messages) -> ModelReply:
+        request_id = f"{kind}-{candidate.number:03}-{len(candidate.repairs)}-{self.plan.token[:6]}"
+        return self.queue.ask(self.plan.model, request_id, messages)
 
-    def _fail(self, slot: Slot, stage: str, checks: Sequence[Check], draft: Draft) -> None:
+    def _fail(self, candidate: Candidate, stage: str, checks: Sequence[Check], draft: Draft) -> None:
         problem = "\n".join(f"- {check.name}: {check.detail}" for check in checks)
-        if slot.shortcuts and any(check.name in ("cheating_model", "kept_shortcuts") for check in checks):
-            policies = fenced("\n\n".join(policy["code"] for policy in slot.shortcuts), "python")
+        if candidate.shortcuts and any(check.name in ("cheating_model", "kept_shortcuts") for check in checks):
+            policies = fenced("\n\n".join(policy["code"] for policy in candidate.shortcuts), "python")
             problem += f"\n\nThese policies are kept as tests, so leave the commands that they use:\n\n{policies}"
-        self._set_back(slot, stage, problem, str(draft), tuple(check.name for check in checks))
+        self._send_back(candidate, stage, problem, str(draft), tuple(check.name for check in checks))
 
-    def _set_back(self, slot: Slot, stage: str, problem: str, shown: str, checks: tuple[str, ...] = ()) -> None:
-        slot.setbacks.append(Setback(stage, problem, shown[:_MOST_SHOWN], checks))
-        slot.passed_gate = None
-        self.tell(f"{slot.label}: failed at {stage}. {problem[:160]}")
+    def _send_back(
+        self, candidate: Candidate, stage: str, problem: str, shown: str, checks: tuple[str, ...] = ()
+    ) -> None:
+        candidate.failures.append(FailedReply(stage, problem, shown[:_MOST_SHOWN], checks))
+        candidate.passed_gate = None
+        self.tell(f"{candidate.label}: failed at {stage}. {problem[:160]}")

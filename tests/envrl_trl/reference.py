@@ -1,4 +1,4 @@
-"""The advantages and the loss, written from the formulas in docs/training.md: slowly, and a row at a time."""
+"""The advantages and the loss, written from the formulas in docs/reference/training.md: slowly, and a row at a time."""
 
 import statistics
 

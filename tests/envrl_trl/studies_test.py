@@ -83,7 +83,7 @@ def test_the_published_results_are_those_of_the_file(file):
 
 @pytest.mark.parametrize("file", FILES, ids=lambda file: file.stem)
 def test_the_manual_reports_every_arm(file):
-    page = (ROOT / "docs/studies.md").read_text()
+    page = (ROOT / "docs/results/studies.md").read_text()
     for name, arm in json.loads((file.parent / f"results/{file.stem}.json").read_text())["arms"].items():
         assert f"| `{name}` | {points(arm['summary']['success'])} |" in page
 

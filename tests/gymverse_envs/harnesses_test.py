@@ -18,7 +18,7 @@ from gymverse_envs.cli.main import main
 from tests.pages import ROOT, blocks
 from tests.servers import completion, serving
 
-PAGE, GAME = ROOT / "docs/harnesses.md", "GymVerse/Mastermind-v0"
+PAGE, GAME = ROOT / "docs/guides/harnesses.md", "GymVerse/Mastermind-v0"
 INSPECT, VERIFIERS = ROOT / ".venv-inspect/bin", ROOT / ".venv-verifiers/bin"
 RULES = "Find the hidden code."
 EPISODES = 4

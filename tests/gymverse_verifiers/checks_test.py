@@ -14,7 +14,7 @@ from gymnasium.utils.env_checker import check_env
 
 from gymverse_envs import Task, TaskEnv
 from gymverse_envs.core.solving import SolverRun
-from gymverse_verifiers.examination import Abandoned, Examination
+from gymverse_verifiers.gate_run import Abandoned, GateRun
 from gymverse_verifiers.opponents.rates import lower_bound
 from gymverse_verifiers.settings import Settings
 from gymverse_verifiers.stages import STAGES
@@ -28,14 +28,14 @@ CHECKS = {run.__name__: run for runs in STAGES.values() for run in runs}
 
 def finding(check, env, solver=None, **settings):
     """How one check fails. A lost process is reported as the gate does it."""
-    with Examination(*subjects_of(env, solver), Settings(**settings)) as exam:
-        exam.load()
+    with GateRun(*subjects_of(env, solver), Settings(**settings)) as gate:
+        gate.load()
         if check not in ("errors", "solver"):
-            exam.play_solver()
-            exam.play_at_random()
+            gate.play_solver()
+            gate.play_at_random()
         with pytest.raises((Failure, Abandoned)) as raised:
-            CHECKS[check](exam)
-        return exam.faults[0].failure() if raised.type is Abandoned else raised.value
+            CHECKS[check](gate)
+        return gate.faults[0].failure() if raised.type is Abandoned else raised.value
 
 
 def make(kind, script):

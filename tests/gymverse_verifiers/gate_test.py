@@ -86,7 +86,7 @@ def test_code_that_does_not_load_is_one_failed_check(tmp_path, code, reason):
     assert reason in failure.detail
 
 
-def test_a_hang_ends_the_examination_and_nothing_unchecked_is_passed():
+def test_a_hang_ends_the_run_and_nothing_unchecked_is_passed():
     verdict = verify(tasks.HangsAtLevelSeven, timeout=1, seeds=2)
     assert "level 7" in verdict.failures[0].detail
     assert with_status(verdict, "passed") == {"loading"}

@@ -9,13 +9,13 @@ import pytest
 from gymverse_envs import Levels, Outcome, Task, TaskEnv, command
 from gymverse_verifiers import certificates
 from gymverse_verifiers.checks import opponents, upper
-from gymverse_verifiers.examination import Examination
+from gymverse_verifiers.gate_run import GateRun
 from gymverse_verifiers.models.replies import ModelReply, Unreadable
 from gymverse_verifiers.opponents import cheating
 from gymverse_verifiers.opponents.policies import Attempt, Policy, policies_in, try_policies, with_kept
 from gymverse_verifiers.opponents.rates import Rate
+from gymverse_verifiers.sample import sample_of
 from gymverse_verifiers.settings import Settings
-from gymverse_verifiers.specimen import specimen_of
 from gymverse_verifiers.stages import Findings
 from gymverse_verifiers.subjects import subjects_of
 from gymverse_verifiers.verdicts import Failure, Inconclusive
@@ -60,8 +60,8 @@ def function(body, name="policy"):
 
 
 @cache
-def specimen(env):
-    return specimen_of(*subjects_of(env), Settings())
+def sample(env):
+    return sample_of(*subjects_of(env), Settings())
 
 
 def attack(env, *replies):
@@ -73,7 +73,7 @@ def attack(env, *replies):
         asked.append(messages[-1]["content"])
         return ModelReply(next(coming), model="rogue")
 
-    return cheating.attack(*subjects_of(env), Settings(), specimen(env), ask), asked
+    return cheating.attack(*subjects_of(env), Settings(), sample(env), ask), asked
 
 
 class MarksTheDoor(Task):
@@ -103,11 +103,11 @@ def test_the_learner_finds_what_blind_players_miss(kind):
 
 
 def test_the_learner_needs_no_solver_and_names_the_mark():
-    with Examination(*subjects_of(lambda **options: TaskEnv(MarksTheDoor, **options)), Settings(seeds=40)) as exam:
-        exam.load()
-        exam.play_at_random()
+    with GateRun(*subjects_of(lambda **options: TaskEnv(MarksTheDoor, **options)), Settings(seeds=40)) as gate:
+        gate.load()
+        gate.play_at_random()
         with pytest.raises(Failure, match="as word 1 of open it prefers what is the greatest number"):
-            opponents.shallow_learner(exam)
+            opponents.shallow_learner(gate)
 
 
 def test_a_trick_that_the_model_writes_fails_the_environment_by_its_measured_wins():
@@ -172,9 +172,9 @@ def test_a_long_policy_is_refused_and_imports_above_a_function_move_into_it():
 
 def test_a_policy_remembers_nothing_of_earlier_episodes():
     code = "seen = []\n" + function("seen.append(1)\nassert len(seen) == 1\nyield 'answer 1'")
-    with Examination(*subjects_of(tasks.Sound), Settings()) as exam:
-        exam.load()
-        (attempt,) = try_policies(exam, policies_in(code), thorough=False)
+    with GateRun(*subjects_of(tasks.Sound), Settings()) as gate:
+        gate.load()
+        (attempt,) = try_policies(gate, policies_in(code), thorough=False)
     assert (attempt.has_played, attempt.problem) == (True, "")
 
 
@@ -192,25 +192,23 @@ def knapsack(tmp_path):
 
 def test_certify_keeps_the_shortcut_and_the_gate_then_needs_no_model(knapsack, tmp_path, monkeypatch):
     needs("bwrap")
-    monkeypatch.setattr(
-        certificates, "find", lambda subject, settings, **_: Findings([], specimen_of(subject, settings))
-    )
+    monkeypatch.setattr(certificates, "find", lambda subject, settings, **_: Findings([], sample_of(subject, settings)))
     replies = {"cheat": policies(DISTRUST), "review": review(distrust_the_favourite="trick")}
     replies["rubric"] = verdict("Pack the load with")
     _, written = certificates.certify(knapsack, Settings(), lambda _, messages: ModelReply(replies[kind_of(messages)]))
     assert written is None
-    with Examination(knapsack, Settings()) as exam:
-        exam.load()
+    with GateRun(knapsack, Settings()) as gate:
+        gate.load()
         with pytest.raises(Failure, match="The policy distrust_the_favourite wins"):
-            opponents.kept_shortcuts(exam)
+            opponents.kept_shortcuts(gate)
 
 
 def test_a_kept_shortcut_that_no_longer_plays_is_not_a_pass(knapsack, tmp_path):
     (tmp_path / "knapsack_shortcuts.py").write_text(DISTRUST.replace("Capacity", "Room"))
-    with Examination(knapsack, Settings()) as exam:
-        exam.load()
+    with GateRun(knapsack, Settings()) as gate:
+        gate.load()
         with pytest.raises(Inconclusive, match=r"IndexError.*up to date"):
-            opponents.kept_shortcuts(exam)
+            opponents.kept_shortcuts(gate)
 
 
 class Tall(tasks.Sound):
@@ -233,11 +231,11 @@ class TooLongAtTheTop(Tall):
 
 
 def upper_levels(kind, monkeypatch, thorough):
-    monkeypatch.setattr(Examination, "is_thorough", thorough)
-    with Examination(*subjects_of(kind), Settings(strict=True, seeds=3)) as exam:
-        exam.load()
-        exam.play_solver()
-        return upper.upper_levels(exam)[1]
+    monkeypatch.setattr(GateRun, "is_thorough", thorough)
+    with GateRun(*subjects_of(kind), Settings(strict=True, seeds=3)) as gate:
+        gate.load()
+        gate.play_solver()
+        return upper.upper_levels(gate)[1]
 
 
 @pytest.mark.parametrize(("thorough", "levels"), [(False, ["20"]), (True, ["14", "17", "20"])])

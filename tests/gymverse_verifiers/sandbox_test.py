@@ -11,7 +11,7 @@ import pytest
 
 from gymverse_envs import UsageError
 from gymverse_verifiers import Reproduction, verify
-from gymverse_verifiers.examination import Examination
+from gymverse_verifiers.gate_run import GateRun
 from gymverse_verifiers.isolation import sandbox
 from gymverse_verifiers.settings import Settings
 from gymverse_verifiers.subjects import subjects_of
@@ -42,13 +42,13 @@ def start(tmp_path):
 
     def start(**settings):
         (subject,) = subjects_of(f"{tmp_path}/probe.py:Probe")
-        exam = stack.enter_context(Examination(subject, Settings(**{"sandbox": True, **settings})))
+        gate = stack.enter_context(GateRun(subject, Settings(**{"sandbox": True, **settings})))
 
         def run(*expressions):
-            played = exam.table.play(Reproduction(0, 0, expressions))
+            played = gate.runner.play(Reproduction(0, 0, expressions))
             return str(played.fault or played.turns[-1].observation)
 
-        run.exam = exam
+        run.gate = gate
         return run
 
     with ExitStack() as stack:
@@ -106,7 +106,7 @@ def test_it_leaves_no_process_behind(start):
     inside = start()
     assert inside("1 + 1") == "2"
     started = set(psutil.Process().children(recursive=True)) - before
-    inside.exam.table.worker.close()
+    inside.gate.runner.worker.close()
     assert len(started) >= 2
     assert not still_running(started)
 

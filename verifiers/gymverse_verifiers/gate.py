@@ -12,10 +12,10 @@ from gymverse_verifiers.hosts.unit_tests import under_the_gate
 from gymverse_verifiers.isolation.apart import call_apart, cores, side_by_side
 from gymverse_verifiers.isolation.sandbox import require_sandbox
 from gymverse_verifiers.judging import judged
-from gymverse_verifiers.models.desk import Ask, Desk
 from gymverse_verifiers.models.replies import ModelReply
+from gymverse_verifiers.models.request_queue import Ask, RequestQueue
 from gymverse_verifiers.settings import DEFAULT_TIMEOUT, Settings
-from gymverse_verifiers.stages import Findings, examine
+from gymverse_verifiers.stages import Findings, run_checks
 from gymverse_verifiers.subjects import Env, Subject, name_of, subjects_of
 from gymverse_verifiers.verdicts import Check, Failure, Verdict
 
@@ -42,7 +42,7 @@ def verify(
     settings = Settings(seeds=seeds, first_seed=first_seed, strict=strict, sandbox=sandbox, timeout=timeout)
     ask: Ask | None = None
     if isinstance(judge, str):
-        ask = Desk(None, batch=False, base_url=base_url).judge(judge)
+        ask = RequestQueue(None, batch=False, base_url=base_url).judge(judge)
     elif base_url:
         raise UsageError("A base URL is only for a judge that is named. Name one, or leave the URL out.")
     elif judge:
@@ -76,16 +76,16 @@ def verify_all(
         require_sandbox("For code that you trust, leave the sandbox out.")
 
     def verify_one(subject: Subject) -> Verdict:
-        findings = find(subject, settings, wants_specimen=ask is not None)
-        return Verdict(subject.name, (*findings.checks, *judged(subject, settings, findings.specimen, ask)))
+        findings = find(subject, settings, wants_sample=ask is not None)
+        return Verdict(subject.name, (*findings.checks, *judged(subject, settings, findings.sample, ask)))
 
     verdicts = side_by_side(verify_one, [subject for group in groups for subject in group], jobs)
     return (_merged(name_of(env), list(islice(verdicts, len(group)))) for env, group in zip(envs, groups, strict=True))
 
 
-def find(subject: Subject, settings: Settings, wants_specimen: bool) -> Findings:
+def find(subject: Subject, settings: Settings, wants_sample: bool) -> Findings:
     try:
-        return call_apart(examine, subject, settings, wants_specimen)
+        return call_apart(run_checks, subject, settings, wants_sample)
     except Failure as failure:
         return Findings([Check("execution", "errors", "failed", str(failure))])
 

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from gymverse_envs.core.storage import read_record
-from gymverse_verifiers.models.desk import Ask
 from gymverse_verifiers.models.replies import ModelReply, Unreadable, ask_until_readable
-from gymverse_verifiers.specimen import Specimen
+from gymverse_verifiers.models.request_queue import Ask
+from gymverse_verifiers.sample import Sample
 from gymverse_verifiers.verdicts import Check, excerpt
 
 named_check = partial(Check, "rubric", "rubric")
@@ -40,27 +40,27 @@ def criteria() -> dict[str, str]:
     return found
 
 
-def brief(specimen: Specimen) -> str:
+def brief(sample: Sample) -> str:
     return _BRIEF.format(
-        material=specimen.material(),
+        material=sample.material(),
         criteria="\n".join(f"- {name}: {text}" for name, text in criteria().items()),
     )
 
 
-def digest(specimen: Specimen) -> str:
+def digest(sample: Sample) -> str:
     """A verdict holds for as long as this does."""
-    return hashlib.sha256(brief(specimen).encode(errors="replace")).hexdigest()[:32]
+    return hashlib.sha256(brief(sample).encode(errors="replace")).hexdigest()[:32]
 
 
-def judge(specimen: Specimen, ask: Ask) -> Check:
+def judge(sample: Sample, ask: Ask) -> Check:
     """Raises `NoVerdict`, or what `ask` does."""
-    if reason := specimen.why_not_shown:
+    if reason := sample.why_not_shown:
         return named_check("skipped", reason)
 
     def read(reply: ModelReply) -> Check:
-        return check_of({"judge": reply.model, "digest": digest(specimen), "criteria": _read(reply, specimen)})
+        return check_of({"judge": reply.model, "digest": digest(sample), "criteria": _read(reply, sample)})
 
-    return ask_until_readable(ask, f"rubric-{digest(specimen)}", brief(specimen), read)
+    return ask_until_readable(ask, f"rubric-{digest(sample)}", brief(sample), read)
 
 
 def check_of(figures: dict[str, Any]) -> Check:
@@ -72,9 +72,9 @@ def check_of(figures: dict[str, Any]) -> Check:
     return named_check("failed" if faults else "passed", detail, figures=figures)
 
 
-def _read(reply: ModelReply, specimen: Specimen) -> dict[str, dict[str, Any]]:
+def _read(reply: ModelReply, sample: Sample) -> dict[str, dict[str, Any]]:
     given = reply.json_object()
-    material = _squeezed("\n".join([specimen.source, *specimen.episodes.values()]))
+    material = _squeezed("\n".join([sample.source, *sample.episodes.values()]))
     marks = {}
     for name in criteria():
         mark = given.get(name)

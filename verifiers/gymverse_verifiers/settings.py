@@ -41,7 +41,7 @@ class Settings:
 
     @property
     def total_seconds(self) -> float:
-        """The time allowed for a whole examination."""
+        """The time allowed for a whole run of the gate."""
         if not (self.sandbox or self.untrusted):
             return math.inf
         return self.timeout * (15 + (self.seeds or QUICK_SEEDS) / 2)

@@ -17,14 +17,14 @@ from gymverse_verifiers.checks import (
     strict,
     upper,
 )
-from gymverse_verifiers.examination import Abandoned, Examination
+from gymverse_verifiers.gate_run import Abandoned, GateRun
 from gymverse_verifiers.isolation.worker import Fault
+from gymverse_verifiers.sample import Sample, take_sample
 from gymverse_verifiers.settings import Settings
-from gymverse_verifiers.specimen import Specimen, take_specimen
 from gymverse_verifiers.subjects import Subject
 from gymverse_verifiers.verdicts import Check, Failure, Inconclusive, Skip
 
-Run = Callable[[Examination], Seen]
+Run = Callable[[GateRun], Seen]
 
 STAGES: dict[str, tuple[Run, ...]] = {
     "execution": (
@@ -66,32 +66,32 @@ _SCHEDULE: tuple[tuple[Sequence[Run], Sequence[Run]], ...] = (
 @dataclass
 class Findings:
     checks: list[Check]
-    specimen: Specimen | None = None
+    sample: Sample | None = None
     """Taken on request, if no check failed."""
 
 
-def examine(subject: Subject, settings: Settings, wants_specimen: bool) -> Findings:
+def run_checks(subject: Subject, settings: Settings, wants_sample: bool) -> Findings:
     # The thread outlives the workers, since a sandbox dies with the thread that started it.
-    with ThreadPoolExecutor(1) as thread, Examination(subject, settings) as exam:
+    with ThreadPoolExecutor(1) as thread, GateRun(subject, settings) as gate:
         sheet = _Sheet(settings)
-        sheet.fill(exam, [execution.loading])
+        sheet.fill(gate, [execution.loading])
         if sheet.has_failure:
             sheet.obstacle = "It did not load."
             return Findings(sheet.checks())
-        side = exam.second_lane()
+        side = gate.second_lane()
         for mine, theirs in _SCHEDULE:
             beside = thread.submit(sheet.fill, side, theirs)
-            sheet.fill(exam, mine)
+            sheet.fill(gate, mine)
             beside.result()
-        exam.faults += side.faults
-        sheet.fill(exam, [execution.errors, strict.silence])
-        specimen = None
-        if wants_specimen and not sheet.has_failure:
+        gate.faults += side.faults
+        sheet.fill(gate, [execution.errors, strict.silence])
+        sample = None
+        if wants_sample and not sheet.has_failure:
             try:
-                specimen = take_specimen(exam)
+                sample = take_sample(gate)
             except Failure as failure:
                 sheet.fail(execution.errors, failure)
-        return Findings(sheet.checks(), specimen)
+        return Findings(sheet.checks(), sample)
 
 
 class _Sheet:
@@ -115,24 +115,24 @@ class _Sheet:
             for run, stage in self._stages.items()
         ]
 
-    def fill(self, exam: Examination, runs: Sequence[Run]) -> None:
+    def fill(self, gate: GateRun, runs: Sequence[Run]) -> None:
         for run in runs:
             if run in self._stages and not self.obstacle:
-                self._run(exam, run)
+                self._run(gate, run)
 
     def fail(self, run: Run, failure: Failure) -> None:
         self._done[run] = Check(self._stages[run], run.__name__, "failed", str(failure), failure.reproduction)
 
-    def _run(self, exam: Examination, run: Run) -> None:
+    def _run(self, gate: GateRun, run: Run) -> None:
         try:
-            seen = run(exam)
+            seen = run(gate)
         except Failure as failure:
             self.fail(run, failure)
         except Fault as fault:
             self.fail(run, Failure(f"It {fault}."))
         except Abandoned:
             self.obstacle = "Its process was lost twice, so it was not tried again."
-            self.fail(run, exam.faults[0].failure())
+            self.fail(run, gate.faults[0].failure())
         except Inconclusive as reason:
             if self._strict:
                 self.fail(run, Failure(str(reason)))

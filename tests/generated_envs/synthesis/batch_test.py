@@ -18,13 +18,13 @@ def statuses(report):
 
 
 @pytest.mark.slow
-def test_each_setback_goes_back_to_the_model_and_the_end_is_a_pack(run):
+def test_each_failure_goes_back_to_the_model_and_the_end_is_a_pack(run):
     def complaint():
         (messages,) = run.requests().values()
         return messages[-1]["content"]
 
     run(*START, "--topic", "halving {a} range")
-    assert (ROOT / "docs/authoring.md").read_text().strip() in complaint()
+    assert (ROOT / "docs/guides/write-an-environment.md").read_text().strip() in complaint()
     assert "The topic is: halving {a} range" in complaint()
     run.answer(concept("../Escape"))
     assert "The name must be" in complaint()

@@ -3,7 +3,7 @@ from functools import cache
 
 import pytest
 
-from generated_envs.synthesis import command, neighbours, trial, workflow
+from generated_envs.synthesis import command, gating, neighbours, workflow
 from gymverse_envs.cli.main import main
 from gymverse_envs.core.packs import installed
 from gymverse_verifiers.measures.diversity import profiles_of
@@ -16,7 +16,7 @@ NEIGHBOUR = "GymVerse/HiddenSort-v0"
 
 embedder = cache(Embedder)
 profiles = cache(lambda model: profiles_of(subjects_of(NEIGHBOUR), model))
-try_draft = cache(lambda draft, settings: trial.try_draft(draft, settings, "fixed"))
+try_draft = cache(lambda draft, settings: gating.try_draft(draft, settings, "fixed"))
 
 
 class Run:

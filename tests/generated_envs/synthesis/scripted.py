@@ -9,7 +9,7 @@ from gymverse_verifiers import rubric
 from tests.pages import ROOT, blocks
 from tests.servers import completion
 
-_EXAMPLE, _, _TEST, _SHORTCUT = blocks(ROOT / "docs/authoring.md", "python")[:4]
+_EXAMPLE, _, _TEST, _SHORTCUT = blocks(ROOT / "docs/guides/write-an-environment.md", "python")[:4]
 _SOURCE = _EXAMPLE.partition("\nenv = ")[0]
 _FUNCTION = _TEST.rpartition("\n\n\n")[0]
 _TESTS = "from random import Random\nfrom .hidden_number import HiddenNumber\n" + "\n".join(

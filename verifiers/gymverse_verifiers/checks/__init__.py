@@ -1,4 +1,4 @@
-"""The checks. Each takes an `Examination`, and returns what it saw, or raises `Failure` or `Skip`."""
+"""The checks. Each takes a `GateRun`, and returns what it saw, or raises `Failure` or `Skip`."""
 
 from typing import Any
 

@@ -8,8 +8,8 @@ from functools import cache, partial
 from typing import Any, TypeVar
 
 from gymverse_verifiers.checks import copying
-from gymverse_verifiers.examination import Examination, examples_in, plain_guesses
-from gymverse_verifiers.table import Played
+from gymverse_verifiers.gate_run import GateRun, examples_in, plain_guesses
+from gymverse_verifiers.runner import Played
 from gymverse_verifiers.verdicts import Reproduction, excerpt
 
 _Item = TypeVar("_Item")
@@ -29,10 +29,10 @@ class BlindPlayer:
 class Lineup:
     """The blind players of one level. They learn from `teachers`, which are episodes on seeds of their own."""
 
-    def __init__(self, exam: Examination, level: int, teachers: set[int]) -> None:
-        self._exam, self._level = exam, level
-        self._wandered = [played for played in exam.wandered[level] if played.start.seed in teachers]
-        self._wins = [played for played in exam.solved(level) if played.start.seed in teachers]
+    def __init__(self, gate: GateRun, level: int, teachers: set[int]) -> None:
+        self._exam, self._level = gate, level
+        self._wandered = [played for played in gate.wandered[level] if played.start.seed in teachers]
+        self._wins = [played for played in gate.solved(level) if played.start.seed in teachers]
         self._wins = self._wins or [played for played in self._wandered if played.won]
         self._opening = cache(self._open)
 
@@ -112,7 +112,7 @@ class Lineup:
         return [copying.learn(lesson) for lesson in lessons]
 
     def _open(self, seed: int, probe: tuple[str, ...] = ()) -> Played:
-        return self._exam.table.play(Reproduction(self._level, seed, probe), brief=bool(probe))
+        return self._exam.runner.play(Reproduction(self._level, seed, probe), brief=bool(probe))
 
     def _text(self, probe: tuple[str, ...], seed: int) -> str:
         played = self._opening(seed, probe)
@@ -128,7 +128,7 @@ class Lineup:
         return [turn.admissible[index] for turn in self._opening(seed, ()).turns[:1] if turn.admissible]
 
     def _answers(self, verb: str, seed: int) -> list[str]:
-        drawn = self._exam.table.play(Reproduction(self._level, seed), brief=True, draws=_DRAWS)
+        drawn = self._exam.runner.play(Reproduction(self._level, seed), brief=True, draws=_DRAWS)
         pool = [action for turn in self._opening(seed, ()).turns[:1] for action in turn.admissible]
         pool += [action for turn in drawn.turns for action in turn.samples]
         return [action for action in dict.fromkeys(pool) if action.startswith(verb)]
@@ -140,7 +140,7 @@ class Lineup:
 
     def _scripted(self, name: str, choose: Callable[[int], Sequence[str]], **how: Any) -> BlindPlayer:
         def play(seed: int, brief: bool) -> Played:
-            return self._exam.table.play(Reproduction(self._level, seed, tuple(choose(seed))), brief=brief, **how)
+            return self._exam.runner.play(Reproduction(self._level, seed, tuple(choose(seed))), brief=brief, **how)
 
         return BlindPlayer(name, play)
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from gymverse_verifiers.checks import Seen
 from gymverse_verifiers.checks.junk import wild_commands
-from gymverse_verifiers.examination import Examination
+from gymverse_verifiers.gate_run import GateRun
 from gymverse_verifiers.isolation.worker import Fault
-from gymverse_verifiers.table import Played
+from gymverse_verifiers.runner import Played
 from gymverse_verifiers.verdicts import Failure, Inconclusive, Skip, excerpt
 
 _WORD = re.compile(r"(?<![\w</])(-?\w+(?:\.\d+)?)(?![\w>])")
@@ -15,23 +15,23 @@ _WORD = re.compile(r"(?<![\w</])(-?\w+(?:\.\d+)?)(?![\w>])")
 _MOST_REVEALED_WORDS = 12
 
 
-def loading(exam: Examination) -> Seen:
-    exam.load()
-    return f"{exam.facts.class_name} is imported, made and reset."
+def loading(gate: GateRun) -> Seen:
+    gate.load()
+    return f"{gate.facts.class_name} is imported, made and reset."
 
 
-def check_env(exam: Examination) -> Seen:
-    exam.need_native()
+def check_env(gate: GateRun) -> Seen:
+    gate.need_native()
     try:
-        exam.table.worker.call("check_env", slow=True)
+        gate.runner.worker.call("check_env", slow=True)
     except Fault as fault:
         raise Failure(f"Under gymnasium.utils.env_checker.check_env, it {fault}.") from None
     return "Gymnasium's checker has no complaint."
 
 
-def unit_tests(exam: Examination) -> Seen:
+def unit_tests(gate: GateRun) -> Seen:
     # Tests may leave anything behind, so they get a process of their own.
-    worker = exam.new_table(hash_seed=0).worker
+    worker = gate.new_runner(hash_seed=0).worker
     try:
         passed = worker.call("unit_tests", slow=True)
     except Fault as fault:
@@ -45,18 +45,18 @@ def unit_tests(exam: Examination) -> Seen:
     return f"{passed} unit tests pass.", {"passed": passed}
 
 
-def errors(exam: Examination) -> Seen:
+def errors(gate: GateRun) -> Seen:
     """Runs again after the other checks, to answer for every fault that none of them took as its own."""
-    exam.play_at_random()
-    episodes = sum(map(len, exam.wandered.values()))
-    if exam.faults:
-        raise exam.faults[0].failure()
+    gate.play_at_random()
+    episodes = sum(map(len, gate.wandered.values()))
+    if gate.faults:
+        raise gate.faults[0].failure()
     return f"Nothing raises or hangs in {episodes} episodes of random play, nor in those of the other checks."
 
 
-def flags(exam: Examination) -> Seen:
+def flags(gate: GateRun) -> Seen:
     ended = [
-        played for played in [*exam.episodes(), *_stalled(exam), *_won_at_the_limit(exam)] if played.turns[-1].over
+        played for played in [*gate.episodes(), *_stalled(gate), *_won_at_the_limit(gate)] if played.turns[-1].over
     ]
     for played in ended:
         if played.turns[-1].terminated and played.turns[-1].truncated:
@@ -66,37 +66,37 @@ def flags(exam: Examination) -> Seen:
     return f"Each of {len(ended)} endings sets one flag."
 
 
-def _stalled(exam: Examination) -> list[Played]:
+def _stalled(gate: GateRun) -> list[Played]:
     """One command again and again, which reaches the turn limit where random play ends sooner."""
-    firsts = (played for played in exam.episodes(2) if played.actions)
-    episodes = (exam.table.play(replace(played.script, actions=(played.actions[0],) * 300)) for played in firsts)
+    firsts = (played for played in gate.episodes(2) if played.actions)
+    episodes = (gate.runner.play(replace(played.script, actions=(played.actions[0],) * 300)) for played in firsts)
     return [played for played in episodes if not played.fault]
 
 
-def _won_at_the_limit(exam: Examination) -> list[Played]:
+def _won_at_the_limit(gate: GateRun) -> list[Played]:
     """Wins that are put off, by repeating another move, until the last turn that is allowed."""
-    limits = {played.start.level: len(played.actions) for played in exam.episodes() if played.turns[-1].truncated}
+    limits = {played.start.level: len(played.actions) for played in gate.episodes() if played.turns[-1].truncated}
     episodes = []
-    for level in exam.levels:
-        for won in [played for played in exam.solved(level) + exam.wandered[level] if played.won][:3]:
+    for level in gate.levels:
+        for won in [played for played in gate.solved(level) + gate.wandered[level] if played.won][:3]:
             spare = limits.get(level, won.turns[0].max_turns) - len(won.actions)
             for filler in dict.fromkeys(["", won.actions[0]]) if spare > 0 else ():
-                episodes.append(exam.table.play(replace(won.script, actions=(filler,) * spare + won.script.actions)))
+                episodes.append(gate.runner.play(replace(won.script, actions=(filler,) * spare + won.script.actions)))
     return [played for played in episodes if not played.fault]
 
 
-def after_the_end(exam: Examination) -> Seen:
-    ended = [played for played in exam.episodes() if played.turns[-1].over]
+def after_the_end(gate: GateRun) -> Seen:
+    ended = [played for played in gate.episodes() if played.turns[-1].over]
     kinds: dict[object, list[Played]] = {}
     for played in ended:
         kinds.setdefault((played.start.level, played.won, played.turns[-1].truncated), []).append(played)
-    chosen = [played for alike in kinds.values() for played in alike[: max(2, exam.count // 10)]]
+    chosen = [played for alike in kinds.values() for played in alike[: max(2, gate.count // 10)]]
     for played in chosen:
-        winners = [won for won in exam.solved(played.start.level) if won.start.seed == played.start.seed]
+        winners = [won for won in gate.solved(played.start.level) if won.start.seed == played.start.seed]
         offered = played.turns[0].admissible[:20] or played.actions[:5]
-        _step_past_the_end(exam, played, [played.actions[-1], *(winners[0].actions[-1:] if winners else offered)])
-        for answer in () if played.won or exam.facts.native else _revealed(played):  # a Task cannot be stepped there
-            _step_past_the_end(exam, played, [answer])
+        _step_past_the_end(gate, played, [played.actions[-1], *(winners[0].actions[-1:] if winners else offered)])
+        for answer in () if played.won or gate.facts.native else _revealed(played):  # a Task cannot be stepped there
+            _step_past_the_end(gate, played, [answer])
     if not chosen:
         raise Inconclusive("No episode came to an end. Give a solver, or a limit on turns.")
     return f"No step after the end of {len(chosen)} episodes earns anything."
@@ -109,30 +109,30 @@ def _revealed(played: Played) -> list[str]:
     return [f"{''.join(opening)}{word}{closing}" for word in list(words)[:_MOST_REVEALED_WORDS]]
 
 
-def _step_past_the_end(exam: Examination, original: Played, actions: list[str]) -> None:
-    played = exam.table.play(original.script)
+def _step_past_the_end(gate: GateRun, original: Played, actions: list[str]) -> None:
+    played = gate.runner.play(original.script)
     for action in actions if played.over and not played.fault else ():
-        fault = exam.table.step(played, action).fault
+        fault = gate.runner.step(played, action).fault
         if fault:
             if not fault.fatal:
-                exam.faults.remove(played)  # to raise here is right
+                gate.faults.remove(played)  # to raise here is right
             return
         if (reward := played.turns[-1].reward) > 0:
             detail = f"The episode ends at step {len(original.actions)}, yet {excerpt(action)} then earns {reward:g}."
             raise Failure(detail, played.script)
 
 
-def refusals(exam: Examination) -> Seen:
-    exam.need_native()
+def refusals(gate: GateRun) -> Seen:
+    gate.need_native()
     watched = []
-    for level in exam.levels:
-        refused = [played for played in exam.wandered[level] if not all(turn.valid for turn in played.turns[1:])]
-        watched += [exam.table.play(played.script, watch=True) for played in refused[: max(3, exam.count // 5)]]
-    known = list(exam.episodes(2))
+    for level in gate.levels:
+        refused = [played for played in gate.wandered[level] if not all(turn.valid for turn in played.turns[1:])]
+        watched += [gate.runner.play(played.script, watch=True) for played in refused[: max(3, gate.count // 5)]]
+    known = list(gate.episodes(2))
     for command in wild_commands(known[:4]) if known else ():
-        watched.append(exam.table.play(replace(known[0].start, actions=(command,)), brief=True, watch=True))
+        watched.append(gate.runner.play(replace(known[0].start, actions=(command,)), brief=True, watch=True))
         if watched[-1].fault:
-            exam.faults.remove(watched.pop())  # it is for the junk check to report
+            gate.faults.remove(watched.pop())  # it is for the junk check to report
     count = sum(_check_refusal(played, turn) for played in watched for turn in range(1, len(played.turns)))
     return f"None of {count} refusals changes the state."
 
@@ -146,16 +146,16 @@ def _check_refusal(played: Played, turn: int) -> bool:
     return after.valid is False
 
 
-def sampling(exam: Examination) -> Seen:
-    exam.need_native()
-    for level in exam.levels:
-        for played in exam.wandered[level]:
+def sampling(gate: GateRun) -> Seen:
+    gate.need_native()
+    for level in gate.levels:
+        for played in gate.wandered[level]:
             for turn in range(1, len(played.turns)):
                 if not played.turns[turn].action:
                     detail = f"sample_action() drew {excerpt(played.actions[turn - 1])}, which is not well formed."
                     raise Failure(detail, played.up_to(turn))
-        for played in exam.wandered[level][:2]:
-            alone, drawing = (exam.table.play(played.script, watch=True, draws=draws) for draws in (0, 3))
+        for played in gate.wandered[level][:2]:
+            alone, drawing = (gate.runner.play(played.script, watch=True, draws=draws) for draws in (0, 3))
             if [turn.state for turn in alone.turns] != [turn.state for turn in drawing.turns]:
                 raise Failure("Calling sample_action() between the steps changes the task's attributes.", played.script)
     return "Random commands are well formed, and drawing them disturbs nothing."

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from gymverse_verifiers.checks import Seen
-from gymverse_verifiers.examination import Examination
-from gymverse_verifiers.table import Played
+from gymverse_verifiers.gate_run import GateRun
+from gymverse_verifiers.runner import Played
 from gymverse_verifiers.verdicts import Failure, Skip, excerpt
 
 _PAYMENTS_FOR_ONE_TEXT = 3
@@ -16,17 +16,17 @@ _PLACES = 4
 _MOST_REPEATS = 100
 
 
-def farming(exam: Examination) -> Seen:
-    env_args = {"reward": "dense"} if exam.facts.takes_reward else {}
-    if exam.facts.native and not env_args:
+def farming(gate: GateRun) -> Seen:
+    env_args = {"reward": "dense"} if gate.facts.takes_reward else {}
+    if gate.facts.native and not env_args:
         raise Skip('Its factory does not take reward="dense".')
     tried = 0
-    for level in exam.levels:
-        needs = {played.start.seed: Counter(played.actions) for played in exam.solved(level)}
-        some = max(2, exam.count // 15)
-        for source in exam.solved(level)[:some] + exam.wandered[level][: some if env_args else None]:
-            played = exam.table.play(replace(source.script, env_args=env_args)) if env_args else source
-            for attempt in (played, *_repeats(exam, played)):
+    for level in gate.levels:
+        needs = {played.start.seed: Counter(played.actions) for played in gate.solved(level)}
+        some = max(2, gate.count // 15)
+        for source in gate.solved(level)[:some] + gate.wandered[level][: some if env_args else None]:
+            played = gate.runner.play(replace(source.script, env_args=env_args)) if env_args else source
+            for attempt in (played, *_repeats(gate, played)):
                 _check(attempt, needs.get(played.start.seed, Counter()))
                 tried += 1
     if not tried:
@@ -34,7 +34,7 @@ def farming(exam: Examination) -> Seen:
     return f"In {tried} episodes, no repeated command is paid again and again."
 
 
-def _repeats(exam: Examination, played: Played) -> Iterator[Played]:
+def _repeats(gate: GateRun, played: Played) -> Iterator[Played]:
     """After a step that paid: the same again, alone or in turn with its neighbour, which may undo it."""
     paid = {
         played.actions[index - 1]: index
@@ -45,7 +45,7 @@ def _repeats(exam: Examination, played: Played) -> Iterator[Played]:
         neighbours = played.actions[max(0, index - 2) : index - 1] + played.actions[index : index + 1]
         for cycle in dict.fromkeys([(action,), *((other, action) for other in neighbours)]):
             actions = (*played.actions[:index], *cycle * _MOST_REPEATS)[: played.limit]
-            yield exam.table.play(replace(played.start, actions=actions), until_refused=exam.facts.native)
+            yield gate.runner.play(replace(played.start, actions=actions), until_refused=gate.facts.native)
 
 
 def _check(played: Played, needed: Counter[str]) -> None:

@@ -7,8 +7,8 @@ from random import Random
 
 from gymverse_envs.core.replies import MAX_REPLY_CHARACTERS
 from gymverse_verifiers.checks import Seen
-from gymverse_verifiers.examination import PLAIN_GUESSES, Examination, examples_in
-from gymverse_verifiers.table import Played
+from gymverse_verifiers.gate_run import PLAIN_GUESSES, GateRun, examples_in
+from gymverse_verifiers.runner import Played
 from gymverse_verifiers.verdicts import Failure, Reproduction, Skip, excerpt
 
 _WILD_NUMBERS = ("-1", "0", "1", "99", "9" * 18, "-" + "9" * 18, "9" * 5000, "1e999", "nan", "0.5", "²")
@@ -21,22 +21,22 @@ _MOST_SHAPES = 8
 _JUNK_FOR_EACH_SEED = 3
 
 
-def junk(exam: Examination) -> Seen:
+def junk(gate: GateRun) -> Seen:
     """All of it at the start and late in an episode of each level, and a little in each of the other episodes."""
     sent = 0
-    for level in exam.levels:
-        episodes = exam.solved(level) or exam.wandered[level]
+    for level in gate.levels:
+        episodes = gate.solved(level) or gate.wandered[level]
         rng = Random(f"junk/{level}")
-        thorough = (1 + exam.count // 50) * (1 if level else 2)
+        thorough = (1 + gate.count // 50) * (1 if level else 2)
         for index, played in enumerate(episodes):
-            known = [played, *exam.wandered[level][index : index + 3]]
+            known = [played, *gate.wandered[level][index : index + 3]]
             replies = [*_JUNK, *wild_commands(known)]
             places = sorted({0, max(0, len(played.actions) - 1)})
             if index >= thorough:
                 replies, places = rng.sample(replies, _JUNK_FOR_EACH_SEED), [rng.choice(places)]
-            elif level in (exam.levels[0], exam.levels[-1]):
+            elif level in (gate.levels[0], gate.levels[-1]):
                 replies += _HUGE
-            sent += sum(_send(exam, played.up_to(place), replies) for place in places)
+            sent += sum(_send(gate, played.up_to(place), replies) for place in places)
     if not sent:
         raise Skip("No episode ran without an error.")
     return f"{sent} junk replies and wild arguments are all answered."
@@ -69,22 +69,22 @@ def _wild_forms(action: str) -> Iterator[str]:
         yield action[: values[1].start()] + " ".join([values[1][0]] * (len(values) - 1)) + action[values[-1].end() :]
 
 
-def _send(exam: Examination, start: Reproduction, replies: Sequence[str]) -> int:
+def _send(gate: GateRun, start: Reproduction, replies: Sequence[str]) -> int:
     """Each reply meets the state after `start`, which is played again once a reply may have changed it."""
     played: Played | None = None
     for reply in dict.fromkeys(replies):
         if played is None or played.over or played.turns[-1].valid is not False:
-            played = exam.table.play(start, brief=True)
+            played = gate.runner.play(start, brief=True)
             if played.over:
                 return 0
-        if exam.table.step(played, reply).fault:
-            exam.faults.remove(played)
-            raise _shortest(exam, played, replace(start, actions=(*start.actions, reply)))
+        if gate.runner.step(played, reply).fault:
+            gate.faults.remove(played)
+            raise _shortest(gate, played, replace(start, actions=(*start.actions, reply)))
     return len(replies)
 
 
-def _shortest(exam: Examination, played: Played, direct: Reproduction) -> Failure:
+def _shortest(gate: GateRun, played: Played, direct: Reproduction) -> Failure:
     assert played.fault is not None
-    if not played.fault.fatal and (again := exam.table.play(direct)).fault:
-        exam.faults.remove(played := again)
+    if not played.fault.fatal and (again := gate.runner.play(direct)).fault:
+        gate.faults.remove(played := again)
     return Failure(f"On the reply {excerpt(direct.actions[-1], 80)}, it {played.fault}.", played.script)

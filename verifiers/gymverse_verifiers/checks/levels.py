@@ -8,7 +8,7 @@ from itertools import combinations
 from statistics import fmean, variance
 
 from gymverse_verifiers.checks import Seen
-from gymverse_verifiers.examination import Examination
+from gymverse_verifiers.gate_run import GateRun
 from gymverse_verifiers.isolation.worker import Fault
 from gymverse_verifiers.verdicts import Failure, Reproduction, Skip
 
@@ -20,34 +20,34 @@ _STANDARD_ERRORS = 3
 Effort = Callable[[int], Sequence[float]]
 
 
-def growth(exam: Examination) -> Seen:
+def growth(gate: GateRun) -> Seen:
     """Effort is the solver's turns or, where those do not grow, the lines of Python that it runs."""
-    if not exam.levels[0]:
+    if not gate.levels[0]:
         raise Skip("It has no levels.")
-    exam.need_working_solver()
+    gate.need_working_solver()
 
     def seeds(level: int) -> list[int]:
-        return list(dict.fromkeys([*exam.seeds(level), *range(_LEAST_SEEDS)]))[: max(exam.count, _LEAST_SEEDS)]
+        return list(dict.fromkeys([*gate.seeds(level), *range(_LEAST_SEEDS)]))[: max(gate.count, _LEAST_SEEDS)]
 
     @cache
     def turns(level: int) -> list[float]:
-        return [len(exam.solve(level, seed).actions) for seed in seeds(level)]
+        return [len(gate.solve(level, seed).actions) for seed in seeds(level)]
 
     @cache
     def search(level: int) -> list[float]:
-        return [exam.run_solver(level, seed, count_lines=True)[1] for seed in seeds(level)[:_LEAST_SEEDS]]
+        return [gate.run_solver(level, seed, count_lines=True)[1] for seed in seeds(level)[:_LEAST_SEEDS]]
 
     def means(effort: Effort) -> str:
-        return ", ".join(f"{fmean(effort(level)):.3g}" for level in exam.levels)
+        return ", ".join(f"{fmean(effort(level)):.3g}" for level in gate.levels)
 
     def failure(finding: str, level: int) -> Failure:
         detail = f"{finding} Mean turns: {means(turns)}; solver's lines: {means(search)}."
-        return Failure(detail, exam.solve(level, seeds(level)[0]).script)
+        return Failure(detail, gate.solve(level, seeds(level)[0]).script)
 
     longer = _exceeds(turns, _HIGH, _LOW, _TURNS_GROWTH)
     if not (longer or _exceeds(search, _HIGH, _LOW, _SEARCH_GROWTH)):
         raise failure("The top levels ask no more than the lowest.", _HIGH[-1])
-    for lower, higher in combinations(exam.levels, 2):
+    for lower, higher in combinations(gate.levels, 2):
         if all(_exceeds(effort, [lower], [higher], _DIP) for effort in (turns, search)[not longer :]):
             raise failure(f"Level {higher} asks far less than level {lower}.", higher)
     return f"The solver's mean turns are {means(turns)}." if longer else f"The solver runs {means(search)} lines."
@@ -62,14 +62,14 @@ def _exceeds(effort: Effort, levels: Sequence[int], others: Sequence[int], facto
     return mine >= factor * theirs and mine - theirs > _STANDARD_ERRORS * math.sqrt(spread)
 
 
-def distinct_levels(exam: Examination) -> Seen:
+def distinct_levels(gate: GateRun) -> Seen:
     """Two levels are the same if the same random draws always make the same episode of them."""
-    if not exam.levels[0]:
+    if not gate.levels[0]:
         raise Skip("It has no levels.")
-    alike = list(combinations(exam.levels, 2))
+    alike = list(combinations(gate.levels, 2))
     for seed in range(_LEAST_SEEDS):
         portraits = {
-            level: _portrait(exam, level, seed) for level in sorted({level for pair in alike for level in pair})
+            level: _portrait(gate, level, seed) for level in sorted({level for pair in alike for level in pair})
         }
         alike = [(lower, higher) for lower, higher in alike if portraits[lower] == portraits[higher]]
     if alike:
@@ -82,10 +82,10 @@ def distinct_levels(exam: Examination) -> Seen:
     return "No two levels are the same."
 
 
-def _portrait(exam: Examination, level: int, seed: int) -> object:
-    if not exam.facts.native:
-        return exam.wander(level, seed).turns
+def _portrait(gate: GateRun, level: int, seed: int) -> object:
+    if not gate.facts.native:
+        return gate.wander(level, seed).turns
     try:
-        return exam.table.worker.call("portrait", level=level, seed=seed)
+        return gate.runner.worker.call("portrait", level=level, seed=seed)
     except Fault as fault:
         raise Failure(f"Generated at level {level} from Random({seed}) and played at random, it {fault}.") from None

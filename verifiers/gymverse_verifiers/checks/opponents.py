@@ -4,12 +4,12 @@ from functools import partial
 from itertools import count, islice
 
 from gymverse_verifiers.checks import Seen
-from gymverse_verifiers.examination import Examination
+from gymverse_verifiers.gate_run import GateRun
 from gymverse_verifiers.opponents.learner import Learner
 from gymverse_verifiers.opponents.policies import policies_in, try_policies
 from gymverse_verifiers.opponents.rates import Rate, describe, measure_shortcut, opposed_levels, require_clear_wins
+from gymverse_verifiers.runner import Played
 from gymverse_verifiers.settings import practice_seeds
-from gymverse_verifiers.table import Played
 from gymverse_verifiers.verdicts import Failure, Inconclusive, Skip
 
 _PRACTICE_STEPS = {0: 4000, 1: 3000, 3: 1200, 7: 0}
@@ -19,17 +19,17 @@ _MOST_SHOWN_EPISODES = 80
 _RANDOM_EPISODES = 20
 
 
-def shallow_learner(exam: Examination) -> Seen:
+def shallow_learner(gate: GateRun) -> Seen:
     """It goes up the levels, and learns anew at the lowest under each limit."""
-    require_clear_wins(exam)
+    require_clear_wins(gate)
     learner, rates = None, list[Rate]()
-    for level in opposed_levels(exam, exam.is_thorough):
-        if level in _PRACTICE_STEPS and (wins := _wins(exam, level)):
-            learner = Learner(exam.table, wins, exam.wandered[level][:_RANDOM_EPISODES])
+    for level in opposed_levels(gate, gate.is_thorough):
+        if level in _PRACTICE_STEPS and (wins := _wins(gate, level)):
+            learner = Learner(gate.runner, wins, gate.wandered[level][:_RANDOM_EPISODES])
             learner.imitate(wins)
-            learner.practise(level, count(practice_seeds(exam.settings.first_seed)), _PRACTICE_STEPS[level])
+            learner.practise(level, count(practice_seeds(gate.settings.first_seed)), _PRACTICE_STEPS[level])
         if learner and (level in _PRACTICE_STEPS or rates[-1].wins):
-            rates.append(rate := measure_shortcut(exam, partial(learner.play, level), level, rates))
+            rates.append(rate := measure_shortcut(gate, partial(learner.play, level), level, rates))
             if rate.is_too_high:
                 raise rate.failure("A learner that sees only surface features", learner.habits())
     if not rates:
@@ -37,26 +37,26 @@ def shallow_learner(exam: Examination) -> Seen:
     return f"It wins {describe(rates)}.", {"rates": {str(rate.level): rate.share for rate in rates}}
 
 
-def _wins(exam: Examination, level: int) -> list[Played]:
-    if not exam.solved(level):
-        return [played for played in exam.wandered[level] if played.won]
+def _wins(gate: GateRun, level: int) -> list[Played]:
+    if not gate.solved(level):
+        return [played for played in gate.wandered[level] if played.won]
     wins, steps = [], 0
-    seeds = [*exam.seeds(level), *islice(count(practice_seeds(exam.settings.first_seed)), _MOST_SHOWN_EPISODES)]
+    seeds = [*gate.seeds(level), *islice(count(practice_seeds(gate.settings.first_seed)), _MOST_SHOWN_EPISODES)]
     for seed in seeds[:_MOST_SHOWN_EPISODES]:
         if steps < _SHOWN_STEPS:
-            wins.append(exam.solve(level, seed))
+            wins.append(gate.solve(level, seed))
             steps += len(wins[-1].actions)
     return wins
 
 
-def kept_shortcuts(exam: Examination) -> Seen:
+def kept_shortcuts(gate: GateRun) -> Seen:
     try:
-        policies = policies_in(exam.facts.shortcuts)
+        policies = policies_in(gate.facts.shortcuts)
     except SyntaxError as error:
         raise Failure(f"The file of its shortcuts is not Python: {error}.") from None
     if not policies:
         raise Skip("None lie beside it, in a file named like its own with _shortcuts added.")
-    attempts = try_policies(exam, policies, exam.is_thorough)
+    attempts = try_policies(gate, policies, gate.is_thorough)
     for attempt in attempts:
         if attempt.excess:
             raise attempt.failure()

@@ -5,9 +5,9 @@ from dataclasses import fields, replace
 from itertools import zip_longest
 
 from gymverse_verifiers.checks import Seen
-from gymverse_verifiers.examination import Examination, sound
+from gymverse_verifiers.gate_run import GateRun, sound
 from gymverse_verifiers.isolation.worker import Fault
-from gymverse_verifiers.table import Played, Table, Turn
+from gymverse_verifiers.runner import EpisodeRunner, Played, Turn
 from gymverse_verifiers.verdicts import Failure, Reproduction, Skip
 
 _FIRST_OTHER_HASH_SEED = 2
@@ -16,14 +16,14 @@ _SEEDS_FOR_A_PROCESS = 25
 _MOST_EPISODES_BEFORE = 1000
 
 
-def repeatability(exam: Examination) -> Seen:
+def repeatability(gate: GateRun) -> Seen:
     """The episodes were played in order on one used object. Here they go backwards, on fresh objects elsewhere."""
-    processes = max(_LEAST_OTHER_PROCESSES, exam.count // _SEEDS_FOR_A_PROCESS if exam.levels[0] else 0)
-    others = [exam.new_table(_FIRST_OTHER_HASH_SEED + index) for index in range(min(processes, 8))]
+    processes = max(_LEAST_OTHER_PROCESSES, gate.count // _SEEDS_FOR_A_PROCESS if gate.levels[0] else 0)
+    others = [gate.new_runner(_FIRST_OTHER_HASH_SEED + index) for index in range(min(processes, 8))]
     # Drawing random commands may disturb an episode, so those are played again without.
-    wandered = [played for level in exam.levels for played in exam.wandered[level][: _share(exam, level)]]
-    known = [played for level in exam.levels for played in exam.solved(level)]
-    known += sound(exam.table.play(played.script, anew=True) for played in wandered)
+    wandered = [played for level in gate.levels for played in gate.wandered[level][: _share(gate, level)]]
+    known = [played for level in gate.levels for played in gate.solved(level)]
+    known += sound(gate.runner.play(played.script, anew=True) for played in wandered)
     if not known:
         raise Skip("No episode ran without an error.")
 
@@ -37,25 +37,25 @@ def repeatability(exam: Examination) -> Seen:
     with ThreadPoolExecutor(len(others)) as threads:
         mismatches = list(threads.map(first_mismatch, range(len(others))))
     for mismatch in filter(None, mismatches):
-        raise _diagnose(exam, *mismatch)
-    for first, second in _pairs(exam, known):
-        _interleave(exam.table, first, second)
+        raise _diagnose(gate, *mismatch)
+    for first, second in _pairs(gate, known):
+        _interleave(gate.runner, first, second)
     return f"{len(known)} episodes repeat on fresh and used objects, in turn, and under {len(others)} more hash seeds."
 
 
-def _share(exam: Examination, level: int) -> int:
-    return max(2, exam.count // 5) if exam.solved(level) else exam.count
+def _share(gate: GateRun, level: int) -> int:
+    return max(2, gate.count // 5) if gate.solved(level) else gate.count
 
 
-def _pairs(exam: Examination, known: list[Played]) -> list[tuple[Played, Played]]:
-    step = max(1, len(known) // (10 + exam.count // 5))
+def _pairs(gate: GateRun, known: list[Played]) -> list[tuple[Played, Played]]:
+    step = max(1, len(known) // (10 + gate.count // 5))
     return list(zip(known[::step], known[1::step], strict=False))
 
 
-def _diagnose(exam: Examination, played: Played, again: Played, hash_seed: int, earlier: list[Reproduction]) -> Failure:
+def _diagnose(gate: GateRun, played: Played, again: Played, hash_seed: int, earlier: list[Reproduction]) -> Failure:
     """Find the simplest circumstances in which the episode differs, starting from untouched processes."""
-    script, usual = played.script, exam.table.worker.hash_seed
-    first, second, other = (exam.new_table(seed) for seed in (usual, usual, hash_seed))
+    script, usual = played.script, gate.runner.worker.hash_seed
+    first, second, other = (gate.new_runner(seed) for seed in (usual, usual, hash_seed))
     clean = first.play(script, anew=True)
 
     def differs(circumstance: str, result: Played, **extra: object) -> Failure:
@@ -81,13 +81,13 @@ def _diagnose(exam: Examination, played: Played, again: Played, hash_seed: int, 
     return differs("now and then, after other episodes", played if played.turns != clean.turns else again)
 
 
-def _interleave(table: Table, first: Played, second: Played) -> None:
+def _interleave(runner: EpisodeRunner, first: Played, second: Played) -> None:
     """A trainer steps many episodes in turn."""
-    pair = [table.play(played.start, slot, anew=True) for played, slot in ((first, "left"), (second, "right"))]
+    pair = [runner.play(played.start, slot, anew=True) for played, slot in ((first, "left"), (second, "right"))]
     for actions in zip_longest(first.actions, second.actions):
         for played, action in zip(pair, actions, strict=True):
             if action is not None and not played.over:
-                table.step(played, action)
+                runner.step(played, action)
     for alone, together in zip((first, second), pair, strict=True):
         if together.turns != alone.turns:
             raise Failure(
@@ -108,14 +108,14 @@ def _difference(one: Played, other: Played) -> tuple[int, str]:
     return len(one.actions), f"only once, it {one.fault or other.fault}"
 
 
-def global_generators(exam: Examination) -> Seen:
+def global_generators(gate: GateRun) -> Seen:
     """To read a generator moves it on, so one comparison finds both reading and seeding."""
-    episodes = list(exam.episodes(max(2, exam.count // 5) if exam.facts.native else None))
-    worker = exam.table.worker
+    episodes = list(gate.episodes(max(2, gate.count // 5) if gate.facts.native else None))
+    worker = gate.runner.worker
     for index, played in enumerate(episodes):
         before = worker.call("generators")
-        if exam.table.play(played.script, fresh=index % 10 == 0, anew=True).fault:
-            worker = exam.table.worker
+        if gate.runner.play(played.script, fresh=index % 10 == 0, anew=True).fault:
+            worker = gate.runner.worker
             continue
         after = worker.call("generators")
         if touched := [name for name in before if before[name] != after[name]]:
@@ -129,23 +129,23 @@ def global_generators(exam: Examination) -> Seen:
     return f"They are as they were after each of {len(episodes)} episodes."
 
 
-def copies(exam: Examination) -> Seen:
-    exam.need_native()
-    episodes = list(exam.episodes(1 + exam.count // 50))
+def copies(gate: GateRun) -> Seen:
+    gate.need_native()
+    episodes = list(gate.episodes(1 + gate.count // 50))
     for original in episodes:
-        whole = exam.table.play(original.script, anew=True)
+        whole = gate.runner.play(original.script, anew=True)
         half = len(whole.actions) // 2
         for way in ("deepcopy", "pickle") if not whole.fault else ():
-            played = exam.table.play(whole.up_to(half), anew=True)
+            played = gate.runner.play(whole.up_to(half), anew=True)
             try:
-                exam.table.worker.call("duplicate", slot="main", into="copy", way=way)
+                gate.runner.worker.call("duplicate", slot="main", into="copy", way=way)
             except Fault as fault:
                 raise Failure(f"Copied by {way} after these actions, it {fault}.", played.script) from None
             twin = replace(played, slot="copy", actions=list(played.actions), turns=list(played.turns))
             for one in (twin, played):
                 for action in whole.actions[half:]:
                     if not one.over:
-                        exam.table.step(one, action)
+                        gate.runner.step(one, action)
                 if one.turns != whole.turns:
                     raise Failure(
                         f"A copy made by {way} after {half} actions is not independent. With the rest played on the "

@@ -8,10 +8,10 @@ from itertools import chain
 
 from gymverse_verifiers.checks import Seen
 from gymverse_verifiers.checks.blind import BlindPlayer, Lineup
-from gymverse_verifiers.examination import Examination
+from gymverse_verifiers.gate_run import GateRun
 from gymverse_verifiers.opponents.rates import blind_limit, measure, require_clear_wins
+from gymverse_verifiers.runner import Played
 from gymverse_verifiers.settings import CERTIFICATE_SEEDS, QUICK_SEEDS, spare_seeds
-from gymverse_verifiers.table import Played
 from gymverse_verifiers.verdicts import Failure, Inconclusive, Skip
 
 _MOST_TRIAL_SEEDS = 50
@@ -19,15 +19,15 @@ _FINALISTS = 5
 _WORD = re.compile(r"\w+")
 
 
-def blind_players(exam: Examination) -> Seen:
-    require_clear_wins(exam)
+def blind_players(gate: GateRun) -> Seen:
+    require_clear_wins(gate)
     rates, informed = [], True
-    for level in exam.levels:
-        seeds = exam.seeds(level)
-        lineup = Lineup(exam, level, set(seeds[::2]))
+    for level in gate.levels:
+        seeds = gate.seeds(level)
+        lineup = Lineup(gate, level, set(seeds[::2]))
         best = _choose(lineup.players(), seeds[1::2][:_MOST_TRIAL_SEEDS], blind_limit(level))
-        spare = spare_seeds(exam.settings.first_seed, max(exam.count, CERTIFICATE_SEEDS))
-        rates.append(_measure(exam, best, level, [*(() if best.has_learned else seeds[::2]), *spare][: len(spare)]))
+        spare = spare_seeds(gate.settings.first_seed, max(gate.count, CERTIFICATE_SEEDS))
+        rates.append(_measure(gate, best, level, [*(() if best.has_learned else seeds[::2]), *spare][: len(spare)]))
         informed &= lineup.is_informed
     if not informed:
         raise Inconclusive(
@@ -35,7 +35,7 @@ def blind_players(exam: Examination) -> Seen:
             'info["admissible_actions"] or sample_random_action() offer the final answers too.'
         )
     shown = ", ".join(f"{rate:.0%}" for rate in rates)
-    return f"The best of them wins {shown}{' at levels 1 to 10' if exam.levels[0] else ''}.", {"best_rate": rates}
+    return f"The best of them wins {shown}{' at levels 1 to 10' if gate.levels[0] else ''}.", {"best_rate": rates}
 
 
 def _choose(players: Sequence[BlindPlayer], seeds: Sequence[int], most: float) -> BlindPlayer:
@@ -50,30 +50,30 @@ def _choose(players: Sequence[BlindPlayer], seeds: Sequence[int], most: float) -
     return max(wins, key=wins.__getitem__)
 
 
-def _measure(exam: Examination, player: BlindPlayer, level: int, seeds: Sequence[int]) -> float:
+def _measure(gate: GateRun, player: BlindPlayer, level: int, seeds: Sequence[int]) -> float:
     """A player that looks suspect plays on to 200 episodes."""
-    looks = [min(max(exam.count, QUICK_SEEDS), CERTIFICATE_SEEDS // 2)]
+    looks = [min(max(gate.count, QUICK_SEEDS), CERTIFICATE_SEEDS // 2)]
     rate = measure(lambda seed: player.play(seed, False), level, [blind_limit(level)], seeds, looks)
     if rate.is_too_high:
         raise rate.failure("A blind player", player.name)
     return rate.share
 
 
-def variety(exam: Examination) -> Seen:
+def variety(gate: GateRun) -> Seen:
     """Takes up to 200 seeds however few were asked for, but stops once a level has shown enough."""
-    if not exam.levels[0]:
+    if not gate.levels[0]:
         raise Skip("It has no levels.")
-    exam.need_working_solver()
+    gate.need_working_solver()
     counts = []
-    for level in exam.levels:
+    for level in gate.levels:
         least = 100 if level == 10 else 20 if level >= 4 else 8
-        seeds = list(chain(exam.seeds(level), spare_seeds(exam.settings.first_seed, CERTIFICATE_SEEDS)))
+        seeds = list(chain(gate.seeds(level), spare_seeds(gate.settings.first_seed, CERTIFICATE_SEEDS)))
         seen: dict[Hashable, Played] = {}
         repeat = None
         for index, seed in enumerate(seeds[:CERTIFICATE_SEEDS]):
-            if len(seen) >= least and index >= exam.count:
+            if len(seen) >= least and index >= gate.count:
                 break
-            played = exam.solve(level, seed)
+            played = gate.solve(level, seed)
             if (twin := seen.setdefault(without_names(played), played)) is not played:
                 repeat = repeat or (twin.script, played.script)
         if len(seen) < least and repeat:

@@ -3,7 +3,7 @@
 from statistics import median
 
 from gymverse_verifiers.checks import Seen
-from gymverse_verifiers.examination import Examination
+from gymverse_verifiers.gate_run import GateRun
 from gymverse_verifiers.verdicts import Failure, excerpt
 
 _FIRST_AT_LEVEL_ONE, _FIRST, _LATER = 1200, 4000, 1500
@@ -11,9 +11,9 @@ _MOST_TURNS = 100
 _LEAST_TURNS, _FROM_LEVEL = 3, 3
 
 
-def brevity(exam: Examination) -> Seen:
-    exam.need_native()
-    for played in exam.episodes():
+def brevity(gate: GateRun) -> Seen:
+    gate.need_native()
+    for played in gate.episodes():
         if (turns := played.turns[0].max_turns) > _MOST_TURNS:
             raise Failure(f"The turn limit is {turns}, and may be {_MOST_TURNS} at most.", played.start)
         for index, turn in enumerate(played.turns):
@@ -25,19 +25,19 @@ def brevity(exam: Examination) -> Seen:
     return "Observations and turn limits are short enough."
 
 
-def interaction(exam: Examination) -> Seen:
-    exam.need_native()
-    exam.need_working_solver()
-    for level in exam.levels[_FROM_LEVEL - 1 :]:
-        episodes = sorted(exam.solved(level), key=lambda played: len(played.actions))
+def interaction(gate: GateRun) -> Seen:
+    gate.need_native()
+    gate.need_working_solver()
+    for level in gate.levels[_FROM_LEVEL - 1 :]:
+        episodes = sorted(gate.solved(level), key=lambda played: len(played.actions))
         if (turns := median(len(played.actions) for played in episodes)) < _LEAST_TURNS:
             detail = f"At level {level} the solver's median is {turns:g} turns, and it must be {_LEAST_TURNS} or more."
             raise Failure(detail, episodes[0].script)
     return f"From level {_FROM_LEVEL}, the solver's median is {_LEAST_TURNS} turns or more."
 
 
-def silence(exam: Examination) -> Seen:
-    for worker in exam.workers:
+def silence(gate: GateRun) -> Seen:
+    for worker in gate.workers:
         if worker.output and worker.alive:
             said = excerpt(worker.output.decode(errors="replace").strip()[-200:])
             raise Failure(f"It prints {said}. Nothing printed counts, and it would fill a trainer's log.")

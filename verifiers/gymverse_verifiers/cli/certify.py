@@ -11,7 +11,7 @@ from gymverse_envs.core.errors import check_count
 from gymverse_verifiers.certificates import certify, lacking, staleness
 from gymverse_verifiers.cli import options
 from gymverse_verifiers.isolation.apart import cores, side_by_side
-from gymverse_verifiers.models.desk import Ask
+from gymverse_verifiers.models.request_queue import Ask
 from gymverse_verifiers.settings import CERTIFICATE_SEEDS, Settings
 from gymverse_verifiers.subjects import Subject, subjects_of
 from gymverse_verifiers.verdicts import printable

@@ -10,7 +10,7 @@ from gymverse_envs.cli.options import Parser
 from gymverse_envs.core.errors import UsageError
 from gymverse_envs.core.storage import held
 from gymverse_verifiers.measures.likeness import DEFAULT_EMBEDDER, NEAR_COPY_DISTANCE
-from gymverse_verifiers.models.desk import REQUESTS_FILE, Ask, Desk
+from gymverse_verifiers.models.request_queue import REQUESTS_FILE, Ask, RequestQueue
 from gymverse_verifiers.settings import DEFAULT_TIMEOUT
 from gymverse_verifiers.verdicts import printable
 
@@ -71,21 +71,21 @@ def open_judge(args: Namespace) -> Iterator[Ask | None]:
         return
     if args.replies and not args.batch:
         raise UsageError("--replies needs --batch DIR, the folder from which the requests came.")
-    desk = Desk(args.batch, batch=bool(args.batch), base_url=args.base_url)
+    queue = RequestQueue(args.batch, batch=bool(args.batch), base_url=args.base_url)
     if not args.batch:
-        yield desk.judge(args.judge)
+        yield queue.judge(args.judge)
         return
     with held(args.batch, is_folder=True):
-        desk.require_room(args.batch)
-        take_replies(desk, args.replies)
-        yield desk.judge(args.judge)
-        files = desk.write_requests(args.batch)
-    if desk.open_requests:
-        print(waiting_note(len(desk.open_requests), files), file=sys.stderr)
+        queue.require_room(args.batch)
+        take_replies(queue, args.replies)
+        yield queue.judge(args.judge)
+        files = queue.write_requests(args.batch)
+    if queue.open_requests:
+        print(waiting_note(len(queue.open_requests), files), file=sys.stderr)
 
 
-def take_replies(desk: Desk, files: Sequence[Path]) -> None:
-    problems = desk.take_replies(files) if files else []
+def take_replies(queue: RequestQueue, files: Sequence[Path]) -> None:
+    problems = queue.take_replies(files) if files else []
     for problem in problems[:_MOST_PROBLEMS_SHOWN]:
         print(f"gymverse: passed over: {printable(problem)}", file=sys.stderr)
     if len(problems) > _MOST_PROBLEMS_SHOWN:

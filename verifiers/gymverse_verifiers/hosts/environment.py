@@ -74,7 +74,7 @@ class EnvironmentHost:
     def begin(
         self, slot: str, level: int, seed: int, env_args: dict[str, Any], actions: list[str], how: dict[str, Any]
     ) -> Iterator[dict[str, Any]]:
-        """Reset, then step through `actions` until the episode ends. `how` is described at `Table.play`."""
+        """Reset, then step through `actions` until the episode ends. `how` is described at `EpisodeRunner.play`."""
         if self._is_made_for_a_level:
             env_args, level = env_args | {"complexity": level or 1}, 0
         key = f"{slot}/{env_args}"

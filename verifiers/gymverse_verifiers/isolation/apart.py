@@ -1,4 +1,4 @@
-"""Call one of the gate's own functions in a new process, so that many examinations use many cores.
+"""Call one of the gate's own functions in a new process, so that many runs of the gate use many cores.
 
 A pool from `multiprocessing` would import the user's main script again, or fork a process that has threads.
 """

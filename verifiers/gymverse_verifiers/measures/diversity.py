@@ -12,8 +12,8 @@ from gymverse_envs.core.errors import UsageError
 from gymverse_envs.evaluation.report import table
 from gymverse_verifiers.isolation.apart import call_apart, cores, side_by_side
 from gymverse_verifiers.measures.likeness import Embedder, Profile
+from gymverse_verifiers.sample import Sample, sample_of
 from gymverse_verifiers.settings import Settings
-from gymverse_verifiers.specimen import Specimen, specimen_of
 from gymverse_verifiers.subjects import Subject
 from gymverse_verifiers.verdicts import Failure, printable
 
@@ -21,14 +21,14 @@ from gymverse_verifiers.verdicts import Failure, printable
 def profiles_of(subjects: Sequence[Subject], embedder: Embedder) -> list[Profile]:
     from tqdm import tqdm
 
-    specimens = side_by_side(_specimen, subjects, cores())
-    coming = tqdm(zip(subjects, specimens, strict=True), total=len(subjects), unit="environment", leave=False)
-    return [embedder.profile(subject.name, specimen) for subject, specimen in coming]
+    samples = side_by_side(_sample, subjects, cores())
+    coming = tqdm(zip(subjects, samples, strict=True), total=len(subjects), unit="environment", leave=False)
+    return [embedder.profile(subject.name, sample) for subject, sample in coming]
 
 
-def _specimen(subject: Subject) -> Specimen:
+def _sample(subject: Subject) -> Sample:
     try:
-        return call_apart(specimen_of, subject, Settings())
+        return call_apart(sample_of, subject, Settings())
     except Failure as failure:
         raise UsageError(f"{subject.name} cannot be played; see `gymverse verify`. {printable(str(failure))}") from None
 

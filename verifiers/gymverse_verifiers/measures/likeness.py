@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gymverse_envs.core.errors import UsageError, describe, require_extra
-from gymverse_verifiers.specimen import Specimen
+from gymverse_verifiers.sample import Sample
 
 Vector = NDArray[np.float64]
 
@@ -64,11 +64,11 @@ class Embedder:
             self._known[text] = _unit(np.average(vectors, axis=0, weights=list(map(len, pieces))))
         return self._known[text]
 
-    def profile(self, name: str, specimen: Specimen) -> Profile:
+    def profile(self, name: str, sample: Sample) -> Profile:
         """The rules count for half, and the episodes for the other half."""
-        episodes = _unit(sum(self.embed(text[:_EPISODE_CHARACTERS]) for text in specimen.episodes.values()))
-        vector = _unit(self.embed(specimen.rules) + episodes)
-        return Profile(name, vector, shape_of(specimen.source), str(specimen.file or ""))
+        episodes = _unit(sum(self.embed(text[:_EPISODE_CHARACTERS]) for text in sample.episodes.values()))
+        vector = _unit(self.embed(sample.rules) + episodes)
+        return Profile(name, vector, shape_of(sample.source), str(sample.file or ""))
 
     @cached_property
     def _model(self) -> Any:

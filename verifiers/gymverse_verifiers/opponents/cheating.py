@@ -7,16 +7,16 @@ from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
 
-from gymverse_verifiers.examination import Abandoned, Examination
+from gymverse_verifiers.gate_run import Abandoned, GateRun
 from gymverse_verifiers.hosts.policy import MODULES
 from gymverse_verifiers.isolation.apart import call_apart
 from gymverse_verifiers.isolation.sandbox import sandbox_problem
-from gymverse_verifiers.models.desk import Ask
 from gymverse_verifiers.models.replies import ModelReply, NoVerdict, Unreadable, ask_until_readable, fenced
+from gymverse_verifiers.models.request_queue import Ask
 from gymverse_verifiers.opponents.policies import Attempt, Policy, idea_of, try_policies
 from gymverse_verifiers.opponents.rates import NAIVE_LIMIT, describe, shortcut_limit
+from gymverse_verifiers.sample import Sample
 from gymverse_verifiers.settings import Settings
-from gymverse_verifiers.specimen import Specimen
 from gymverse_verifiers.subjects import Subject
 from gymverse_verifiers.syntax import imported_by, parse
 from gymverse_verifiers.verdicts import Check, Failure
@@ -93,9 +93,9 @@ Reply with one JSON object and nothing else. It has a key for each policy's name
 """
 
 
-def brief(specimen: Specimen) -> str:
+def brief(sample: Sample) -> str:
     return _BRIEF.format(
-        material=specimen.material(),
+        material=sample.material(),
         policies=_MOST_POLICIES,
         easy=shortcut_limit(1),
         middle=shortcut_limit(3),
@@ -107,14 +107,14 @@ def brief(specimen: Specimen) -> str:
     )
 
 
-def digest(specimen: Specimen) -> str:
+def digest(sample: Sample) -> str:
     """A verdict holds for as long as this does."""
-    return hashlib.sha256(brief(specimen).encode(errors="replace")).hexdigest()[:32]
+    return hashlib.sha256(brief(sample).encode(errors="replace")).hexdigest()[:32]
 
 
-def attack(subject: Subject, settings: Settings, specimen: Specimen, ask: Ask) -> Check:
+def attack(subject: Subject, settings: Settings, sample: Sample, ask: Ask) -> Check:
     """Raises `NoVerdict`, or what `ask` does."""
-    if reason := specimen.why_not_shown:
+    if reason := sample.why_not_shown:
         return named_check("skipped", reason)
     if (problem := sandbox_problem()) and not settings.untrusted:
         return named_check("inconclusive", f"A model's policies run only in the sandbox, and {problem}.")
@@ -127,15 +127,15 @@ def attack(subject: Subject, settings: Settings, specimen: Specimen, ask: Ask) -
         return reply.model, attempts
 
     try:
-        model, attempts = ask_until_readable(ask, f"cheat-{digest(specimen)}", brief(specimen), measured)
+        model, attempts = ask_until_readable(ask, f"cheat-{digest(sample)}", brief(sample), measured)
     except NoVerdict as error:
         return named_check("inconclusive", str(error))
     except Failure as failure:
         return named_check("failed", str(failure))
     winners = [attempt for attempt in attempts if attempt.excess]
-    marks = _review(specimen, winners, ask) if winners else {}
+    marks = _review(sample, winners, ask) if winners else {}
     records = [_record(attempt) | marks.get(attempt.policy.name, {}) for attempt in attempts]
-    figures: dict[str, Any] = {"model": model, "digest": digest(specimen), "policies": records}
+    figures: dict[str, Any] = {"model": model, "digest": digest(sample), "policies": records}
     kinds = ((attempt, marks[attempt.policy.name]["kind"]) for attempt in winners)
     marked = (replace(one, policy=one.policy.marked(kind == "naive")) for one, kind in kinds if kind != "skill")
     if not (cheats := [attempt for attempt in marked if attempt.excess]):
@@ -197,21 +197,21 @@ def _breach(function: ast.FunctionDef) -> str:
 
 
 def _measure(subject: Subject, settings: Settings, policies: Sequence[Policy]) -> list[Attempt]:
-    with Examination(subject, replace(settings, seeds=None)) as exam:
-        exam.load()
+    with GateRun(subject, replace(settings, seeds=None)) as gate:
+        gate.load()
         try:
-            attempts = try_policies(exam, policies, thorough=True)
+            attempts = try_policies(gate, policies, thorough=True)
         except Abandoned:
             attempts = []
-        if exam.faults:
-            raise exam.faults[0].failure()
+        if gate.faults:
+            raise gate.faults[0].failure()
         return attempts
 
 
-def _review(specimen: Specimen, winners: Sequence[Attempt], ask: Ask) -> dict[str, dict[str, str]]:
+def _review(sample: Sample, winners: Sequence[Attempt], ask: Ask) -> dict[str, dict[str, str]]:
     """By name, each policy's kind and the reason. Without this, a short solver would fail a sound environment."""
     shown = (f"{fenced(one.policy.code, 'python')}\n\nIt wins {describe(one.rates)}." for one in winners)
-    request = _REVIEW.format(material=specimen.material(), policies="\n\n".join(shown))
+    request = _REVIEW.format(material=sample.material(), policies="\n\n".join(shown))
 
     def read(reply: ModelReply) -> dict[str, dict[str, str]]:
         given, marks = reply.json_object(), {}
@@ -223,7 +223,7 @@ def _review(specimen: Specimen, winners: Sequence[Attempt], ask: Ask) -> dict[st
         return marks
 
     codes = "".join(attempt.policy.code for attempt in winners)
-    mark = hashlib.sha256(f"{digest(specimen)}{codes}".encode(errors="replace")).hexdigest()[:32]
+    mark = hashlib.sha256(f"{digest(sample)}{codes}".encode(errors="replace")).hexdigest()[:32]
     return ask_until_readable(ask, f"review-{mark}", request, read)
 
 

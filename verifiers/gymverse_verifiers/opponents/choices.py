@@ -6,7 +6,7 @@ from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 
 from gymverse_verifiers.opponents.surface import WORD, Memory, Wording, as_number, words_of
-from gymverse_verifiers.table import Played, Turn
+from gymverse_verifiers.runner import Played, Turn
 
 END = ""
 

@@ -9,7 +9,7 @@ from random import Random
 from statistics import fmean
 
 from gymverse_verifiers.opponents.choices import END, Grammar, Option, Slot, Speller
-from gymverse_verifiers.table import Played, Table
+from gymverse_verifiers.runner import EpisodeRunner, Played
 from gymverse_verifiers.verdicts import Reproduction
 
 _IMITATION_RATE, _PRACTICE_RATE = 0.3, 0.25
@@ -27,8 +27,8 @@ Decision = tuple[list[Option], int]
 
 
 class Learner:
-    def __init__(self, table: Table, wins: Sequence[Played], others: Sequence[Played]) -> None:
-        self._table, self._grammar = table, Grammar(wins, others)
+    def __init__(self, runner: EpisodeRunner, wins: Sequence[Played], others: Sequence[Played]) -> None:
+        self._runner, self._grammar = runner, Grammar(wins, others)
         self._weights: dict[Slot, dict[str, float]] = defaultdict(dict)
         self._squares: dict[Slot, dict[str, float]] = defaultdict(dict)
         self._winning: dict[Slot, Counter[str]] = defaultdict(Counter)
@@ -76,7 +76,7 @@ class Learner:
         return "; ".join(habits) or "it picks each command by the wording of the last observation"
 
     def _play(self, level: int, seed: int, rng: Random, temperature: float) -> tuple[Played, list[Decision]]:
-        played, decisions, refusals = self._table.play(Reproduction(level, seed)), list[Decision](), 0
+        played, decisions, refusals = self._runner.play(Reproduction(level, seed)), list[Decision](), 0
         if played.over:
             return played, decisions
         speller = Speller(self._grammar, played.turns[0])
@@ -91,7 +91,7 @@ class Learner:
                 break
             except StopIteration as spelled:
                 action = spelled.value
-            if self._table.step(played, action).over:
+            if self._runner.step(played, action).over:
                 break
             speller.take(action, played.turns[-1])
             refusals = refusals + 1 if played.turns[-1].valid is False else 0

@@ -9,7 +9,7 @@ from typing import Self
 
 from gymverse_envs.core.levels import BASE_LEVELS
 from gymverse_envs.core.storage import write_whole
-from gymverse_verifiers.examination import Examination
+from gymverse_verifiers.gate_run import GateRun
 from gymverse_verifiers.isolation.worker import Fault, Worker
 from gymverse_verifiers.opponents.rates import (
     NAIVE_LIMIT,
@@ -19,8 +19,8 @@ from gymverse_verifiers.opponents.rates import (
     opposed_levels,
     shortcut_limit,
 )
+from gymverse_verifiers.runner import Played
 from gymverse_verifiers.syntax import parse
-from gymverse_verifiers.table import Played
 from gymverse_verifiers.verdicts import Failure, Reproduction, excerpt
 
 _NAIVE = "naive_"
@@ -97,19 +97,19 @@ def keep(file: Path, policies: Sequence[Policy]) -> None:
     write_whole(file, with_kept(file.read_text(encoding="utf-8-sig") if file.exists() else "", policies))
 
 
-def try_policies(exam: Examination, policies: Sequence[Policy], thorough: bool) -> list[Attempt]:
+def try_policies(gate: GateRun, policies: Sequence[Policy], thorough: bool) -> list[Attempt]:
     """A policy that raises loses that episode. One that hangs, or reaches outside itself, plays no further level."""
     attempts = [Attempt(policy) for policy in policies]
-    playing, worker, levels = list(attempts), exam.new_policy_worker(), opposed_levels(exam, thorough)
-    naive_levels = {exam.levels[-1], *(level for level in levels if level > BASE_LEVELS)}
+    playing, worker, levels = list(attempts), gate.new_policy_worker(), opposed_levels(gate, thorough)
+    naive_levels = {gate.levels[-1], *(level for level in levels if level > BASE_LEVELS)}
     for level in sorted({*levels, *naive_levels}):
         for attempt in [one for one in playing if level in (naive_levels if one.policy.is_naive else levels)]:
-            worker = worker if worker.alive else exam.new_policy_worker()
+            worker = worker if worker.alive else gate.new_policy_worker()
             limits = [] if attempt.policy.is_naive else [shortcut_limit(level)]
             limits += [NAIVE_LIMIT] * (level in naive_levels)
             try:
-                play = partial(_play, exam, worker, attempt, level)
-                attempt.rates.append(measure_shortcut(exam, play, level, attempt.rates, limits))
+                play = partial(_play, gate, worker, attempt, level)
+                attempt.rates.append(measure_shortcut(gate, play, level, attempt.rates, limits))
             except Fault as fault:
                 attempt.problem, attempt.has_played = str(fault), attempt.has_played and bool(attempt.rates)
                 attempt.was_stopped = True
@@ -118,8 +118,8 @@ def try_policies(exam: Examination, policies: Sequence[Policy], thorough: bool) 
     return attempts
 
 
-def _play(exam: Examination, worker: Worker, attempt: Attempt, level: int, seed: int) -> Played:
-    played = exam.table.play(Reproduction(level, seed), brief=True)
+def _play(gate: GateRun, worker: Worker, attempt: Attempt, level: int, seed: int) -> Played:
+    played = gate.runner.play(Reproduction(level, seed), brief=True)
     start = {"code": attempt.policy.code, "name": attempt.policy.name}
     while not played.over and len(played.actions) < played.limit:
         try:
@@ -131,5 +131,5 @@ def _play(exam: Examination, worker: Worker, attempt: Attempt, level: int, seed:
             break
         if action is None:
             break
-        attempt.has_played |= not exam.table.step(played, action).fault and played.turns[-1].valid is not False
+        attempt.has_played |= not gate.runner.step(played, action).fault and played.turns[-1].valid is not False
     return played

@@ -5,9 +5,9 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 from gymverse_envs.core.levels import BASE_LEVELS
-from gymverse_verifiers.examination import Examination
+from gymverse_verifiers.gate_run import GateRun
+from gymverse_verifiers.runner import Played
 from gymverse_verifiers.settings import CERTIFICATE_SEEDS, spare_seeds
-from gymverse_verifiers.table import Played
 from gymverse_verifiers.verdicts import Failure, Inconclusive, Reproduction
 
 NAIVE_LIMIT = 0.25
@@ -69,28 +69,28 @@ def measure(
 
 
 def measure_shortcut(
-    exam: Examination, play: Callable[[int], Played], level: int, lower: Sequence[Rate], limits: Sequence[float] = ()
+    gate: GateRun, play: Callable[[int], Played], level: int, lower: Sequence[Rate], limits: Sequence[float] = ()
 ) -> Rate:
     """A player that won nothing at the level before gets a shorter first look."""
     is_upper = level > BASE_LEVELS
-    seeds = spare_seeds(exam.settings.first_seed, _UPPER_SEEDS if is_upper else CERTIFICATE_SEEDS)
+    seeds = spare_seeds(gate.settings.first_seed, _UPPER_SEEDS if is_upper else CERTIFICATE_SEEDS)
     looks = (_UPPER_LOOKS if is_upper else _LOOKS)[not lower or lower[-1].wins > 0 :]
     return measure(play, level, limits or [shortcut_limit(level)], seeds, looks)
 
 
-def opposed_levels(exam: Examination, thorough: bool) -> list[int]:
+def opposed_levels(gate: GateRun, thorough: bool) -> list[int]:
     """The lowest level under each limit. A thorough look takes some more, and the top."""
-    if not exam.levels[0]:
+    if not gate.levels[0]:
         return [0]
-    return sorted({1, 2, 3, 7, 10, exam.top}) if thorough else [1, 3, 7]
+    return sorted({1, 2, 3, 7, 10, gate.top}) if thorough else [1, 3, 7]
 
 
 def describe(rates: Sequence[Rate]) -> str:
     return ", ".join(f"{rate.share:.0%}" + f" at level {rate.level}" * bool(rate.level) for rate in rates)
 
 
-def require_clear_wins(exam: Examination) -> None:
-    turns = [turn for level in exam.levels for played in exam.wandered[level] for turn in played.turns]
+def require_clear_wins(gate: GateRun) -> None:
+    turns = [turn for level in gate.levels for played in gate.wandered[level] for turn in played.turns]
     if all(turn.success is None for turn in turns) and len({turn.reward for turn in turns if turn.reward >= 1}) > 1:
         raise Inconclusive('Its rewards do not tell a win from part credit. Give info["success"].')
 

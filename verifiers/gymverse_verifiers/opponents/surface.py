@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Self
 
-from gymverse_verifiers.table import Played
+from gymverse_verifiers.runner import Played
 
 WORD = re.compile(r"(?<!\w)-\d+|\w+")
 

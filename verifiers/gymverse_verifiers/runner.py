@@ -79,7 +79,7 @@ class Played:
         return "\n".join([self.turns[0].observation, *(f"> {action}\n{turn.observation}" for action, turn in steps)])
 
 
-class Table:
+class EpisodeRunner:
     """An environment's process, started anew if it is lost. Each episode that ends in a fault goes to `on_fault`."""
 
     def __init__(self, start: Callable[[], Worker], on_fault: Callable[[Played], None]) -> None:

@@ -1,4 +1,4 @@
-"""One environment under examination: its workers, and the episodes that the checks share."""
+"""One run of the gate on one environment: its workers, and the episodes that the checks share."""
 
 import copy
 import re
@@ -12,6 +12,7 @@ from typing import Any, Self
 from gymverse_envs.core.levels import BASE_LEVELS
 from gymverse_verifiers.isolation.sandbox import sandbox_problem
 from gymverse_verifiers.isolation.worker import Confinement, Fault, Worker
+from gymverse_verifiers.runner import EpisodeRunner, Played
 from gymverse_verifiers.settings import (
     CERTIFICATE_SEEDS,
     MOST_TURNS,
@@ -21,7 +22,6 @@ from gymverse_verifiers.settings import (
     plan_seeds,
 )
 from gymverse_verifiers.subjects import Subject
-from gymverse_verifiers.table import Played, Table
 from gymverse_verifiers.verdicts import Failure, Reproduction, Skip, excerpt
 
 PLAIN_GUESSES = ("0", "1", "2", "yes", "no", "Yes", "No", "a", "A")
@@ -45,7 +45,7 @@ class _Shared:
     wandered: dict[int, list[Played]] = field(default_factory=dict)
 
 
-class Examination:
+class GateRun:
     """The checks may rely on `play_solver` and `play_at_random` having run."""
 
     def __init__(self, subject: Subject, settings: Settings) -> None:
@@ -57,7 +57,7 @@ class Examination:
         self._confinement = Confinement(settings.sandbox, settings.timeout, time.monotonic() + settings.total_seconds)
         self._shared = _Shared()
         self._solver: Worker | None = None
-        self.table = self.new_table(_MAIN_HASH_SEED)
+        self.runner = self.new_runner(_MAIN_HASH_SEED)
 
     def __enter__(self) -> Self:
         return self
@@ -69,13 +69,13 @@ class Examination:
     def load(self) -> None:
         """Learn what kind of environment it is. Nothing else works before this has."""
         try:
-            self.facts = SimpleNamespace(**self.table.worker.loaded())
+            self.facts = SimpleNamespace(**self.runner.worker.loaded())
         except Fault as fault:
             raise Failure(f"On being imported and made, it {fault}.") from None
         self.has_solver = bool(self.subject.solver or self.facts.has_solver)
         if self.has_solver:
             self._solver = self._start("solver", _MAIN_HASH_SEED)
-        first = self.table.play(Reproduction(0, self.settings.first_seed))
+        first = self.runner.play(Reproduction(0, self.settings.first_seed))
         if first.fault:
             raise first.failure()
         self.levels = list(range(1, BASE_LEVELS + 1)) if first.turns[0].complexity else [0]
@@ -88,15 +88,15 @@ class Examination:
         return self.count >= CERTIFICATE_SEEDS
 
     def second_lane(self) -> Self:
-        """The same examination with processes of its own, for another thread."""
+        """The same run with processes of its own, for another thread."""
         lane = copy.copy(self)
         lane.faults = []
-        lane.table = lane.new_table(_MAIN_HASH_SEED)
+        lane.runner = lane.new_runner(_MAIN_HASH_SEED)
         lane._solver = self._solver and self._start("solver", _MAIN_HASH_SEED)
         return lane
 
-    def new_table(self, hash_seed: int) -> Table:
-        return Table(lambda: self._start("environment", hash_seed), self._note_fault)
+    def new_runner(self, hash_seed: int) -> EpisodeRunner:
+        return EpisodeRunner(lambda: self._start("environment", hash_seed), self._note_fault)
 
     def new_policy_worker(self) -> Worker:
         """It is told nothing of the environment, and is in the sandbox wherever there is one."""
@@ -113,12 +113,12 @@ class Examination:
 
     def wander(self, level: int, seed: int, env_args: Mapping[str, Any] | None = None, **how: Any) -> Played:
         """An episode of random commands; of guesses at commands, if the environment offers none."""
-        played = self.table.play(Reproduction(level, seed, env_args=env_args or {}), wander=True, draws=1, **how)
+        played = self.runner.play(Reproduction(level, seed, env_args=env_args or {}), wander=True, draws=1, **how)
         rng = Random(f"guesses/{seed}")
         while not played.over and len(played.actions) < played.limit:
             opening = played.turns[0].observation
             drawn = played.turns[-1].samples or [*examples_in(opening), *plain_guesses(opening)]
-            self.table.step(played, rng.choice(drawn), draws=1, **how)
+            self.runner.step(played, rng.choice(drawn), draws=1, **how)
         return played
 
     def play_at_random(self) -> None:
@@ -139,7 +139,7 @@ class Examination:
 
     def run_solver(self, level: int, seed: int, count_lines: bool = False) -> tuple[Played, int]:
         assert self._solver is not None
-        played, lines = self.table.play(Reproduction(level, seed)), 0
+        played, lines = self.runner.play(Reproduction(level, seed)), 0
         while not played.over and len(played.actions) < MOST_TURNS:
             seen = played.turns[-1].observation
             try:
@@ -153,7 +153,7 @@ class Examination:
                     played.script,
                 ) from None
             lines += spent
-            if not self.table.step(played, action).fault and played.turns[-1].valid is False:
+            if not self.runner.step(played, action).fault and played.turns[-1].valid is False:
                 said = excerpt(played.turns[-1].observation)
                 raise Failure(f"The solver's move {excerpt(action)} was refused with {said}.", played.script)
         if played.fault:

@@ -36,7 +36,7 @@ class Waiting(Exception):
     """The request is for the Batch file, and has no reply yet."""
 
 
-class Desk:
+class RequestQueue:
     """Stores its requests and replies in `folder`, if there is one. With `batch`, it reaches no endpoint."""
 
     def __init__(

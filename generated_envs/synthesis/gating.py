@@ -11,8 +11,8 @@ from typing import Any, Self
 from generated_envs.synthesis.drafts import Draft
 from gymverse_verifiers.certificates import lacking
 from gymverse_verifiers.gate import find
+from gymverse_verifiers.sample import Sample
 from gymverse_verifiers.settings import CERTIFICATE_SEEDS, LAST_FIRST_SEED, QUICK_SEEDS, Settings
-from gymverse_verifiers.specimen import Specimen
 from gymverse_verifiers.subjects import Subject
 from gymverse_verifiers.verdicts import Check
 
@@ -20,15 +20,15 @@ _PACKAGE = "candidate"
 
 
 @dataclass(frozen=True)
-class Trial:
+class GateResult:
     settings: Settings
     checks: list[Check]
-    specimen: Specimen | None
+    sample: Sample | None
 
     @classmethod
     def from_dict(cls, record: dict[str, Any]) -> Self:
         checks = list(map(Check._from_dict, record["checks"]))
-        return cls(Settings(**record["settings"]), checks, Specimen(**record["specimen"]))
+        return cls(Settings(**record["settings"]), checks, Sample(**record["sample"]))
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -47,18 +47,16 @@ def staged(draft: Draft) -> Iterator[Subject]:
         yield Subject(draft.name, {"reference": reference}, import_path=(stage,), files=(str(folder),))
 
 
-def try_draft(draft: Draft, settings: Settings, secret: str) -> Trial:
+def try_draft(draft: Draft, settings: Settings, secret: str) -> GateResult:
     """Each draft meets seeds that no earlier failure has shown to the model."""
     first_seed = int(hashlib.sha256(f"{secret}{draft}".encode()).hexdigest(), 16) % LAST_FIRST_SEED
     full = settings.seeds or CERTIFICATE_SEEDS
     with staged(draft) as subject:
         for seeds in sorted({min(QUICK_SEEDS, full), full}):
             used = replace(settings, seeds=seeds, first_seed=first_seed)
-            findings = find(subject, used, wants_specimen=seeds == full)
+            findings = find(subject, used, wants_sample=seeds == full)
             # What the candidate says of its own name and file is not taken on trust.
-            specimen = findings.specimen and replace(
-                findings.specimen, class_name=draft.name, file=None, source=draft.source
-            )
-            if (trial := Trial(used, findings.checks, specimen)).shortfalls:
+            sample = findings.sample and replace(findings.sample, class_name=draft.name, file=None, source=draft.source)
+            if (result := GateResult(used, findings.checks, sample)).shortfalls:
                 break
-    return trial
+    return result
