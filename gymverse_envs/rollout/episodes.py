@@ -16,6 +16,9 @@ from gymverse_envs.core.storage import json_line
 METRICS_FILE, METRICS_FORMAT = "metrics.json", 1
 """What a training run has logged so far, beside its episodes."""
 
+STORY_FILE, STORY_FORMAT = "evolve.json", 1
+"""The rounds of an evolving run so far, and the story of each environment in its pool."""
+
 _FORMAT = 1
 _KEPT_WHEN_UNSET = ("error",)
 
