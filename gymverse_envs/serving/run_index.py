@@ -8,7 +8,8 @@ from typing import Any
 from gymverse_envs.core.errors import UsageError
 from gymverse_envs.rollout.episodes import Episode
 from gymverse_envs.serving.episode_file import EpisodeFile, Key, Row
-from gymverse_envs.serving.run_log import RunLog
+from gymverse_envs.serving.run_log import RunLog, stamp_of
+from gymverse_envs.serving.run_story import RunStory
 from gymverse_envs.serving.run_summary import RunSummary
 
 _PATTERNS = ("*.jsonl", "episodes/*.jsonl", "evaluations/*.jsonl")
@@ -21,6 +22,7 @@ class RunIndex:
             raise UsageError(f"There is no episode file or folder at {path}.")
         self._path, self._is_folder = path, path.is_dir()
         self._log = RunLog(path)
+        self.story = RunStory(path)
         self.files: list[EpisodeFile] = []
         """Oldest first."""
         self.is_read = False
@@ -55,7 +57,8 @@ class RunIndex:
         if not self._path.exists():
             problems.append(f"{self._path.name} is no longer there.")
         figures = RunSummary((file.tallies for file in self.files), self._log, env).to_dict()
-        return figures | {"is_read": self.is_read, "problems": problems[:_MOST_PROBLEMS]}
+        has_pool = bool(stamp_of(self.story.path))
+        return figures | {"is_read": self.is_read, "has_pool": has_pool, "problems": problems[:_MOST_PROBLEMS]}
 
 
 def index_runs(paths: Sequence[Path]) -> dict[str, RunIndex]:

@@ -22,12 +22,7 @@ class RunLog:
         self.problem = ""
 
     def catch_up(self) -> None:
-        try:
-            status = self._path.stat()
-            now: tuple[int, ...] = (status.st_ino, status.st_size, status.st_mtime_ns)
-        except OSError:
-            now = ()
-        if now == self._seen:
+        if (now := stamp_of(self._path)) == self._seen:
             return
         self._seen, self.moments, self.problem = now, {}, ""
         try:
@@ -59,6 +54,15 @@ class RunLog:
                 if name.startswith("dynamics/") and name.endswith("_loss"):
                     losses.setdefault(name.removeprefix("dynamics/"), []).append((moment.rollout, value))
         return losses
+
+
+def stamp_of(path: Path) -> tuple[int, ...]:
+    """It changes when the file does, and is empty if there is none."""
+    try:
+        status = path.stat()
+    except OSError:
+        return ()
+    return status.st_ino, status.st_size, status.st_mtime_ns
 
 
 def _by_moment(history: list[dict[str, Any]]) -> dict[Moment, Logs]:

@@ -17,9 +17,11 @@ class RunSummary:
     def __init__(self, tallies: Iterable[Tallies], log: RunLog, env: str) -> None:
         self._log, self._env = log, env
         self._parts: dict[Moment, list[Part]] = defaultdict(list)
+        self._parts_by_env: dict[tuple[Moment, str], list[Part]] = defaultdict(list)
         for of_file in tallies:
             for (moment, name, level), tally in of_file.items():
-                self._parts[moment].append(Part(name, level, tally))
+                self._parts[moment].append(part := Part(name, level, tally))
+                self._parts_by_env[moment, name].append(part)
         everything = [part for parts in self._parts.values() for part in parts]
         self._unclear = unclear_envs(everything)
         self._envs = sorted({part.env for part in everything} | log.envs)
@@ -51,7 +53,7 @@ class RunSummary:
     def _at(self, moment: Moment, env: str) -> Figures | None:
         if moment not in self._parts:
             return self._log.figures(moment, env)
-        parts = [part for part in self._parts[moment] if env in ("", part.env)]
+        parts = self._parts_by_env.get((moment, env)) if env else self._parts[moment]
         if not parts:
             return None
         figures = figures_of(parts, self._unclear)

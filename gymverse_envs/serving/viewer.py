@@ -61,6 +61,12 @@ def make_viewer(runs: Mapping[str, RunIndex], token: str | None) -> Flask:
         shown = {"seed": str(whole.seed), "outcome": outcome_of(whole), "row": row and shown_row(row)}
         return _for_browser(whole.to_dict() | shown)
 
+    @app.get("/api/pool")
+    def pool() -> Any:
+        pages = (request.args.get(name, type=int) for name in ("envs_page", "rounds_page"))
+        with lock:
+            return _for_browser(chosen_run().story.shown(request.args.get("env", ""), *pages))
+
     return app
 
 

@@ -3,7 +3,7 @@
 import { drawChart } from "./chart.js";
 import { go } from "./viewer_address.js";
 
-const openRollout = (rollout) =>
+export const openRollout = (rollout) =>
   go({ tab: "episodes", rollout: String(rollout), stage: "", outcome: "", search: "", from: "", episode: "" });
 
 function byRollout(runs, title, figure, unit, { isMarked = false } = {}) {

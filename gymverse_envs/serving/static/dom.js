@@ -39,12 +39,23 @@ export function keyed(key, node) {
   return node;
 }
 
+/** Content that a click on its summary unfolds. */
+export const folded = (key, summary, content) => make("details", "", keyed(key, make("summary", "", summary)), content);
+
+/** Names and their values. An empty value is left out. */
+export function facts(values) {
+  const given = Object.entries(values).filter(([, value]) => value);
+  return make("dl", "facts", ...given.flatMap(([name, value]) => [make("dt", "", name), make("dd", "", value)]));
+}
+
 export const byKey = (parent, key) => parent.querySelector(`[data-key="${CSS.escape(key)}"]`);
 
-/** Replace a node's children. The focus passes to the new node that has the key of the one that had it. */
+/** Replace a node's children. A new node is focused, or unfolded, if the old one with its key was. */
 export function redraw(parent, ...children) {
   const key = parent.contains(document.activeElement) && document.activeElement.dataset.key;
+  const unfolded = [...parent.querySelectorAll("[open] > summary[data-key]")];
   parent.replaceChildren(...children);
+  for (const { dataset } of unfolded) byKey(parent, dataset.key)?.parentNode.setAttribute("open", "");
   if (key) byKey(parent, key)?.focus({ preventScroll: true });
 }
 

@@ -1,14 +1,14 @@
 // The controls that narrow the list of episodes.
 
 import { byId, offer } from "./dom.js";
-import { adjust, currentView, go } from "./viewer_address.js";
+import { adjust, currentView, go, tabOf } from "./viewer_address.js";
 import { OUTCOMES, STAGES } from "./wording.js";
 
 const TYPING_PAUSE_MS = 250;
 const TYPED = ["rollout", "search"];
 const EVALUATIONS = ["before", "warm-start", "rl"];
 // Another list has other pages, and the open episode may not be in it.
-const AFRESH = { from: "", episode: "" };
+const AFRESH = { from: "", episode: "", envs_page: "" };
 
 const typing = new Map();
 
@@ -18,7 +18,7 @@ export function drawFilters(view, runs) {
   offer(byId("run"), new Map(runs.map(({ name }) => [name, name])), view.run || (runs[0]?.name ?? ""));
   offer(byId("stage"), new Map([["", "Any stage"], ...stages]), view.stage);
   offer(byId("outcome"), new Map([["", "Any outcome"], ...Object.entries(OUTCOMES)]), view.outcome);
-  byId("run").hidden = runs.length < 2 && byId("run").length < 2;
+  byId("run").hidden = tabOf(view) === "overview" || (runs.length < 2 && byId("run").length < 2);
   for (const name of ["stage", "rollout"]) byId(name).hidden = !isTrained && !view[name];
   for (const name of TYPED) if (!typing.has(name) && byId(name).value !== view[name]) byId(name).value = view[name];
 }

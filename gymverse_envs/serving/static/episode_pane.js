@@ -33,7 +33,7 @@ function notesOn(step) {
   ];
 }
 
-function messagesOf(episode) {
+export function messagesOf(episode) {
   const { steps, task, error } = episode;
   const observations = [...steps.map((step) => step.observation), episode.final_observation];
   const turns = steps.flatMap((step, turn) => [

@@ -2,7 +2,7 @@
 
 import { percent, rounded } from "./wording.js";
 
-const MOST_LEVEL = 10;
+const LEVELS = 10;
 
 const least = (values) => values.reduce((a, b) => Math.min(a, b));
 const most = (values) => values.reduce((a, b) => Math.max(a, b));
@@ -33,7 +33,10 @@ function upright(low, high, ticks, label, exactly = label) {
 /** `unit` is "share", "level", or anything else for a plain number. */
 export function vertical(values, unit) {
   if (unit === "share") return upright(0, 1, multiples(0.25, 0, 1), (share) => `${100 * share}%`, percent);
-  if (unit === "level") return upright(0.5, MOST_LEVEL, [1, 4, 7, MOST_LEVEL], rounded);
+  if (unit === "level") {
+    const top = Math.max(1, Math.ceil(most(values) / LEVELS)) * LEVELS;
+    return upright(0.5, top, [1, 0.4 * top, 0.7 * top, top].map(Math.round), rounded);
+  }
   const [low, high] = [Math.min(0, least(values)), Math.max(0, most(values))];
   const step = stepFor(high - low || 1, 4);
   const [bottom, top] = [Math.floor(low / step) * step, Math.ceil((high > low ? high : 1) / step) * step];

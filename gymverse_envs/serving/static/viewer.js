@@ -7,7 +7,8 @@ import { episodePane } from "./episode_pane.js";
 import { Feed } from "./feed.js";
 import { say } from "./notices.js";
 import { clearOverview, drawOverview } from "./overview.js";
-import { currentView, go, queryOf } from "./viewer_address.js";
+import { pool } from "./pool.js";
+import { currentView, go, POOL_PAGES, queryOf, tabOf } from "./viewer_address.js";
 import { drawHeader } from "./viewer_header.js";
 
 const POLL_MS = 2000;
@@ -20,6 +21,7 @@ let refreshes = 0;
 
 const list = new Feed(byId("rows"), episodeList);
 const episode = new Feed(byId("reading"), episodePane);
+const story = new Feed(byId("pool"), pool);
 const summary = new Feed(byId("overview"), {
   draw(value) {
     [runs, figuresEnv] = [value, currentView().env];
@@ -36,8 +38,7 @@ const summary = new Feed(byId("overview"), {
 });
 
 function drawFrame(view) {
-  byId("overview").hidden = view.tab === "episodes";
-  byId("episodes").hidden = view.tab !== "episodes";
+  for (const tab of document.querySelectorAll("main")) tab.hidden = tab.id !== tabOf(view);
   drawHeader(view, runs, figuresEnv === view.env);
   drawFilters(view, runs);
   markChosen(view.episode);
@@ -55,6 +56,7 @@ async function refresh() {
     summary.load(`api/runs?${queryOf(view, ["env"])}`),
     isListing ? list.load(`api/episodes?${queryOf(view, LIST_FIELDS)}`) : list.close(),
     isListing && view.episode ? episode.load(`api/episode?${queryOf(view, ["run", "episode"])}`) : episode.close(),
+    view.tab === "pool" ? story.load(`api/pool?${queryOf(view, ["run", "env", ...POOL_PAGES])}`) : story.close(),
   ]);
   const isReading = found?.some((run) => !run.is_read) || page?.is_complete === false;
   if (mine === refreshes) nextPoll = setTimeout(refresh, isReading ? 0 : POLL_MS);

@@ -1,11 +1,14 @@
 // The viewer's view, which lives in the address after the #. An empty field is left out.
 
-const FIELDS = ["tab", "env", "run", "stage", "rollout", "outcome", "search", "from", "episode"];
+export const POOL_PAGES = ["envs_page", "rounds_page"];
+const FIELDS = ["tab", "env", "run", "stage", "rollout", "outcome", "search", "from", "episode", ...POOL_PAGES];
 
 export function currentView() {
   const given = new URLSearchParams(location.hash.slice(1));
   return Object.fromEntries(FIELDS.map((name) => [name, given.get(name) ?? ""]));
 }
+
+export const tabOf = ({ tab }) => (["pool", "episodes"].includes(tab) ? tab : "overview");
 
 /** Some of a view's fields, as a query. */
 export function queryOf(view, names = FIELDS) {

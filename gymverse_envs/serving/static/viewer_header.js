@@ -1,8 +1,8 @@
-// What the viewer shows above both tabs, and in its title.
+// What the viewer shows above every tab, and in its title.
 
 import { byId, offer } from "./dom.js";
 import { latestResult } from "./results.js";
-import { queryOf } from "./viewer_address.js";
+import { queryOf, tabOf } from "./viewer_address.js";
 import { counted, joined, result, shortName, when } from "./wording.js";
 
 function totalsOf(run) {
@@ -17,20 +17,22 @@ function totalsOf(run) {
 
 /** `runs` are those last heard of. `hasFigures` is false while their figures are not those of the view. */
 export function drawHeader(view, runs, hasFigures) {
-  const isListing = view.tab === "episodes";
-  const shown = isListing ? runs.filter((run) => run.name === (view.run || runs[0].name)) : runs;
+  const tab = tabOf(view);
+  const chosen = runs.filter((run) => run.name === (view.run || runs[0].name));
+  const shown = tab === "overview" ? runs : chosen;
   const names = shown.map((run) => run.name).join(", ");
   const envs = [...new Set(runs.flatMap((run) => run.envs))].sort();
   offer(byId("env"), new Map([["", "All environments"], ...envs.map((env) => [env, shortName(env)])]), view.env);
   byId("name").textContent = names;
   byId("totals").textContent = hasFigures && shown.length === 1 ? totalsOf(shown[0]) : "";
-  for (const [id, tab] of [
-    ["to-overview", ""],
-    ["to-episodes", "episodes"],
-  ]) {
-    byId(id).href = `#${queryOf({ ...view, tab })}`;
-    byId(id).ariaCurrent = isListing === Boolean(tab) ? "page" : null;
+  const evolving = [...chosen, ...runs].find((run) => run.has_pool);
+  const inOtherRun = evolving && evolving !== chosen[0] && { run: evolving.name, from: "", episode: "" };
+  const links = { overview: { tab: "" }, pool: { tab: "pool", ...inOtherRun }, episodes: { tab: "episodes" } };
+  for (const [name, changes] of Object.entries(links)) {
+    byId(`to-${name}`).href = `#${queryOf({ ...view, envs_page: "", ...changes })}`;
+    byId(`to-${name}`).ariaCurrent = name === tab ? "page" : null;
   }
-  const place = isListing && (view.episode ? "Episode" : "Episodes");
+  byId("to-pool").hidden = !evolving && tab !== "pool";
+  const place = { pool: "Pool", episodes: view.episode ? "Episode" : "Episodes" }[tab];
   document.title = joined([names, shortName(view.env), place, "GymVerse viewer"]);
 }

@@ -1,7 +1,8 @@
 """Runs whose figures are known, in the trainer's files."""
 
 from gymverse_envs import Episode, Step
-from gymverse_envs.rollout.episodes import as_lines
+from gymverse_envs.core.storage import write_record
+from gymverse_envs.rollout.episodes import STORY_FILE, STORY_FORMAT, as_lines
 
 
 def write(path, episodes):
@@ -38,3 +39,22 @@ def write_run(folder):
         write_rollout(folder, number, (10 + number, 10))
     write(folder / "evaluations/rl-000004.jsonl", played((18, 4)))
     return folder
+
+
+def member(name, parent="", history=(), **fields):
+    """`history` holds a rollout, a success rate and a level for each period."""
+    periods = [{"rollout": at, "episodes": 20, "success": won, "level": level} for at, won, level in history]
+    texts = dict.fromkeys(("reason", "summary", "certificate", "why_left"), "")
+    origin = {"name": name, "kind": "harder" if parent else "given", "parent": parent, "round": 0, "first_level": 0}
+    return texts | origin | {"joined": 0, "left": None, "calibration": {}, "fault": None, "history": periods} | fields
+
+
+def round_of(number, **fields):
+    lists = {"admitted": [], "retired": [], "rejoined": [], "rejected": []}
+    tokens = {"prompt": 1000, "completion": 500}
+    return lists | {"round": number, "began": number, "tokens": tokens, "problem": "", "held_out": None} | fields
+
+
+def write_story(folder, environments, rounds=(), **fields):
+    story = {"rollouts": 4, "period": 1, "start": None, "rounds": list(rounds), "environments": environments}
+    write_record(folder / STORY_FILE, STORY_FORMAT, story | fields)
