@@ -22,6 +22,7 @@ from tests.pages import ROOT, blocks
 from tests.programs import COMPILER, needs
 
 PAGES = [ROOT / "README.md", *sorted(set(ROOT.glob("docs/**/*.md")) - set(ROOT.glob("docs/gallery/*")))]
+LINKING_PAGES = sorted(page for pattern in ("*.md", "docs/**/*.md", "examples/*/*.md") for page in ROOT.glob(pattern))
 SERVERLESS_PAGES = [page for page in PAGES if page.name != "own-agents.md"]
 MODELS = re.compile(r"Qwen/Qwen2\.5-1\.5B-Instruct|HuggingFaceTB/SmolLM2-135M-Instruct|(?<=hf:)runs/quickstart")
 SMALL = {
@@ -87,7 +88,38 @@ def test_every_option_and_environment_is_documented():
     assert [env_id for env_id in list_envs() if f"[{env_id[9:-3]}]" not in index] == []
 
 
-@pytest.mark.parametrize("page", [*PAGES, *sorted(ROOT.glob("docs/gallery/*.md"))], ids=lambda page: page.name)
+def test_the_generated_pages_are_current():
+    for page, text in runpy.run_path(ROOT / "docs/reference/generate.py")["pages"]().items():
+        assert page.read_text() == text, "Run python docs/reference/generate.py"
+
+
+def prose(page):
+    return re.sub(r"^```.*?^```", "", page.read_text(), flags=re.DOTALL | re.MULTILINE)
+
+
+def anchors(page):
+    """As GitHub makes them from headings. A repeated one gets a number."""
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    plain = [re.sub(r"\]\(.*?\)|[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+    return {f"{name}-{count}" if count else name for name in plain for count in range(plain.count(name))}
+
+
+def broken_links(page):
+    for link in re.findall(r"\]\(([^):]+)\)", prose(page)):
+        path, _, anchor = link.partition("#")
+        target = page.parent / path if path else page
+        if not target.exists() or (anchor and target.suffix == ".md" and anchor not in anchors(target)):
+            yield link
+
+
+@pytest.mark.parametrize("page", LINKING_PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\(([^):#]+)[)#]", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    assert list(broken_links(page)) == []
+
+
+def test_a_missing_file_or_heading_is_a_broken_link(tmp_path):
+    (tmp_path / "other.md").write_text("# Does `it` learn?\n## Twice\n## Twice\n```sh\n# comment\n```\n")
+    sound = ["other.md", "other.md#does-it-learn", "other.md#twice-1", "#own", "https://example.org/#any"]
+    broken = ["gone.md", "other.md#own", "other.md#twice-2", "other.md#comment", "#twice"]
+    (page := tmp_path / "page.md").write_text("# Own\n" + " ".join(f"[text]({link})" for link in sound + broken))
+    assert list(broken_links(page)) == broken

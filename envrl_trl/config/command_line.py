@@ -27,14 +27,29 @@ _EXAMPLE = """example:
 class ScriptOptions:
     envs: list[str] | None = field(
         default=None,
-        metadata={"help": "Ids, module:callable, file.py:callable, data files, or entries written as JSON."},
+        metadata={
+            "help": "What to train on. Each is an id, `module:callable`, `FILE.py:callable`, a data file, or an entry "
+            "with `id`, `weight` and `kwargs`, which a flag takes as JSON."
+        },
     )
-    eval_envs: list[str] | None = field(default=None, metadata={"help": "Where to evaluate; by default envs."})
-    reward_funcs: list[str] | None = field(default=None, metadata={"help": "For data files, each as FILE.py:NAME."})
-    tools: list[str] | None = field(default=None, metadata={"help": "For data files, each as FILE.py:NAME."})
-    prompt: str | None = field(default=None, metadata={"help": "Your own Prompt, as FILE.py:CLASS."})
-    dry_run: bool = field(default=False, metadata={"help": "Print the memory needed and the first prompt, and stop."})
-    card: str | None = field(default=None, metadata={"help": "For --dry-run: such as H100, 8xA100-40 or 24GB."})
+    eval_envs: list[str] | None = field(
+        default=None, metadata={"help": "What to evaluate on, written as `envs` is. By default it is `envs`."}
+    )
+    reward_funcs: list[str] | None = field(
+        default=None, metadata={"help": "The functions that score a data file's answers, each as `FILE.py:NAME`."}
+    )
+    tools: list[str] | None = field(
+        default=None,
+        metadata={"help": "The functions that the model may call in a data file's tasks, each as `FILE.py:NAME`."},
+    )
+    prompt: str | None = field(default=None, metadata={"help": "Your own subclass of `Prompt`, as `FILE.py:CLASS`."})
+    dry_run: bool = field(
+        default=False, metadata={"help": "Print an estimate of the memory needed and the first prompt, and stop."}
+    )
+    card: str | None = field(
+        default=None,
+        metadata={"help": "The GPU that `--dry-run` estimates for, such as `H100`, `8xA100-40` or `24GB`."},
+    )
     json: bool = field(default=False, metadata={"help": "Print the summary as JSON."})
 
     def data_sets(self) -> DataSets:

@@ -27,84 +27,179 @@ class EnvRLConfig(GRPOConfig):
     An inherited option that would have no effect is refused by name.
     """
 
-    num_rollouts: int = _option(150, "Length of the run. With 0, there is only the warm start.")
-    episodes_per_rollout: int = _option(128, "Episodes in a rollout; a multiple of num_generations.")
-    num_generations: int = _option(8, "Episodes in a group, which shares environment, level and seed.")
-    envs_per_rollout: int = _option(4, "The most environments in one rollout; the others wait their turn.")
-    updates_per_rollout: int = _option(4, "Optimiser steps for each iteration over a rollout.")
-    steps_per_update: int | None = _option(None, "The most turns in one update; replaces updates_per_rollout.")
-    max_tokens_per_pass: int = _option(4096, "Bounds memory. A longer row runs alone.")
-    pack_prefixes: bool = _option(True, "Compute the tokens that rows share once. False is row by row.")
-    shard_weights: bool = _option(False, "Spread weights, gradients and optimiser over the processes, with FSDP2.")
+    num_rollouts: int = _option(150, "The length of the run, in rollouts. With 0, the run ends after the warm start.")
+    episodes_per_rollout: int = _option(
+        128, "The episodes that one rollout plays. It must be a multiple of `num_generations`."
+    )
+    num_generations: int = _option(
+        8, "The episodes in a group, which share environment, level and seed. It may be 1 with `perpo`."
+    )
+    envs_per_rollout: int = _option(
+        4,
+        "The most environments in one rollout. The others wait their turn, so that each has enough steps to normalise "
+        "its advantages over.",
+    )
+    updates_per_rollout: int = _option(4, "The optimiser steps that each iteration over a rollout makes.")
+    steps_per_update: int | None = _option(
+        None, "The most turns in one optimiser step. Give this or `updates_per_rollout`, not both."
+    )
+    max_tokens_per_pass: int = _option(
+        4096, "The most tokens in one forward pass. Lower it to save memory. A longer sequence runs alone."
+    )
+    pack_prefixes: bool = _option(
+        True, "Compute the tokens that several turns share only once. If false, each turn is computed alone."
+    )
+    shard_weights: bool = _option(
+        False, "Split weights, gradients and optimiser state among the processes, with FSDP2 in place of DDP."
+    )
 
     # The command line can only give a name. In Python this may also be a function of a rollout's episodes.
-    advantage: str = _option("perpo", "grpo, gigpo or perpo.")
-    advantage_convention: str = _option("formula", "formula, or verl-agent or trl to follow that code base.")
-    gigpo_similarity: float | None = _option(None, "Observations at least this similar, from 0 to 1, are one state.")
-    reward_scale: float = _option(1.0, "Multiplies rewards before advantages are taken.")
-    gamma: float = _option(0.9, "Discount of later rewards.")
-    step_advantage_weight: float = _option(1.0, "Weight of GiGPO's step term.")
-    invalid_action_penalty: float = _option(0.1, "Subtracted from the advantage of each invalid step.")
-    penalize: str = _option("refused", "refused: each reply that is not carried out. malformed: those out of format.")
-    require_signal: bool = _option(True, "Leave out groups that teach nothing, and spare winless ones the penalty.")
-    replace_groups: bool = _option(True, "Where most of an environment's groups are left out, play as many again.")
+    advantage: str = _option(
+        "perpo", "How advantages are computed: `grpo`, `gigpo` or `perpo`. In Python, it may also be a function."
+    )
+    advantage_convention: str = _option(
+        "formula",
+        "`formula` follows the papers' formulas, and `verl-agent` the code behind their published figures. `trl` is "
+        "`formula` with 1e-4 added to the standard deviation in place of 1e-6.",
+    )
+    gigpo_similarity: float | None = _option(
+        None,
+        "GiGPO counts observations that are at least this similar, from 0 to 1, as one state. By default they must be "
+        "equal.",
+    )
+    reward_scale: float = _option(1.0, "Rewards are multiplied by this before advantages are computed.")
+    gamma: float = _option(0.9, "The discount of later rewards, for each turn.")
+    step_advantage_weight: float = _option(1.0, "The weight of GiGPO's step-level advantage.")
+    invalid_action_penalty: float = _option(0.1, "This is subtracted from the advantage of each invalid step.")
+    penalize: str = _option(
+        "refused",
+        "Which replies are penalised. With `refused`, it is every reply that the environment does not carry out. "
+        "With `malformed`, it is only a reply in the wrong format.",
+    )
+    require_signal: bool = _option(
+        True,
+        "Leave out groups in which every advantage is 0, and apply no penalty in a group whose episodes all lose with "
+        "the same reward.",
+    )
+    replace_groups: bool = _option(
+        True, "Where most, but not all, of an environment's groups are left out, play a new one for each."
+    )
 
-    sp_coef: float = _option(0.0, "Weight of the state-prediction loss; 0 switches the head off.")
-    id_coef: float = _option(0.0, "Weight of the inverse-dynamics loss; 0 switches the head off.")
-    dynamics_limit: float = _option(0.05, "A head's weight is held to this over its loss; 0 lifts the limit.")
-    dynamics_schedule: str = _option("cosine", "How the heads' weights decay: cosine, linear or constant.")
-    dynamics_fraction: float = _option(1.0, "Share of transitions that feed the heads.")
-    dynamics_placebo: bool = _option(False, "Shuffle the heads' targets, as a control that teaches no dynamics.")
+    sp_coef: float = _option(
+        0.0, "The weight of the state-prediction loss. 0 switches the head off. The EnvRL paper uses 0.2."
+    )
+    id_coef: float = _option(
+        0.0, "The weight of the inverse-dynamics loss. 0 switches the head off. The EnvRL paper uses 0.2."
+    )
+    dynamics_limit: float = _option(
+        0.05, "The most that a head may add to the loss. Its weight is lowered to fit. 0 lifts the limit."
+    )
+    dynamics_schedule: str = _option(
+        "cosine", "How the heads' weights decay over the run: `cosine`, `linear` or `constant`."
+    )
+    dynamics_fraction: float = _option(1.0, "The share of a rollout's transitions that the heads are trained on.")
+    dynamics_placebo: bool = _option(
+        False,
+        "Shuffle the heads' targets during RL, as a control. A gain that this control has too does not come from "
+        "learning the dynamics.",
+    )
 
-    prompt_layout: str | None = _option(None, "chat or window. By default chat, unless history_length is given.")
-    use_tools: bool = _option(False, "Offer the environment's commands as tools; a call is the action.")
+    prompt_layout: str | None = _option(
+        None,
+        "`chat` shows an episode as a growing conversation, and `window` as one message that is rebuilt at every "
+        "turn. The default is `chat`, unless `history_length` is given.",
+    )
+    use_tools: bool = _option(False, "Offer the environment's commands as tools. A tool call is then the action.")
     reasoning: bool = _option(False, "Ask for a thought before each action.")
-    reply_format: str | None = _option(None, "The sentence that says how to reply; by default it asks for action tags.")
-    list_actions: bool = _option(True, "Show the possible actions on each turn, where the environment gives them.")
-    history_length: int | None = _option(None, "Past observation-action pairs in a window; by default all that fit.")
-    max_prompt_tokens: int = _option(4096, "The most tokens in a prompt. The oldest turns are dropped to fit.")
+    reply_format: str | None = _option(
+        None, "The sentence that tells the model how to reply. By default it asks for action tags, or for a tool call."
+    )
+    list_actions: bool = _option(True, "Show the possible actions on each turn, where the environment lists them.")
+    history_length: int | None = _option(
+        None,
+        "How many past observations and actions a window shows; by default all that fit. Setting it chooses the "
+        "window layout.",
+    )
+    max_prompt_tokens: int = _option(
+        4096,
+        "The most tokens in a prompt. The oldest turns are dropped to fit. The limit is lower if the model's context "
+        "leaves less room beside a reply.",
+    )
     max_completion_length: int = _option(512, "The most tokens in one reply.")
-    max_turns: int | None = _option(None, "Ends every episode after this many turns at the latest.")
-    step_timeout: float = _option(DEFAULT_STEP_TIMEOUT, "The most seconds that a reset or step may take.")
-    raw_replies: bool = _option(False, "Hand other people's environments the whole reply, tags and all.")
+    max_turns: int | None = _option(None, "End every episode after this many turns at the latest.")
+    step_timeout: float = _option(
+        DEFAULT_STEP_TIMEOUT, "The most seconds that an environment's reset or step may take."
+    )
+    raw_replies: bool = _option(
+        False, "Pass your own environments the model's whole reply, and not just the action in its tags."
+    )
 
-    curriculum: bool = _option(True, "Move each environment's level with the policy's results.")
-    curriculum_up: float = _option(0.8, "The level rises at or above this score.")
-    curriculum_down: float = _option(0.1, "The level falls at or below this score.")
-    curriculum_patience: int = _option(1, "Rollouts in a row that it takes to move a level.")
-    curriculum_window: int = _option(4, "Levels in play: the current one and those just under it.")
-    curriculum_metric: str = _option("success", "The score: success or return.")
-    min_complexity: int = _option(1, "The lowest level, and the first.")
-    max_complexity: int | None = _option(None, "The highest level; by default each environment's own top.")
+    curriculum: bool = _option(
+        True, "Move each environment's level with the policy's score. If false, the starting levels stay."
+    )
+    curriculum_up: float = _option(0.8, "A level rises when its score is at least this.")
+    curriculum_down: float = _option(0.1, "A level falls when its score is at most this.")
+    curriculum_patience: int = _option(1, "How many rollouts in a row must have such a score before a level moves.")
+    curriculum_window: int = _option(
+        4, "How many levels are played: the current one and those just under it. With 1, only the current."
+    )
+    curriculum_metric: str = _option(
+        "success", "The score that moves a level: `success`, the share of wins, or `return`, the mean summed reward."
+    )
+    min_complexity: int = _option(
+        1, "The lowest level. An environment starts there, unless its entry gives a `complexity`."
+    )
+    max_complexity: int | None = _option(
+        None, "The highest level. No environment goes above its own top level, which is the default."
+    )
 
-    warm_start_episodes: int = _option(0, "Solver episodes to imitate before RL.")
-    warm_start_batch_size: int = _option(8, "Solver episodes in one optimiser step.")
-    warm_start_learning_rate: float = _option(2e-5, "The warm start's first rate, which falls linearly to 0.")
-    warm_start_mistakes: float = _option(0.1, "Share of turns on which a wrong move is played, and not imitated.")
-    warm_start_save_steps: int = _option(200, "Save checkpoint-0 every this many steps of the warm start.")
-    warm_start_heads: bool = _option(True, "Train the dynamics heads, where they are on, on the solver's episodes too.")
+    warm_start_episodes: int = _option(0, "How many solver episodes the model imitates before RL.")
+    warm_start_batch_size: int = _option(8, "The solver episodes in one optimiser step.")
+    warm_start_learning_rate: float = _option(2e-5, "The warm start's first learning rate. It falls linearly to 0.")
+    warm_start_mistakes: float = _option(
+        0.1,
+        "The share of turns on which a wrong move is played. The model does not imitate that move, but learns from "
+        "the solver how to recover.",
+    )
+    warm_start_save_steps: int = _option(200, "The warm start saves `checkpoint-0` every this many optimiser steps.")
+    warm_start_heads: bool = _option(True, "Train the dynamics heads that are on during the warm start too.")
 
-    eval_strategy: str | None = _option(None, "steps or no. By default steps if eval_envs or eval_steps is given.")
-    eval_episodes: int = _option(64, "Episodes for each evaluated entry and level.")
-    eval_temperature: float = _option(0.6, "Sampling temperature in evaluation; 0 is greedy.")
-    eval_complexity: list[int] | None = field(default=None, metadata={"help": "Levels; by default the first."})
+    eval_strategy: str | None = _option(
+        None,
+        "`steps` evaluates every `eval_steps` rollouts (10 by default), and `no` never does. The command line's "
+        "default is `steps`. In Python, it is `steps` if `eval_envs` or `eval_steps` is given.",
+    )
+    eval_episodes: int = _option(64, "The episodes that an evaluation plays, for each entry and level.")
+    eval_temperature: float = _option(0.6, "The sampling temperature in evaluations. 0 is greedy.")
+    eval_complexity: list[int] | None = field(
+        default=None, metadata={"help": "The list of levels to evaluate at. By default it is the starting level."}
+    )
 
-    log_episodes: bool = _option(True, "Write episode files under output_dir/episodes.")
-    log_episodes_limit: int | None = _option(None, "Keep the episode files of only this many rollouts, the latest.")
-    overwrite_output_dir: bool = _option(False, "Delete an earlier run that output_dir holds.")
+    log_episodes: bool = _option(True, "Write each rollout's episodes to the folder `episodes` in `output_dir`.")
+    log_episodes_limit: int | None = _option(
+        None, "Keep the episode files of only this many rollouts, the latest ones. By default all are kept."
+    )
+    overwrite_output_dir: bool = _option(
+        False, "Delete an earlier run in `output_dir`. Otherwise such a folder is refused."
+    )
 
     # Inherited options whose defaults do not fit.
     lr_scheduler_type: str = _option("constant", "The schedule of the learning rate, over rollouts.")
     logging_steps: float = _option(1, "Log every this many rollouts.")
     save_steps: float = _option(10, "Save a checkpoint every this many rollouts.")
     disable_dropout: bool = _option(True, "Switch dropout off, so that the policy is trained as it was sampled.")
-    ddp_find_unused_parameters: bool | None = _option(False, "Set it if some weights take no part in a pass.")
-    vllm_gpu_memory_utilization: float | None = _option(
-        None, "vLLM's share of a card; by default what training leaves."
+    ddp_find_unused_parameters: bool | None = _option(
+        False, "Set this under DDP if some weights take no part in a forward pass."
     )
-    vllm_server_host: str = _option("127.0.0.1", "Host of the vLLM server.")
+    vllm_gpu_memory_utilization: float | None = _option(
+        None,
+        "vLLM's share of a GPU's memory. By default it is what training leaves, up to 0.3, unless vLLM needs more.",
+    )
+    vllm_server_host: str = _option("127.0.0.1", "The host of the vLLM server.")
     vllm_importance_sampling_mode: str = _option(
-        "token_truncate", "token_truncate, token_mask, sequence_truncate or sequence_mask."
+        "token_truncate",
+        "How to correct for vLLM's probabilities differing from the trainer's: `token_truncate`, `token_mask`, "
+        "`sequence_truncate` or `sequence_mask`. TRL's default can give a long reply the weight 0.",
     )
 
     def __new__(cls, *_: Any, **options: Any) -> Self:
