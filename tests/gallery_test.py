@@ -24,5 +24,5 @@ def test_the_model_played_figures_are_those_of_the_stored_commands():
     won = Counter(episode.complexity for episode in build["curve_episodes"]() if episode.success)
     assert (
         "| won | " + " | ".join(f"{won[level]} of {played[level]}" for level in sorted(played))
-        in (GALLERY / "README.md").read_text()
+        in (ROOT / "docs/results/environments.md").read_text()
     )

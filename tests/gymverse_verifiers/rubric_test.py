@@ -71,10 +71,11 @@ def test_each_of_ours_has_a_certificate_that_holds(env_id):
 
 
 @pytest.mark.parametrize("env_id", UNCERTIFIED)
-def test_the_gallery_names_each_whose_certificate_is_stale(env_id):
+def test_the_results_page_names_each_whose_certificate_is_stale(env_id):
     with pytest.raises(AssertionError, match="Renew the certificate"):
         assert_certified(env_id)
-    assert installed()[env_id].name in (ROOT / "docs/gallery/README.md").read_text().partition("## Shortcuts")[2]
+    page = (ROOT / "docs/results/environments.md").read_text()
+    assert installed()[env_id].name in page.partition("## Which environments are certified")[2]
 
 
 @pytest.mark.slow
