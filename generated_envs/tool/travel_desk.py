@@ -1,10 +1,10 @@
 """TravelDesk: find the cheapest connecting itinerary, and read only the pages that could hold a cheaper one.
 
-Nothing is planted, so the best itinerary has no mark. Fares rise at a different pace on each leg, many itineraries
-connect, and the cheapest ones are retimed away until the best lies among close rivals, several pages deep. The more
-itineraries stand at least as high in the lists, the likelier a draw is kept, so the best has no favoured place.
-Level 10 instead keeps a draw only if extending just the cheapest partial trips misses the best, from either end,
-and so does taking the first itinerary that the proof would cover.
+Flights meet at each airport in a few waves, and connect only within a wave. Each wave has a hidden toll, which is added
+to the fares that land in it and taken off those that leave it. Tolls cancel over a whole trip, so very many trips cost
+nearly the same, and a cheap start or end says nothing of the whole. Small markups decide, and one random trip is priced
+just under the best of the others. At the upper levels it costs extra to join or leave that trip, so changing a few
+flights at a time leads away from it.
 
 A win needs proof, so a lucky choice of pages loses. The budget covers each leg up to the first page whose last fare,
 plus the other legs' cheapest, reaches the best total. Always paging the leg that has risen least reads just those.
@@ -12,12 +12,16 @@ plus the other legs' cheapest, reaches the best total. Always paging the leg tha
 
 import re
 from collections.abc import Generator, Iterable
-from itertools import accumulate, groupby, pairwise
+from itertools import accumulate, chain, cycle, groupby, islice, pairwise
 from random import Random
 from typing import NamedTuple
 
 from gymverse_envs import Levels, Outcome, Task, command
 from gymverse_envs.toolkit import first_names, labels
+
+MARKUP, TOLL = 8, 150
+DRIFT = 2  # how many waves earlier or later than the one it left a flight may land
+FIRST_WAVE = 300  # minutes after midnight
 
 
 class Flight(NamedTuple):
@@ -56,35 +60,6 @@ def cheapest_chain(flights: Iterable[Flight], layovers: tuple[int, int]) -> list
     return min(ways)[2] if ways else []
 
 
-def beam_finds(flights: list[Flight], layovers: tuple[int, int], width: int, fare: int) -> bool:
-    """Whether keeping only this many of the cheapest partial trips, leg by leg, leads to this total fare."""
-    shortest, longest = layovers
-    first, *legs = (list(options) for _, options in groupby(sorted(flights), key=lambda flight: flight.leg))
-    ways = [(end.fare, end.arrives) for end in first]
-    for options in legs:
-        ways = sorted(
-            (paid + end.fare, end.arrives)
-            for paid, lands in ways[:width]
-            for end in options
-            if shortest <= end.departs - lands <= longest
-        )
-    return bool(ways) and ways[0][0] == fare
-
-
-def first_within(flights: list[Flight], layovers: tuple[int, int], bound: int) -> int:
-    """How far above the legs' lowest fares the first itinerary lies that backtracking finds within the bound."""
-    legs = [list(options) for _, options in groupby(sorted(flights), key=lambda flight: flight.leg)]
-    waiting: list[tuple[int, list[Flight]]] = [(0, [])]
-    while waiting:
-        rise, way = waiting.pop()
-        if len(way) == len(legs):
-            return rise
-        for end in reversed(options := legs[len(way)]):
-            if (after := rise + end.fare - options[0].fare) <= bound and (not way or connects(way[-1], end, layovers)):
-                waiting.append((after, [*way, end]))
-    return 0
-
-
 def uneven_steps(rng: Random, number: int, rise: float) -> list[int]:
     """Positive steps that add up to more than the rise. A few of them take most of it."""
     weights = [rng.expovariate(1) ** 2 for _ in range(number)]
@@ -102,12 +77,16 @@ class TravelDesk(Task):
 
     revision = 2
     levels = Levels(
-        legs=(3, 3, 4, 4, 5, 5, 6, 6, 6, 9), window=(90, 75, 60, 50, 45, 40, 35, 30, 25, 40),
-        page_size=(2, 2, 2, 3, 3, 3, 3, 4, 4, 6), pages=(5, 6, 7, 7, 7, 8, 9, 9, 9, 9),
-        band=(240, 220, 200, 200, 200, 180, 170, 160, 150, 120), rivals=(4, 6, 12, 12, 14, 16, 20, 20, 20, 10),
-        outdated=(0, 0, 1, 1, 1, 1, 2, 2, 2, 2), others=(1, 4), turns=(16, 18, 26, 28, 33, 37, 45, 47, 53, 76),
-        beam=(0, 0, 0, 0, 0, 0, 0, 0, 0, 12),  # keeping this many partial trips must miss the best, from either end
-    )  # fmt: skip
+        legs=(3, 3, 4, 4, 5, 5, 6, 7, 8, 9),
+        waves=(2, 3, 3, 4, 4, 5, 5, 5, 6, 6),
+        window=(60, 50, 40, 30, 30, 20, 20, 20, 10, 10),
+        page_size=(2, 3, 3, 4, 4, 5, 5, 5, 6, 6),
+        pages=(6, 6, 7, 7, 7, 7, 8, 8, 8, 9),
+        isolation=(0, 0, 0, 0, 0, 0, 2, 4, 6, 10),  # the markup for joining or leaving the best trip
+        outdated=(0, 0, 1, 1, 1, 1, 2, 2, 2, 2),
+        others=(1, 4),
+        turns=(19, 20, 28, 29, 35, 36, 47, 55, 62, 76),
+    )
 
     def generate(self, rng: Random) -> None:
         level, shortest = self.level, rng.randrange(20, 45, 5)
@@ -124,65 +103,72 @@ class TravelDesk(Task):
 
     def draw_flights(self, rng: Random) -> bool:
         """Set the flights and the budget. Return whether to keep them: the proof must be neither short nor long."""
-        level, size, slack = self.level, self.level.page_size, 60 * 5 ** rng.random()
-        codes = [f"{label}{rng.randint(10, 99)}" for label in labels(rng, level.legs * level.pages * size)]
-        columns: list[list[int]] = []
-        self.flights: dict[str, Flight] = {}
-        ends = (size + 1, (level.pages - 2) * size + 1)
-        rows = [*ends, *(rng.randint(*ends) for _ in range(level.legs - 2))]  # where each leg has risen by the slack
-        for leg, row in enumerate(rng.sample(rows, level.legs), 1):
-            steps = uneven_steps(rng, row, slack)
-            steps += uneven_steps(rng, level.pages * size - 1 - row, slack * rng.uniform(1, 2))
-            columns.append(list(accumulate(steps, initial=rng.randint(40, 120))))
-            for fare in columns[-1]:
-                flight = self.timed(rng, Flight(leg, fare, codes.pop()))
-                self.flights[flight.code] = flight
-        floor = sum(column[0] for column in columns)
-        rivals = [code for code, flight in self.flights.items() if flight.fare < columns[flight.leg - 1][0] + slack]
-        for _ in range(level.rivals * 3 // 2):
-            chain = cheapest_chain(map(self.flights.__getitem__, rivals), self.layovers)
-            if not chain or total(chain) >= floor + slack:
-                break
-            spoiler = rng.choice(chain)
-            self.flights[spoiler.code] = self.timed(rng, spoiler)
-        best = cheapest_chain(self.flights.values(), self.layovers)
-        rise = total(best) - floor
-        pages = [1 + sum(last < column[0] + rise for last in column[size - 1 : -1 : size]) for column in columns]
+        level, size, rows = self.level, self.level.page_size, self.level.pages * self.level.page_size
+        depths = [rng.randint(2 * level.waves, rows - size) for _ in range(level.legs)]  # about the rows a proof needs
+        bases = [TOLL + rng.randint(40, 900) for _ in depths]
+        legs = self.contenders(rng, bases, [max(2 * level.waves, depth - rng.randint(0, 2 * size)) for depth in depths])
+        floor = sum(flights[0].fare for flights in legs)
+        rise = total(cheapest_chain(chain(*legs), self.layovers)) - floor
+        for leg, (flights, base, depth) in enumerate(zip(legs, bases, depths, strict=True), 1):
+            start = max(flights[-1].fare, base + TOLL)  # no toll can make a bargain of a fare above this
+            for fare in self.dearer_fares(rng, start, flights[0].fare + rise, depth - len(flights), rows - depth):
+                wave = rng.randrange(level.waves)
+                flights.append(Flight(leg, fare, "", *self.times(rng, leg, wave, self.next_wave(rng, wave))))
+        codes = [f"{label}{rng.randint(10, 99)}" for label in labels(rng, level.legs * rows)]
+        self.flights = {
+            code: Flight(leg, fare, code, departs, arrives)
+            for code, (leg, fare, _, departs, arrives) in zip(codes, chain(*legs), strict=True)
+        }
+        rise = total(cheapest_chain(self.flights.values(), self.layovers)) - floor
+        pages = [1 + sum(last.fare < leg[0].fare + rise for last in leg[size - 1 : -1 : size]) for leg in legs]
         self.budget = sum(pages)
-        if (
-            max(pages) - min(pages) < 2
-            or sum(pages) <= 2 * level.legs
-            or 3 * self.budget > 2 * level.legs * level.pages
-        ):
-            return False
-        if level.beam:
-            bound = min(column[read * size - 1] - column[0] for column, read in zip(columns, pages, strict=True))
-            near = [flight for flight in self.flights.values() if flight.fare <= columns[flight.leg - 1][0] + bound]
-            mirrored = [Flight(-leg, fare, code, -arrives, -departs) for leg, fare, code, departs, arrives in near]
-            return all(
-                first_within(way, self.layovers, bound) > rise
-                and not beam_finds(way, self.layovers, level.beam, total(best))
-                for way in (near, mirrored)
-            )
-        return self.listed_as_high(best) > rng.randrange(level.rivals)
+        return max(pages) - min(pages) >= 2 and 3 * self.budget <= 2 * level.legs * level.pages
 
-    def listed_as_high(self, best: list[Flight]) -> int:
-        """How many itineraries have rows that add up to no more than this one's."""
-        legs = [list(flights) for _, flights in groupby(sorted(self.flights.values()), key=lambda flight: flight.leg)]
-        ways = [(sum(map(list.index, legs, best)), best[0])]  # the rows left to spend, and the latest flight
-        for flights in legs:
-            ways = [
-                (left - row, end)
-                for left, last in ways
-                for row, end in enumerate(flights[: left + 1])
-                if end.leg == 1 or connects(last, end, self.layovers)
-            ]
-        return len(ways)
+    def contenders(self, rng: Random, bases: list[int], numbers: list[int]) -> list[list[Flight]]:
+        """For each leg, this many flights that are priced by the tolls, cheapest first. Two or more leave each wave."""
+        level, waves = self.level, range(self.level.waves)
+        tolls = [[0] * len(waves), *(rng.sample(range(TOLL), len(waves)) for _ in numbers[1:]), [0] * len(waves)]
+        route, best, legs = [rng.choice(waves)], [], list[list[Flight]]()
+        for leg, (base, number) in enumerate(zip(bases, numbers, strict=True), 1):
+            route.append(self.next_wave(rng, route[-1]))
+            starts = list(islice(cycle(rng.sample(waves, len(waves))), number))
+            starts.remove(route[-2])
+            isolation = level.isolation * (1 < leg < level.legs)  # on an end leg it would stand out
+            flights: list[Flight] = []
+            for wave, onward in [route[-2:], *((wave, self.next_wave(rng, wave)) for wave in starts)]:
+                fare = base - tolls[leg - 1][wave] + tolls[leg][onward]
+                if flights:
+                    fare += rng.randrange(MARKUP) + isolation * ((wave == route[-2]) != (onward == route[-1]))
+                flights.append(Flight(leg, fare, "", *self.times(rng, leg, wave, onward)))
+            best.append(flights[0])
+            legs.append(flights[1:])
+        room = total(cheapest_chain(chain(*legs), self.layovers)) - total(best) - 1  # for the best trip's markups
+        cuts = [0, *sorted(rng.randint(min(room, 0), room) for _ in numbers[1:]), room]
+        return [
+            sorted([*flights, flight._replace(fare=flight.fare + high - low)])
+            for flights, flight, (low, high) in zip(legs, best, pairwise(cuts), strict=True)
+        ]
 
-    def timed(self, rng: Random, flight: Flight) -> Flight:
-        """The flight at a random time. Each leg's band of departures starts later than the last one's."""
-        departs = 300 + (flight.leg - 1) * (55 + sum(self.layovers) // 10 * 5) + rng.randrange(0, self.level.band, 5)
-        return Flight(flight.leg, flight.fare, flight.code, departs, departs + rng.randrange(35, 80, 5))
+    def dearer_fares(self, rng: Random, start: int, limit: int, below: int, above: int) -> list[int]:
+        """Fares that fill a leg's pages, of which about so many lie below the limit that a proof must reach.
+
+        None lies just above the limit, since the last fares seen would then give the best total away.
+        """
+        steps = uneven_steps(rng, below + 1, max(0, limit - start))
+        steps += uneven_steps(rng, above - 1, self.level.legs * TOLL * rng.uniform(0.2, 1))
+        gap = self.level.legs * MARKUP // 2
+        return [start + extra + gap * (start + extra >= limit) for extra in accumulate(steps)]
+
+    def next_wave(self, rng: Random, wave: int) -> int:
+        return rng.randrange(max(0, wave - DRIFT), min(self.level.waves, wave + DRIFT + 1))
+
+    def times(self, rng: Random, leg: int, wave: int, onward: int) -> tuple[int, int]:
+        """When a flight leaves one wave, and lands in a wave of the next airport."""
+        (shortest, longest), window = self.layovers, self.level.window
+        gap = window + 5  # between waves, which is just too much for a layover to span
+        stride = longest + 30 + min(DRIFT, self.level.waves - 1) * gap
+        departs = FIRST_WAVE + (leg - 1) * stride + wave * gap + shortest + rng.randrange(0, window // 2 + 1, 5)
+        return departs, FIRST_WAVE + leg * stride + onward * gap - rng.randrange(0, window // 2 + 1, 5)
 
     def unproved_legs(self) -> list[int]:
         """The legs whose unread pages the fares seen do not rule out."""
@@ -257,10 +243,10 @@ def solve(opening: str) -> Generator[str, str, None]:
     traveller, *numbers = re.findall(r"Traveller: (\w+)\. Legs: (\d+)\D+(\d+)\D+(\d+) to (\d+)", opening)[0]
     legs, pages, shortest, longest = map(int, numbers)
     known: list[Flight] = []
-    chain: list[Flight] = []
     lowest: dict[int, int] = {}
     rises = dict.fromkeys(range(1, legs + 1), -1)  # from the first fare to the last seen, on legs with pages unread
-    while rises and (not chain or min(rises.values()) < total(chain) - sum(lowest.values())):
+    reply = opening
+    while "Budget: 0." not in reply:
         leg = min(rises, key=rises.__getitem__)
         reply = yield f"search {leg}"
         for code, *times, fare in re.findall(r"(\w+) (\d\d:\d\d)-(\d\d:\d\d) fare (\d+)", reply):
@@ -268,10 +254,8 @@ def solve(opening: str) -> Generator[str, str, None]:
             rises[leg] = int(fare) - lowest.setdefault(leg, int(fare))
         if f"page {pages} of" in reply:
             del rises[leg]
-        if len(lowest) == legs:
-            chain = cheapest_chain(known, (shortest, longest))
     for booking in re.findall(rf"Booking (\d+): {traveller},", opening):
         yield f"cancel {booking}"
-    for flight in chain:
+    for flight in cheapest_chain(known, (shortest, longest)):
         yield f"book {flight.code}"
     yield "confirm"

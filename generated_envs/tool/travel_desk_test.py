@@ -1,7 +1,8 @@
+from itertools import product
 from random import Random
 from types import SimpleNamespace
 
-from .travel_desk import Flight, TravelDesk, beam_finds, cheapest_chain, total
+from .travel_desk import Flight, TravelDesk, cheapest_chain, connects, total
 
 
 def desk():
@@ -94,9 +95,25 @@ def test_only_the_travellers_bookings_may_be_cancelled():
     assert task.confirm().kind == "won"
 
 
-def test_a_narrow_beam_drops_the_start_of_the_best_itinerary():
-    flights = list(desk().flights.values())
-    assert [beam_finds(flights, (30, 60), width, 110) for width in (1, 2)] == [False, True]
+def test_flights_connect_exactly_when_they_meet_in_one_wave():
+    for level in (1, 4, 10):
+        task, rng = TravelDesk(level), Random(0)
+        task.generate(rng)
+        for landing, leaving, _ in product(range(task.level.waves), range(task.level.waves), range(10)):
+            first = Flight(1, 0, "", *task.times(rng, 1, task.next_wave(rng, landing), landing))
+            second = Flight(2, 0, "", *task.times(rng, 2, leaving, task.next_wave(rng, leaving)))
+            assert connects(first, second, task.layovers) == (landing == leaving)
+
+
+def test_the_best_trip_has_a_rival_that_costs_one_more():
+    for level in (1, 10):
+        task = TravelDesk(level)
+        task.generate(Random(0))
+        legs = task.contenders(Random(1), [500] * task.level.legs, [12] * task.level.legs)
+        flights = [flight for leg in legs for flight in leg]
+        best = cheapest_chain(flights, task.layovers)
+        rivals = [cheapest_chain(set(flights) - {flight}, task.layovers) for flight in best]
+        assert min(map(total, rivals)) <= total(best) + 1
 
 
 def test_the_top_rows_never_connect_and_the_budget_cannot_read_everything():
