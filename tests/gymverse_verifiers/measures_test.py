@@ -52,10 +52,11 @@ def test_diversity_finds_a_new_story_on_old_code_and_old_text_on_new_code(capsys
     assert main(["diversity", SORT, LABYRINTH, skin, heir, "--json", "--plot", str(tmp_path / "map.svg")]) == 1
     found = json.loads(capsys.readouterr().out)
     pairs = {tuple(pair["envs"]): pair for pair in found["pairs"]}
-    assert {envs for envs, pair in pairs.items() if pair["near_copy"]} == {(SORT, skin), (SORT, heir)}
+    assert {envs for envs, pair in pairs.items() if pair["near_copy"]} == {(SORT, skin), (SORT, heir), (skin, heir)}
     assert pairs[SORT, skin]["shared_code"] > 0.9
-    assert pairs[SORT, heir]["distance"] < 0.01 < 0.25 < pairs[SORT, skin]["distance"]
-    assert found["environments"][0]["nearest"] == heir
+    assert pairs[SORT, heir]["distance"] == pairs[SORT, skin]["distance"] == 0
+    assert pairs[SORT, heir]["story_distance"] < 0.01 < 0.25 < pairs[SORT, skin]["story_distance"]
+    assert found["environments"][0]["nearest"] in (skin, heir)
     assert {"domains": ["algo", "game"], "distance": pairs[SORT, LABYRINTH]["distance"]} in found["domains"]
     assert "Labyrinth" in (tmp_path / "map.svg").read_text()
 

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from gymverse_envs.core.packs import installed
 from gymverse_envs.core.storage import held
 from gymverse_verifiers.isolation import sandbox
 from tests.generated_envs.synthesis.scripted import code, concept, policies, reply_line, review, verdict
@@ -103,9 +104,7 @@ def test_hostile_candidates_are_rejected_with_the_reason_and_the_run_goes_on(run
 
 
 def test_near_copies_are_dropped_as_concepts_and_as_code(run):
-    reworded = (
-        "Identical-looking objects all differ in weight. With few pairwise comparisons, sort them lightest first."
-    )
+    reworded = installed()["GymVerse/HiddenSort-v0"].load()._rules.replace("items", "parcels")
     run(*START)
     run.answer(concept("Weigher", reworded))
     assert "near-copy of HiddenSort" in run.said

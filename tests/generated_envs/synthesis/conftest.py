@@ -6,8 +6,8 @@ import pytest
 from generated_envs.synthesis import command, gating, neighbours, workflow
 from gymverse_envs.cli.main import main
 from gymverse_envs.core.packs import installed
-from gymverse_verifiers.measures.diversity import profiles_of
 from gymverse_verifiers.measures.likeness import Embedder
+from gymverse_verifiers.measures.profiles import profiles_of
 from gymverse_verifiers.subjects import subjects_of
 from tests.generated_envs.synthesis.scripted import reply_line
 from tests.programs import needs

@@ -8,14 +8,15 @@ from gymverse_envs.core.errors import UsageError
 from gymverse_envs.core.packs import installed
 from gymverse_envs.core.plots import check_plot_file
 from gymverse_verifiers.cli import options
-from gymverse_verifiers.measures.diversity import profiles_of, survey, tabulate
+from gymverse_verifiers.measures.diversity import survey, tabulate
 from gymverse_verifiers.measures.likeness import Embedder
 from gymverse_verifiers.measures.plots import plot_diversity
+from gymverse_verifiers.measures.profiles import profiles_of
 from gymverse_verifiers.subjects import subjects_of
 
 
 def run(argv: Sequence[str]) -> int:
-    """Measure how different environments are from each other.
+    """Measure how much environments differ in what they do.
 
     The exit status is 1 if two are near-copies.
     """

@@ -34,10 +34,9 @@ def add_plot(parser: Parser) -> None:
 
 def add_embedder(parser: Parser) -> None:
     add = parser.add_argument
-    add(
-        "--embedder", metavar="MODEL", default=DEFAULT_EMBEDDER, help="for sentence-transformers (default: %(default)s)"
-    )
-    meaning = "environments that are nearer are near-copies (default: %(default)s, which suits the default embedder)"
+    model = "the sentence-transformers model that compares the rules (default: %(default)s)"
+    add("--embedder", metavar="MODEL", default=DEFAULT_EMBEDDER, help=model)
+    meaning = "environments that are nearer are near-copies, unless a mechanic has changed (default: %(default)s)"
     add("--min-distance", metavar="D", type=_distance, default=NEAR_COPY_DISTANCE, help=meaning)
 
 

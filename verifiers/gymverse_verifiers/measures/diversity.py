@@ -8,29 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from gymverse_envs.core.errors import UsageError
 from gymverse_envs.evaluation.report import table
-from gymverse_verifiers.isolation.apart import call_apart, cores, side_by_side
-from gymverse_verifiers.measures.likeness import Embedder, Profile
-from gymverse_verifiers.sample import Sample, sample_of
-from gymverse_verifiers.settings import Settings
-from gymverse_verifiers.subjects import Subject
-from gymverse_verifiers.verdicts import Failure, printable
-
-
-def profiles_of(subjects: Sequence[Subject], embedder: Embedder) -> list[Profile]:
-    from tqdm import tqdm
-
-    samples = side_by_side(_sample, subjects, cores())
-    coming = tqdm(zip(subjects, samples, strict=True), total=len(subjects), unit="environment", leave=False)
-    return [embedder.profile(subject.name, sample) for subject, sample in coming]
-
-
-def _sample(subject: Subject) -> Sample:
-    try:
-        return call_apart(sample_of, subject, Settings())
-    except Failure as failure:
-        raise UsageError(f"{subject.name} cannot be played; see `gymverse verify`. {printable(str(failure))}") from None
+from gymverse_verifiers.measures.likeness import Profile
 
 
 def survey(profiles: Sequence[Profile], domains: Mapping[str, str], threshold: float) -> dict[str, Any]:
@@ -44,10 +23,10 @@ def survey(profiles: Sequence[Profile], domains: Mapping[str, str], threshold: f
         nearest = min((other for other in profiles if other is not profile), key=profile.distance)
         entry = {"env": profile.name, "domain": domains[profile.name], "map": place, "nearest": nearest.name}
         environments.append(entry | _likeness(profile, nearest))
-    listed = [
-        {"envs": [one.name, other.name], **_likeness(one, other), "near_copy": one.is_near_copy(other, threshold)}
-        for one, other in pairs
-    ]
+    listed = []
+    for one, other in pairs:
+        why = one.why_copy(other, threshold)
+        listed.append({"envs": [one.name, other.name], **_likeness(one, other), "near_copy": bool(why), "why": why})
     return {
         "environments": environments,
         "domains": [{"domains": list(key), "distance": round(fmean(between[key]), 4)} for key in sorted(between)],
@@ -64,7 +43,8 @@ def tabulate(found: Mapping[str, Any]) -> str:
     names = sorted({name for key in means for name in key})
     matrix = [(row, *(means.get(frozenset((row, column)), "-") for column in names)) for row in names]
     copies = [
-        f"Near-copies: {' and '.join(pair['envs'])}, at {pair['distance']:.2f} with {pair['shared_code']:.0%} of code."
+        f"Near-copies: {' and '.join(pair['envs'])}, at {pair['distance']:.2f} with {pair['shared_code']:.0%} of code: "
+        f"{pair['why']}."
         for pair in found["pairs"]
         if pair["near_copy"]
     ]
@@ -77,12 +57,18 @@ def tabulate(found: Mapping[str, Any]) -> str:
 
 
 def _likeness(one: Profile, other: Profile) -> dict[str, float]:
-    return {"distance": round(one.distance(other), 4), "shared_code": round(one.shared_code(other), 4)}
+    return {
+        "distance": round(one.distance(other), 4),
+        "shared_code": round(one.shared_code(other), 4),
+        "behaviour_distance": round(one.behaviour_distance(other), 4),
+        "story_distance": round(one.story_distance(other), 4),
+    }
 
 
 def _places(profiles: Sequence[Profile]) -> list[list[float]]:
-    """The first two principal components."""
-    vectors = np.array([profile.vector for profile in profiles])
-    left, lengths, _ = np.linalg.svd(vectors - vectors.mean(axis=0), full_matrices=False)
-    places: list[list[float]] = (left * lengths)[:, :2].round(4).tolist()
+    """The first two principal coordinates: the plane that best keeps the distances."""
+    squares = np.array([[one.distance(other) ** 2 for other in profiles] for one in profiles])
+    centring = np.eye(len(profiles)) - 1 / len(profiles)
+    lengths, axes = np.linalg.eigh(-centring @ squares @ centring / 2)
+    places: list[list[float]] = (axes * np.sqrt(lengths.clip(0)))[:, :-3:-1].round(4).tolist()
     return places

@@ -33,7 +33,7 @@ def plot_diversity(environments: Sequence[Mapping[str, Any]], file: Path) -> Non
 
     side = 5 + math.sqrt(len(environments))
     figure = Figure(figsize=(side, 0.75 * side), layout="constrained")
-    axes = figure.add_subplot(xticks=[], yticks=[], title="Rules and episodes: the first two principal components")
+    axes = figure.add_subplot(xticks=[], yticks=[], title="Code and behaviour: the first two principal coordinates")
     for domain in sorted({item["domain"] for item in environments}):
         axes.scatter(
             *zip(*(item["map"] for item in environments if item["domain"] == domain), strict=True), label=domain

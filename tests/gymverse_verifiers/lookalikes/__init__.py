@@ -1,0 +1,1 @@
+"""Model-written copies and relatives of eight environments. `perf/diversity.py` scores the measure on them."""
