@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from envrl_trl.algorithms.heads import DynamicsHead, HeadExample, InverseDynamicsHead, StatePredictionHead, Transition
 from envrl_trl.algorithms.planning import RolloutError
+from envrl_trl.runs.pool import Member, Pool
 from gymverse_envs.core.errors import require_extra as _require_extra
 
 if TYPE_CHECKING:
@@ -17,6 +18,8 @@ __all__ = [
     "EnvRLTrainer",
     "HeadExample",
     "InverseDynamicsHead",
+    "Member",
+    "Pool",
     "RolloutError",
     "StatePredictionHead",
     "Transition",

@@ -4,7 +4,7 @@ import json
 import shutil
 import sys
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any
@@ -22,9 +22,14 @@ def run(argv: Sequence[str]) -> int:
     """Train a language model on environments."""
     require_extra("train", "Training", "torch", "trl", "peft", "matplotlib")
     from envrl_trl.config.command_line import read_options
+
+    return run_with(*read_options(argv), drive=lambda trainer: trainer.train())
+
+
+def run_with(script: Any, model: Any, args: Any, drive: Callable[[Any], object]) -> int:
+    """`drive` is given the trainer, and trains."""
     from envrl_trl.distributed.ranks import PeerError
 
-    script, model, args = read_options(argv)
     if script.dry_run:
         from envrl_trl.config.preview import dry_run
 
@@ -35,7 +40,7 @@ def run(argv: Sequence[str]) -> int:
     try:
         with redirect_stdout(sys.stderr), warnings.catch_warnings(), _claiming_output(args, model.model_name_or_path):
             warnings.showwarning = _show_warning
-            summary = _train(script, model, args)
+            summary = _train(script, model, args, drive)
     except (RolloutError, PeerError) as error:
         print(f"gymverse: {error}", file=sys.stderr)
         return 1
@@ -65,7 +70,7 @@ def _claiming_output(args: Any, model_name: str) -> Iterator[None]:
         yield
 
 
-def _train(script: Any, model: Any, args: Any) -> Any:
+def _train(script: Any, model: Any, args: Any, drive: Callable[[Any], object]) -> Any:
     from transformers import PrinterCallback, ProgressCallback
     from trl import get_peft_config, get_quantization_config
 
@@ -93,7 +98,7 @@ def _train(script: Any, model: Any, args: Any) -> Any:
         raise UsageError(f"The trainer cannot be set up. {describe(error)}") from error
     trainer.remove_callback(PrinterCallback)
     trainer.remove_callback(ProgressCallback)
-    trainer.train()
+    drive(trainer)
     merges = model.use_peft and quantization is None  # a plain model is what vLLM and other tools load
     if merges and not is_sharded(trainer.model):
         trainer.model, merges = trainer.model.merge_and_unload(), False

@@ -32,10 +32,11 @@ from envrl_trl.inference.worker import RolloutWorker
 from envrl_trl.runs import settings
 from envrl_trl.runs.checkpoints import REFERENCE_FILE, TRAINER_STATE_FILE, is_whole, json_in, rollouts_of
 from envrl_trl.runs.metrics import Means, episode_metrics
-from envrl_trl.runs.state import RunState, first_level, read_state
-from gymverse_envs import Prompt, UsageError
-from gymverse_envs.core.errors import require_extra
-from gymverse_envs.evaluation.plans import plan_evaluation
+from envrl_trl.runs.pool import Pool, first_level
+from envrl_trl.runs.state import RunState, read_state
+from gymverse_envs import Episode, Prompt, UsageError
+from gymverse_envs.core.errors import check_count, require_extra
+from gymverse_envs.evaluation.plans import check_levels, plan_evaluation
 from gymverse_envs.rollout.pools import Entry, at_level, distinct, load_entries, task_sets_of
 from gymverse_envs.rollout.trajectory import Trajectory
 
@@ -85,11 +86,13 @@ class EnvRLTrainer(RolloutTrainer):
         for entry, level in product(self._eval_entries, args.eval_complexity or ()):
             at_level(entry, level, "eval_complexity")
         self._task_sets = task_sets_of(distinct([*entries, *self._eval_entries]))
-        self._run = RunState(distinct(entries), args)
+        self._given = distinct(entries)
+        self.pool = Pool(self._given, args, lambda: self.state.global_step)
+        self._run = RunState(self.pool, args)
         if args.warm_start_episodes:
-            warm_start.teachers(self._run.pools)
+            warm_start.teachers(self._given)
         model, tokenizer, self._context = setup.model_and_tokenizer(
-            fspath(model) if isinstance(model, PathLike) else model, processing_class, self._run.pools, args
+            fspath(model) if isinstance(model, PathLike) else model, processing_class, self._given, args
         )
         self._configure(args, tokenizer)
         if args.use_vllm and args.vllm_max_model_length is None:
@@ -124,14 +127,16 @@ class EnvRLTrainer(RolloutTrainer):
                         self._output.keep_checkpoints(1, self.state.best_model_checkpoint, keeps_newest=False)
                 return result
         finally:
-            for pool in distinct([self._run.pools, *self._eval_entries]):
-                pool.close()
+            self.pool.close()
+            for env in distinct(self._eval_entries):
+                env.close()
 
     def training_step(self, model: Any, inputs: Any, num_items_in_batch: Any = None) -> Tensor:
         """Play one rollout and learn from it. The loop that calls this applies the last update's gradient."""
         args, rollout = self.args, self.state.global_step
         model.train()
         self._brief_reward_functions(self._unlogged)
+        self.pool.adopt(self._ranks.gather(dict(self.pool))[0])
         if rollout == 0 and args.pack_prefixes and (obstacle := obstacle_to_packing(self.model)):
             warnings.warn(f"This model trains one sequence at a time, because {obstacle}.", stacklevel=2)
         if rollout == 0 and args.warm_start_episodes and not self._run.warm_start.is_over:
@@ -189,6 +194,19 @@ class EnvRLTrainer(RolloutTrainer):
         self.control: Any = self.callback_handler.on_evaluate(args, self.state, self.control, metrics)
         return metrics
 
+    def play(self, envs: Entry | Iterable[Entry], episodes: int, complexity: int | None = None) -> list[Episode]:
+        """Play as in training, but learn and log nothing. With several processes, all must call this alike."""
+        entries = load_entries(envs, raw_replies=self.args.raw_replies, step_timeout=self.args.step_timeout)
+        specs = plan_evaluation(entries, check_count("episodes", episodes), check_levels(complexity), seed=1)
+        played = self._worker.play(specs, self.args.temperature, self._rng("play", self.state.global_step), "Playing")
+        for env in distinct(entries):
+            env.close()
+        return [one.episode for one in played]
+
+    @property
+    def eval_env_ids(self) -> list[str]:
+        return [env.env_id for env in distinct(self._load_eval_entries())]
+
     def log(self, logs: dict[str, float], start_time: float | None = None) -> None:
         if "loss" in logs:
             logs.update(self._unlogged.take())
@@ -223,23 +241,24 @@ class EnvRLTrainer(RolloutTrainer):
         self._encoder.also_stop_at(self._model_stop_ids)
         keep_states = self._advantages.reads_states
         self._worker = RolloutWorker(self._open_sampler, self._encoder, self.args, self._ranks, keep_states)
-        self._settings = settings.run_settings(self.args, self._run.pools, self.prompt, self._heads, self.model)
+        self._settings = settings.run_settings(self.args, self._given, self.prompt, self._heads, self.model)
 
     def _open_output(self, resume: str | Path | bool | None) -> Path | None:
         """Nothing is deleted before every process has found that it can go on."""
         own = self._output.check(resume, self.model.name_or_path) if self._ranks.is_main else None
         start = self._ranks.gather(own)[0]
         assert start is not None
-        self._run, self._reference, self._reference_file = RunState(self._run.pools, self.args), None, None
+        self._run, self._reference, self._reference_file = RunState(self.pool, self.args), None, None
         if checkpoint := start.checkpoint:
             if not is_whole(checkpoint):
                 raise UsageError(f"Not all processes find {checkpoint}. Put output_dir on a disk that they share.")
             stored = read_state(checkpoint)
             if settings.keep_former_defaults(self.args, self.prompt, stored["former_defaults"]):
-                self._run = RunState(self._run.pools, self.args)
+                self._run = RunState(self.pool, self.args)
                 self._configure(self.args, self.processing_class)
                 self._connect()
             settings.require_same(checkpoint, stored["settings"], self._settings)
+            self.pool.restore(stored["pool"], checkpoint.parent)
             self._run.restore(stored)
             self._reference_file = checkpoint / REFERENCE_FILE if rollouts_of(checkpoint) else None
             self.args.eval_on_start = False
@@ -274,19 +293,31 @@ class EnvRLTrainer(RolloutTrainer):
         """Play the groups, and more in the place of those without signal. Each step gets its advantage."""
         args, drawing, sampling = self.args, self._rng("groups", rollout), self._rng("sampling", rollout)
         groups = self._run.next_groups(drawing)
-        trajectories = self._worker.play_groups(groups, rollout, 0, sampling)
-        self._advantages.assign(episodes := [one.episode for one in trajectories])
-        if args.require_signal and args.replace_groups and (names := groups_to_replace(episodes)):
-            trajectories += self._worker.play_groups(self._run.specs(names, drawing), rollout, len(groups), sampling)
-            self._advantages.assign(episodes := [one.episode for one in trajectories])
+        played = self._worker.play_groups(groups, rollout, 0, sampling)
+        trajectories = self._assess(played)
+        replaces = args.require_signal and args.replace_groups
+        if replaces and (names := groups_to_replace([one.episode for one in trajectories])):
+            played += self._worker.play_groups(self._run.specs(names, drawing), rollout, len(groups), sampling)
+            trajectories = self._assess(played)
         if args.log_episodes and self._ranks.is_main:
-            self._output.log_rollout(rollout, episodes, args.log_episodes_limit)
-        self._worker.require_progress(trajectories, is_first=rollout == 0)
+            self._output.log_rollout(rollout, [one.episode for one in played], args.log_episodes_limit)
+        if trajectories:
+            self._worker.require_progress(trajectories, is_first=rollout == 0)
+        self.pool.episodes = episodes = [one.episode for one in trajectories]
         self._run.see(episodes)
         for advice in self._run.record_results(episodes):
             if self._ranks.is_main:
                 warnings.warn(advice, stacklevel=2)
         return trajectories
+
+    def _assess(self, played: Sequence[Trajectory]) -> list[Trajectory]:
+        """Those that may be learnt from, with their advantages."""
+        faulty = self.pool.retire_faulty([one.episode for one in played])
+        for step in (step for one in played for step in one.episode.steps):
+            step.advantage = None
+        sound = [one for one in played if one.episode.name not in faulty]
+        self._advantages.assign([one.episode for one in sound])
+        return sound
 
     def _apply_gradient(self) -> None:
         if self.args.max_grad_norm > 0:

@@ -22,8 +22,14 @@ class GroupScheduler:
     """Shares out groups by weight. What an environment is owed carries over, so the shares even out in turn."""
 
     def __init__(self, weights: Mapping[str, float]) -> None:
-        self._shares = {name: weight / sum(weights.values()) for name, weight in weights.items()}
-        self.owed = dict.fromkeys(weights, 0.0)
+        self.owed: dict[str, float] = {}
+        self.reweigh(weights)
+
+    def reweigh(self, weights: Mapping[str, float]) -> None:
+        """Environments may have come and gone."""
+        total = sum(weights.values())
+        self._shares = {name: weight / total for name, weight in weights.items()}
+        self.owed = {name: self.owed.get(name, 0.0) for name in weights}
 
     def deal(self, groups: int, most_envs: int) -> list[str]:
         """The environment of each group of the next rollout."""

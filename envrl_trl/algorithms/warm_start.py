@@ -36,8 +36,9 @@ def teachers(pools: Sequence[EnvPool]) -> list[EnvPool]:
 
 def demonstrations(state: RunState, encoder: Encoder, rng: Random, args: EnvRLConfig) -> Iterator[list[Trajectory]]:
     """The won episodes of each batch that is left. They are played as they are needed, and so take no memory."""
-    scheduler = GroupScheduler({pool.name: pool.weight for pool in teachers(state.pools)})
-    names = scheduler.deal(args.warm_start_episodes, len(state.pools))
+    weights = state.follow_pool()
+    scheduler = GroupScheduler({env.name: weights[env.name] for env in teachers(list(map(state.pool.env, weights)))})
+    names = scheduler.deal(args.warm_start_episodes, len(weights))
     rng.shuffle(names)
     done = state.warm_start.batches * args.warm_start_batch_size
     waiting = (Trajectory(spec, encoder.prompt) for spec in state.specs(names, rng)[done:])

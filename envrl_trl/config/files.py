@@ -72,7 +72,8 @@ def find_file(kind: Literal["recipe", "study"], given: str) -> str:
     """A file of the user's, or else one of ours, named as in quickstart or alfworld/grpo_1.5b."""
     if Path(given).is_file():
         return given
-    files = (file for file in sorted(_FOLDERS[kind].glob("**/*.yaml")) if file.parent.name not in ("common", "launch"))
+    found = _FOLDERS[kind].glob("**/*.yaml" if kind == "recipe" else "*.yaml")
+    files = (file for file in sorted(found) if file.parent.name not in ("common", "launch"))
     ours = {file.relative_to(_FOLDERS[kind]).as_posix().removesuffix(".yaml"): file for file in files}
     if (name := given.lower()) in ours:
         return str(ours[name])

@@ -8,7 +8,7 @@ from envrl_trl.config import EnvRLConfig, memory, setup
 from envrl_trl.config.cards import card_named, this_card
 from envrl_trl.config.command_line import ScriptOptions, read_options
 from envrl_trl.inference.encoding import Encoder
-from envrl_trl.runs.state import first_level
+from envrl_trl.runs.pool import first_level
 from gymverse_envs import UsageError
 from gymverse_envs.rollout.loop import TRAINING_SEEDS
 from gymverse_envs.rollout.pools import distinct, load_entries, task_sets_of

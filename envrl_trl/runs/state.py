@@ -9,19 +9,19 @@ from typing import Any
 
 from envrl_trl.algorithms.curriculum import Curriculum
 from envrl_trl.algorithms.objective import EntropyControl
-from envrl_trl.algorithms.planning import GroupScheduler, RowOrder, training_seeds
+from envrl_trl.algorithms.planning import GroupScheduler, RolloutError, RowOrder, training_seeds
 from envrl_trl.runs.checkpoints import STATE_FILE
 from envrl_trl.runs.metrics import scores_by_env
-from gymverse_envs import Episode, Score, UsageError
+from envrl_trl.runs.pool import Pool
+from gymverse_envs import Episode, Score
 from gymverse_envs.agents.scripted import has_solver
-from gymverse_envs.core.levels import check_level_of
 from gymverse_envs.core.redaction import hidden
 from gymverse_envs.core.storage import read_record, write_record
 from gymverse_envs.rollout.pools import EnvPool
 from gymverse_envs.rollout.prompt import from_format_1
 from gymverse_envs.rollout.trajectory import EpisodeSpec
 
-_FORMAT = 4
+_FORMAT = 5
 _WINLESS_ROLLOUTS = 5
 _NEW_IN_FORMAT_3 = {
     **{"top_p": 1.0, "top_k": 0, "top_entropy_quantile": 1.0, "entropy_coef": 0.0, "use_adaptive_entropy": False},
@@ -50,47 +50,44 @@ class WarmStartProgress:
     is_over: bool = False
 
 
-def first_level(pool: EnvPool, args: Any) -> int:
-    name = "complexity" if "complexity" in pool.kwargs else "min_complexity"
-    level = pool.kwargs.get("complexity", args.min_complexity)
-    return check_level_of(pool.name, pool.top, level, name) if pool.complexity else 0
-
-
 class RunState:
-    def __init__(self, pools: Sequence[EnvPool], args: Any) -> None:
-        self.pools = pools
-        self._by_name = {pool.name: pool for pool in pools}
-        self._args = args
-        levels = {pool.name: first_level(pool, args) for pool in pools if pool.complexity}
-        tops = {pool.name: min(pool.top, args.max_complexity or pool.top) for pool in pools if pool.complexity}
-        for name, level in levels.items():
-            if args.curriculum and not args.min_complexity <= level <= tops[name]:
-                raise UsageError(
-                    f"{name} starts at complexity {level}, outside min_complexity {args.min_complexity} to "
-                    f"max_complexity {tops[name]}. Change one of them."
-                )
+    def __init__(self, pool: Pool, args: Any) -> None:
+        self.pool, self._args = pool, args
         self.curriculum = Curriculum(
-            levels=levels,
+            levels={},
             up=args.curriculum_up,
             down=args.curriculum_down,
             patience=args.curriculum_patience,
             lowest=args.min_complexity,
-            tops=tops,
+            tops={},
             window=args.curriculum_window if args.curriculum else 1,
         )
         self._drawn: dict[str, int] = {}
         """The levels of the rollout in play."""
         self.level_metrics: dict[str, int] = {}
         self.evaluations: list[Evaluation] = []
-        self._scheduler = GroupScheduler({pool.name: pool.weight for pool in pools})
+        self._scheduler = GroupScheduler({})
         self._rows = RowOrder(args.seed if args.data_seed is None else args.data_seed, args.shuffle_dataset)
         self._seen: set[str] = set()
         self.warm_start, self.entropy = WarmStartProgress(), EntropyControl(args.entropy_coef)
         self.head_losses: dict[str, float] = {}
         self._winless: dict[str, int] = {}
         self._former_defaults: dict[str, Any] = {}
+        self.follow_pool()
+
+    def follow_pool(self) -> dict[str, float]:
+        """Take in who has joined and left. Returns the weights of those that play."""
+        if not (weights := self.pool.weights()):
+            raise RolloutError("Every environment of the pool has been retired.")
+        self._scheduler.reweigh(weights)
+        for name in weights:
+            if level := self.pool[name].first_level:
+                self.curriculum.levels.setdefault(name, level)
+                self.curriculum.tops[name] = self.pool.highest_level(name)
+        return weights
 
     def next_groups(self, rng: Random) -> list[EpisodeSpec]:
+        self.follow_pool()
         groups = self._args.episodes_per_rollout // self._args.num_generations
         names, levels = self._scheduler.deal(groups, self._args.envs_per_rollout), self.curriculum.levels
         self._drawn = {name: self.curriculum.draw(name, rng) for name in dict.fromkeys(names) if name in levels}
@@ -106,7 +103,7 @@ class RunState:
                 self._drawn.get(pool.name) or self.curriculum.levels.get(pool.name, 0),
                 self._rows.next(pool.name, pool.num_tasks) if pool.task_set else None,
             )
-            for pool, seed in zip(map(self._by_name.__getitem__, names), training_seeds(rng, len(names)), strict=True)
+            for pool, seed in zip(map(self.pool.env, names), training_seeds(rng, len(names)), strict=True)
         ]
 
     def see(self, episodes: Sequence[Episode]) -> None:
@@ -122,10 +119,10 @@ class RunState:
             is_current = self._drawn.get(name) == self.curriculum.levels.get(name)
             if self._args.curriculum and value is not None and is_current:
                 self.curriculum.record(name, value)
-            is_learning = score.successes or (self._by_name[name].task_set and name in with_signal)
+            is_learning = score.successes or (self.pool.env(name).task_set and name in with_signal)
             self._winless[name] = span = 0 if is_learning else self._winless.get(name, 0) + 1
             if span % _WINLESS_ROLLOUTS == 0 and (span // _WINLESS_ROLLOUTS).bit_count() == 1:
-                advice.append(self._advice(self._by_name[name], span, score))
+                advice.append(self._advice(self.pool.env(name), span, score))
         return advice
 
     def _advice(self, pool: EnvPool, span: int, score: Score) -> str:
@@ -154,7 +151,8 @@ class RunState:
             "settings": settings,
             "levels": self.curriculum.levels,
             "streaks": self.curriculum.streaks,
-            "revisions": {pool.name: pool.revision for pool in self.pools},
+            "pool": self.pool.to_dict(),
+            "revisions": {name: self.pool.env(name).revision for name in self.pool.weights()},
             "owed": self._scheduler.owed,
             "rows_dealt": self._rows.dealt,
             "winless": self._winless,
@@ -171,7 +169,7 @@ class RunState:
         record = record | hidden(
             {name: record[name] for name in ("levels", "streaks", "owed", "revisions")}
         )  # names may be addresses
-        for pool in self.pools if self._args.process_index == 0 else ():
+        for pool in map(self.pool.env, self.pool.weights()) if self._args.process_index == 0 else ():
             if (before := record["revisions"].get(pool.name, 1)) != pool.revision:
                 warnings.warn(
                     f"This run played revision {before} of {pool.name}, and goes on with revision {pool.revision}. "
@@ -189,7 +187,8 @@ class RunState:
 
 
 def read_state(checkpoint: Path) -> dict[str, Any]:
-    return read_record(checkpoint / STATE_FILE, _FORMAT, {1: _from_format_1, 2: _from_format_2, 3: _from_format_3})
+    migrations = {1: _from_format_1, 2: _from_format_2, 3: _from_format_3, 4: _from_format_4}
+    return read_record(checkpoint / STATE_FILE, _FORMAT, migrations)
 
 
 def _from_format_1(record: dict[str, Any]) -> dict[str, Any]:
@@ -217,4 +216,9 @@ def _from_format_2(record: dict[str, Any]) -> dict[str, Any]:
 def _from_format_3(record: dict[str, Any]) -> dict[str, Any]:
     settings = record["settings"] | {"curriculum_window": 1}
     former = {name: settings[name] for name in ("curriculum_window", "max_complexity")}
-    return record | {"settings": settings, "revisions": {}, "former_defaults": record["former_defaults"] | former}
+    former = record["former_defaults"] | former
+    return _from_format_4(record | {"settings": settings, "revisions": {}, "former_defaults": former})
+
+
+def _from_format_4(record: dict[str, Any]) -> dict[str, Any]:
+    return record | {"pool": {"members": [], "notes": {}}}

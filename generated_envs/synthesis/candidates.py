@@ -21,7 +21,8 @@ class FailedReply:
 class Brief:
     """What the diagnosis of a run asks of a candidate."""
 
-    round: int
+    diagnosis: str
+    """The label of the diagnosis."""
     kind: Kind
     parent: str = ""
     """The id of the environment that a stepping stone leads to, or that a harder one builds on."""
@@ -29,6 +30,8 @@ class Brief:
     evidence: str
     """The diagnosis, some lost episodes and what was tried before, as the writer reads them."""
     parent_source: str = ""
+    unseen: list[str] = field(default_factory=list)
+    """The ids of held-out environments, of which the writer must learn nothing."""
 
 
 @dataclass(kw_only=True)
@@ -51,7 +54,8 @@ class Candidate:
     @classmethod
     def from_dict(cls, record: dict[str, Any]) -> Self:
         failures = [FailedReply(**{**item, "checks": tuple(item["checks"])}) for item in record["failures"]]
-        return cls(**record | {"failures": failures, "brief": record["brief"] and Brief(**record["brief"])})
+        parts: dict[str, Any] = {"failures": failures, "brief": record["brief"] and Brief(**record["brief"])}
+        return cls(**record | parts)
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)

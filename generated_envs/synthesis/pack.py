@@ -1,5 +1,6 @@
 """The installable pack. A file that exists is the user's from then on, and only the manifest is ever added to."""
 
+import os
 import re
 from collections.abc import Mapping, Sequence
 from importlib.util import find_spec
@@ -9,7 +10,7 @@ from typing import Any
 from generated_envs.synthesis.candidates import Candidate
 from generated_envs.synthesis.drafts import LINE_LENGTH, LINT_RULES, Draft
 from gymverse_envs.core.errors import UsageError
-from gymverse_envs.core.packs import MANIFEST_FORMAT, installed, module_name
+from gymverse_envs.core.packs import MANIFEST_FORMAT, installed, listings_in, module_name
 from gymverse_envs.core.storage import read_record, write_record, write_whole
 from gymverse_verifiers.certificates import write_certificate
 from gymverse_verifiers.sample import Sample
@@ -92,6 +93,14 @@ class Pack:
 
     def env_id(self, candidate: Candidate) -> str:
         return f"{self.namespace}/{candidate.name}-v0"
+
+    def file_of(self, candidate: Candidate) -> Path:
+        return self._folder / candidate.domain / f"{module_name(candidate.name)}.py"
+
+    def entries(self) -> dict[str, str]:
+        """By id, how each of its environments is named to be played in the sandbox."""
+        listings = listings_in(self.package, self._manifest.read_bytes()) if self._manifest.exists() else []
+        return {listing.env_id: f"{os.path.abspath(self.out)}:{listing.name}" for listing in listings}
 
     def add(
         self,

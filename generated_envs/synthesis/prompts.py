@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from importlib.resources import files
 
 from generated_envs.synthesis import drafts
-from generated_envs.synthesis.candidates import Candidate
+from generated_envs.synthesis.candidates import Brief, Candidate
 from generated_envs.synthesis.concepts import FIELDS
-from gymverse_envs.core.packs import module_name
+from gymverse_envs.core.packs import installed, module_name
 from gymverse_envs.rollout.conversation import Messages
 from gymverse_verifiers.models.replies import fenced
 
@@ -34,6 +34,16 @@ _ANGLES = (
     "sharing things out",
 )
 # fmt: on
+_AIMS = {
+    "stepping_stone": "Design a stepping stone to {parent}. At its first levels this agent must win sometimes but not "
+    "always, and its later levels must teach, in small steps, what the agent lacks there. Keep the wording, the "
+    "commands and the form of the observations where you can, so that what is learnt carries over.",
+    "harder": "Design a harder relative of {parent}. At its first levels this agent must win sometimes but not always, "
+    "and it must call for some reasoning that {parent} does not.",
+    "new": "Design a new mechanic. At its first levels this agent must win sometimes but not always.",
+}
+_NEW = "It must call for a different skill from each of these, which exist."
+_RELATED = "It may be near {parent}, but what the agent has to do must differ from each of these, which exist."
 _SUMMARY_CHARACTERS = 240
 _MOST_LISTED = 100
 
@@ -49,7 +59,7 @@ The domain is {domain}. {meaning}
 
 {steer}
 
-It must call for a different skill from each of these, which exist. A new story on the same mechanic is a copy.
+{novelty} A new story on the same mechanic is a copy.
 
 {existing}
 
@@ -69,10 +79,10 @@ Write a text environment in which language-model agents will be trained by reinf
 
 {toolkit}
 
-# Two environments that passed, the first with its tests
+# Environments that passed, the first with its tests
 
 {examples}
-
+{purpose}
 # The concept
 
 {concept}
@@ -98,11 +108,15 @@ def abstraction(candidate: Candidate, existing: Mapping[str, str]) -> Messages:
     """`existing` has the rules of each environment, by name."""
     listed = list(existing.items())[-_MOST_LISTED:]
     angle = f"If you need a place to start, think of {_ANGLES[candidate.number % len(_ANGLES)]}."
+    steer = f"The topic is: {candidate.topic}" if candidate.topic else angle
+    if candidate.brief:
+        steer = _purpose(candidate, candidate.brief) + ("" if candidate.parent else f"\n\n{angle}")
     request = _ABSTRACTION.format(
         guide=_guide(),
         domain=candidate.domain,
         meaning=_DOMAINS[candidate.domain],
-        steer=f"The topic is: {candidate.topic}" if candidate.topic else angle,
+        steer=steer,
+        novelty=_RELATED.format(parent=candidate.parent) if candidate.parent else _NEW,
         existing="\n".join(f"- {name}: {' '.join(rules.split())[:_SUMMARY_CHARACTERS]}" for name, rules in listed),
         fields="\n".join(f'- "{name}": {meaning}' for name, meaning in FIELDS.items()),
     )
@@ -110,15 +124,11 @@ def abstraction(candidate: Candidate, existing: Mapping[str, str]) -> Messages:
 
 
 def construction(candidate: Candidate) -> Messages:
-    folder, (first, second) = files("generated_envs") / candidate.domain, _EXAMPLES[candidate.domain]
-    source, tests, other = (
-        folder.joinpath(f"{name}.py").read_text("utf-8") for name in (first, f"{first}_test", second)
-    )
-    example = drafts.Draft(first, source, tests.replace(f"from generated_envs.{candidate.domain}.", "from ."))
     request = _CONSTRUCTION.format(
         guide=_guide(),
         toolkit=fenced(files("gymverse_envs").joinpath("toolkit.py").read_text("utf-8"), "python"),
-        examples=f"{example}\n\n{fenced(other, 'python')}",
+        examples=_examples(candidate),
+        purpose=f"\n# What it is for\n\n{_purpose(candidate, candidate.brief)}\n" if candidate.brief else "",
         concept=fenced(json.dumps(candidate.concept, indent=2, ensure_ascii=False), "json"),
         name=candidate.name,
         module=module_name(candidate.name),
@@ -129,6 +139,28 @@ def construction(candidate: Candidate) -> Messages:
     )
     again = "Mend the cause, not just the case: the next check uses other seeds. Give all the code again, in one block."
     return _with_repair(request, candidate, again)
+
+
+def _purpose(candidate: Candidate, brief: Brief) -> str:
+    parts = [f"It is for one agent that is in training. {brief.reason} {_AIMS[brief.kind].format(parent=brief.parent)}"]
+    parts += [f"The agent's trainer adds: {candidate.topic}"] * bool(candidate.topic) + [brief.evidence]
+    parts += [f"This is {brief.parent}:\n\n{fenced(brief.parent_source, 'python')}"] * bool(brief.parent_source)
+    return "\n\n".join(parts)
+
+
+def _examples(candidate: Candidate) -> str:
+    """Two of its own domain, unless they are held out. A parent's source takes the place of the second."""
+    brief = candidate.brief
+    unseen = {installed()[env_id].module for env_id in (brief.unseen if brief else ()) if env_id in installed()}
+    own_first = sorted(_EXAMPLES, key=lambda domain: domain != candidate.domain)
+    named = [(f"generated_envs.{domain}", name) for domain in own_first for name in _EXAMPLES[domain]]
+    chosen = [one for one in named if ".".join(one) not in unseen][: 1 if brief and brief.parent_source else 2]
+    shown: list[str] = []
+    for package, name in chosen:
+        source, tests = (files(package).joinpath(f"{file}.py").read_text("utf-8") for file in (name, f"{name}_test"))
+        whole = drafts.Draft(name, source, tests.replace(f"from {package}.", "from ."))
+        shown.append(fenced(source, "python") if shown else str(whole))
+    return "\n\n".join(shown)
 
 
 def _guide() -> str:

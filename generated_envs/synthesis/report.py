@@ -17,7 +17,7 @@ _REASON_CHARACTERS = 200
 
 
 def write_report(work: Workflow) -> dict[str, Any]:
-    candidates, replies = work.candidates, list(work.queue.replies())
+    candidates = work.candidates
     causes = Counter(
         cause for candidate in candidates for item in candidate.failures for cause in item.checks or (item.stage,)
     )
@@ -26,11 +26,8 @@ def write_report(work: Workflow) -> dict[str, Any]:
         "packed": sum(candidate.packed for candidate in candidates),
         "stages": {stage: _yield(work, index) for index, stage in enumerate(STAGES)},
         "causes": dict(causes.most_common()),
-        "replies": len(replies),
-        "tokens": {
-            "prompt": sum(reply.prompt_tokens for reply in replies),
-            "completion": sum(reply.completion_tokens for reply in replies),
-        },
+        "replies": len(list(work.queue.replies())),
+        "tokens": work.queue.tokens(),
         "open_requests": len(work.queue.open_requests),
         "environments": [_entry(work, candidate) for candidate in candidates],
     }
@@ -71,11 +68,13 @@ def _entry(work: Workflow, candidate: Candidate) -> dict[str, Any]:
     else:
         reason = work.errors.get(candidate.number, "")
         status = "packed" if candidate.packed else "error" if reason else "waiting"
+        status = "withdrawn" if candidate.withdrawn else status
     return {
         "slot": candidate.label,
         "env": work.pack.env_id(candidate) if candidate.packed else "",
         "domain": candidate.domain,
         "topic": candidate.topic,
+        "parent": candidate.parent,
         "status": status,
         "repairs": len(candidate.failures) - (status == "rejected"),
         "reason": reason,

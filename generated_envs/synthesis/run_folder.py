@@ -11,10 +11,9 @@ from gymverse_envs.core.errors import UsageError, check_count
 from gymverse_envs.core.storage import read_record, write_record
 
 FOLDER = "synthesis"
-MOST_CANDIDATES = 1000
+MOST_CANDIDATES, MOST_REPAIRS = 1000, 20
 
 _FORMAT, _CANDIDATE_FORMAT = 1, 3
-_MOST_ROUNDS = 20
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,7 +30,7 @@ class Plan:
     """Keeps this run's request ids apart from another's, and its seeds unknown to the model."""
 
     def __post_init__(self) -> None:
-        check_count("--rounds", self.rounds, least=0, most=_MOST_ROUNDS)
+        check_count("--rounds", self.rounds, least=0, most=MOST_REPAIRS)
         check_count("--max-tokens", 1 if self.max_tokens is None else self.max_tokens)
 
 

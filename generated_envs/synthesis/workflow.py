@@ -86,7 +86,7 @@ class Workflow:
             concept = read_concept(reply, self.neighbours.rules(self.candidates))
         except Unreadable as error:
             return self._send_back(candidate, "abstraction", str(error), reply.text)
-        if copied := self.neighbours.concept_copied(concept["summary"], living):
+        if copied := self.neighbours.concept_copied(concept["summary"], living, candidate.parent):
             return self._send_back(candidate, "abstraction", copied, reply.text)
         candidate.concept = concept
         self.tell(f"{candidate.label}: has a concept.")
@@ -142,6 +142,8 @@ class Workflow:
                     "topic": candidate.topic,
                     "repairs": len(candidate.repairs),
                 }
+                if brief := candidate.brief:
+                    origin |= {"kind": brief.kind, "parent": brief.parent, "reason": brief.reason}
                 self.pack.add(
                     candidate, draft, result.sample, result.settings, [*result.checks, attack, verdict], origin
                 )
@@ -152,7 +154,7 @@ class Workflow:
         packed = [
             Sample(**other.passed_gate["sample"]) for other in self.candidates if other.packed and other.passed_gate
         ]
-        if copied := self.neighbours.environment_copied(sample, packed):
+        if copied := self.neighbours.environment_copied(sample, packed, candidate.parent):
             self._send_back(candidate, "diversity", copied, str(draft))
         return bool(copied)
 

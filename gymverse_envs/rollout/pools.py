@@ -119,7 +119,7 @@ def load_entries(
             if first is pool:
                 with Watchdog(step_timeout) as watchdog:
                     _probe(pool, watchdog)
-            elif _recipe(first) == _recipe(pool):
+            elif is_same(first, pool):
                 first.weight += pool.weight
             else:
                 raise UsageError(
@@ -135,7 +135,7 @@ def as_entries(given: Entry | Iterable[Entry]) -> list[Entry]:
 def with_rewards(entries: Iterable[Entry], **arguments: Any) -> list[Entry]:
     """Give each data file these arguments of `TaskSet`, where it has none of its own."""
     given = {name: value for name, value in arguments.items() if value}
-    specs = ((entry, _spec_of(entry)) for entry in entries)
+    specs = ((entry, spec_of(entry)) for entry in entries)
     return [
         spec | {"kwargs": given | (spec.get("kwargs") or {})} if given and is_data_file(spec.get("id")) else entry
         for entry, spec in specs
@@ -158,6 +158,10 @@ def task_sets_of(pools: Iterable[EnvPool]) -> list[TaskSet]:
     return [pool.task_set for pool in pools if pool.task_set]
 
 
+def is_same(one: EnvPool, other: EnvPool) -> bool:
+    return _recipe(one) == _recipe(other)
+
+
 def _recipe(pool: EnvPool) -> object:
     factory = pool.factory
     if pool.task_set:
@@ -165,12 +169,12 @@ def _recipe(pool: EnvPool) -> object:
     return (factory.func, factory.args) if isinstance(factory, partial) else factory, pool.kwargs, pool.raw_replies
 
 
-def _spec_of(entry: Any) -> dict[str, Any]:
+def spec_of(entry: Any) -> dict[str, Any]:
     return {str(key).lower(): value for key, value in entry.items()} if isinstance(entry, Mapping) else {"id": entry}
 
 
 def _load_entry(entry: Any, env_args: Mapping[str, Any], raw_replies: bool, purpose: str) -> list[EnvPool]:
-    spec = _spec_of(entry)
+    spec = spec_of(entry)
     for key in spec.keys() - set(_ENTRY_KEYS):
         hint = suggestion(str(key), _ENTRY_KEYS) or ' The environment\'s own arguments go under "kwargs".'
         raise UsageError(f"An environment entry takes {', '.join(_ENTRY_KEYS)}, not {key!r}.{hint}")

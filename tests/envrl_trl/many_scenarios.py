@@ -189,6 +189,23 @@ def failure(folder, layout):
     return finish(start(2, work))
 
 
+def pool(folder, _):
+    """Only the first process changes its pool."""
+
+    class Changing(TrainerCallback):
+        def on_step_end(self, args, state, control, **_):
+            if state.is_world_process_zero and state.global_step == 1:
+                self.pool.add({"id": Ladder, "name": "late", "kwargs": {"reach": 5}}, complexity=4)
+                self.pool.retire("Walk")
+
+    def work(name):
+        trainer = trainer_for(folder, name, [changing := Changing()], num_rollouts=3, optim="sgd")
+        changing.pool = trainer.pool
+        trainer.train()
+
+    return [finish(start(processes, partial(work, name))) for processes, name in ((1, "one"), (2, "two"))]
+
+
 def across(folder, _):
     """A sharded run's checkpoint is resumed by one process."""
     options = {"save_strategy": "steps", "save_steps": 1, "learning_rate": 1e-3}

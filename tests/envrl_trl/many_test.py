@@ -72,6 +72,14 @@ def test_when_one_process_fails_all_exit_with_its_error(tmp_path, layout):
 
 
 @pytest.mark.slow
+def test_the_processes_follow_the_pool_of_the_first(tmp_path):
+    assert scenario("pool", tmp_path) == [[0], [0, 0]]
+    episodes = read_episodes(tmp_path / "two")
+    assert episodes == read_episodes(tmp_path / "one")
+    assert {one.name for one in episodes if one.rollout} == {"halls", "Ladder", "late"}
+
+
+@pytest.mark.slow
 def test_a_sharded_checkpoint_resumes_on_one_process(tmp_path):
     assert scenario("across", tmp_path) < 0.01
 

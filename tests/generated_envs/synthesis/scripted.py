@@ -10,7 +10,7 @@ from tests.pages import ROOT, blocks
 from tests.servers import completion
 
 _EXAMPLE, _, _TEST, _SHORTCUT = blocks(ROOT / "docs/guides/write-an-environment.md", "python")[:4]
-_SOURCE = _EXAMPLE.partition("\nenv = ")[0]
+SOURCE = _EXAMPLE.partition("\nenv = ")[0]
 _FUNCTION = _TEST.rpartition("\n\n\n")[0]
 _TESTS = "from random import Random\nfrom .hidden_number import HiddenNumber\n" + "\n".join(
     _FUNCTION.replace("itself", f"itself_{number}") for number in range(3)
@@ -21,7 +21,7 @@ def concept(name="HiddenNumber", summary="Narrow a range down with yes-or-no que
     return json.dumps(dict.fromkeys(FIELDS, "as usual") | {"name": name, "summary": summary})
 
 
-def code(name="HiddenNumber", on_generate="", source=_SOURCE, tests=_TESTS):
+def code(name="HiddenNumber", on_generate="", source=SOURCE, tests=_TESTS):
     source = source.replace("self.budget = self.level.bits", f"self.budget = self.level.bits\n        {on_generate}")
     text = f"Here it is.\n```python\n{source}\n{DIVIDER}\n{tests}\n```\n"
     return text.replace("HiddenNumber", name).replace("hidden_number", re.sub("(?<=.)([A-Z])", r"_\1", name).lower())

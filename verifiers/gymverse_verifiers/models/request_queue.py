@@ -37,10 +37,19 @@ class Waiting(Exception):
 
 
 class RequestQueue:
-    """Stores its requests and replies in `folder`, if there is one. With `batch`, it reaches no endpoint."""
+    """Stores its requests and replies in `folder`, if there is one. With `batch`, it reaches no endpoint.
+
+    Once the stored replies have cost `token_budget` tokens, it asks nothing new.
+    """
 
     def __init__(
-        self, folder: Path | None, *, batch: bool, base_url: str | None = None, max_tokens: int | None = None
+        self,
+        folder: Path | None,
+        *,
+        batch: bool,
+        base_url: str | None = None,
+        max_tokens: int | None = None,
+        token_budget: int | None = None,
     ) -> None:
         if batch and base_url:
             raise UsageError("Batch files need no base URL. Leave one of the two out.")
@@ -49,6 +58,7 @@ class RequestQueue:
         self._endpoint = None if batch else Endpoint(base_url)
         limit = self._endpoint.token_limit if self._endpoint else "max_completion_tokens"
         self._options = {limit: max_tokens} if max_tokens else {}
+        self._token_budget = token_budget
         self._refusal: UsageError | None = None
         self._lock = threading.Lock()
 
@@ -56,6 +66,8 @@ class RequestQueue:
         """Raises `Waiting`, or what `Endpoint.complete` does."""
         if self.folder and self._file("replies", request_id).exists():
             return ModelReply(**read_record(self._file("replies", request_id), _FORMAT))
+        if self._token_budget is not None and (spent := sum(self.tokens().values())) >= self._token_budget:
+            raise ConnectionError(f"The budget of {self._token_budget:,} tokens is spent: replies have cost {spent:,}.")
         body: dict[str, Any] = {"model": model.removeprefix("openai:"), "messages": messages, **self._options}
         self._store("requests", request_id, body)
         if self._endpoint is None:
@@ -84,6 +96,13 @@ class RequestQueue:
         assert self.folder is not None
         files = (file for file in self.folder.glob("replies/*.json") if self._file("requests", file.stem).exists())
         return (ModelReply(**read_record(file, _FORMAT)) for file in files)
+
+    def tokens(self) -> dict[str, int]:
+        replies = list(self.replies())
+        return {
+            "prompt": sum(reply.prompt_tokens for reply in replies),
+            "completion": sum(reply.completion_tokens for reply in replies),
+        }
 
     def take_replies(self, files: Iterable[Path]) -> list[str]:
         """Store the first good reply to each request. Return what was wrong with other lines."""
