@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from envrl_trl.algorithms.heads import DynamicsHead, HeadExample, InverseDynamicsHead, StatePredictionHead, Transition
 from envrl_trl.algorithms.planning import RolloutError
 from envrl_trl.runs.pool import Member, Pool
-from gymverse_envs.core.errors import require_extra as _require_extra
+from gymverse_envs.core import require_extra as _require_extra
 
 if TYPE_CHECKING:
     from envrl_trl.config import EnvRLConfig

@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from envrl_trl.algorithms.planning import RolloutError
-from gymverse_envs.adapters.data_files import is_data_file
-from gymverse_envs.cli.main import as_program
-from gymverse_envs.core.errors import UsageError, describe, require_extra
-from gymverse_envs.core.redaction import redacted
-from gymverse_envs.evaluation.notes import describe_setup
-from gymverse_envs.rollout.pools import distinct
+from gymverse_envs import UsageError
+from gymverse_envs.adapters import is_data_file
+from gymverse_envs.cli import as_program
+from gymverse_envs.core import describe, redacted, require_extra
+from gymverse_envs.evaluation import describe_setup
+from gymverse_envs.rollout import distinct
 
 
 def run(argv: Sequence[str]) -> int:

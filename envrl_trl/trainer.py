@@ -35,10 +35,9 @@ from envrl_trl.runs.metrics import Means, episode_metrics
 from envrl_trl.runs.pool import Pool, first_level
 from envrl_trl.runs.state import RunState, read_state
 from gymverse_envs import Episode, Prompt, UsageError
-from gymverse_envs.core.errors import check_count, require_extra
-from gymverse_envs.evaluation.plans import check_levels, plan_evaluation
-from gymverse_envs.rollout.pools import Entry, at_level, distinct, load_entries, task_sets_of
-from gymverse_envs.rollout.trajectory import Trajectory
+from gymverse_envs.core import check_count, require_extra
+from gymverse_envs.evaluation import check_levels, plan_evaluation
+from gymverse_envs.rollout import Entry, Trajectory, at_level, distinct, load_entries, task_sets_of
 
 
 class EnvRLTrainer(RolloutTrainer):

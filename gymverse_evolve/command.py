@@ -5,14 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import MISSING, fields
 from typing import Any
 
-from envrl_trl import train
-from gymverse_envs.cli.options import Parser, refuse_unknown_options
-from gymverse_envs.core.errors import require_extra
-from gymverse_envs.evaluation.report import percent, table
+from gymverse_envs.cli import Parser, refuse_unknown_options
+from gymverse_envs.core import require_extra
+from gymverse_envs.evaluation import percent, table
 from gymverse_evolve.options import EvolveOptions
 from gymverse_evolve.running import evolve, prepare
 from gymverse_evolve.writer import WaitingForReplies
-from gymverse_verifiers.verdicts import printable
+from gymverse_verifiers.interface import printable
 
 HELD_OUT = "GymVerse/OOD-v0"
 
@@ -27,7 +26,7 @@ def run(argv: Sequence[str]) -> int:
     own, rest = parser.parse_known_args(argv)
     options = EvolveOptions(**vars(own))
     require_extra("train", "Training", "torch", "trl", "peft", "matplotlib")
-    from envrl_trl.config.command_line import make_parser, read_options
+    from envrl_trl.interface import make_parser, read_options, run_with
 
     refuse_unknown_options(rest, [*make_parser()[1], *map(_flag, vars(own))], parser.prog)
     script, model, args = read_options(rest)
@@ -42,7 +41,7 @@ def run(argv: Sequence[str]) -> int:
 
     stdout = sys.stdout  # training sends what is printed to the standard error
     try:
-        return train.run_with(script, model, args, drive)
+        return run_with(script, model, args, drive)
     except WaitingForReplies as waiting:
         if args.process_index == 0:
             print(waiting, file=sys.stderr)

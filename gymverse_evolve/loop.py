@@ -15,17 +15,16 @@ from tqdm import tqdm
 from transformers import TrainerCallback
 
 from envrl_trl import EnvRLTrainer
-from envrl_trl.distributed.ranks import Ranks
-from generated_envs.synthesis.briefs import Diagnosis
+from envrl_trl.interface import Ranks
+from generated_envs.synthesis import Diagnosis
 from gymverse_envs import UsageError
-from gymverse_envs.core.storage import write_record
-from gymverse_envs.rollout.episodes import STORY_FILE, STORY_FORMAT
-from gymverse_envs.rollout.pools import load_entries
+from gymverse_envs.core import write_record
+from gymverse_envs.rollout import STORY_FILE, STORY_FORMAT, load_entries
 from gymverse_evolve import calibration, retirement
 from gymverse_evolve.options import EvolveOptions
 from gymverse_evolve.story import Story
 from gymverse_evolve.writer import WaitingForReplies, Writer
-from gymverse_verifiers.verdicts import printable
+from gymverse_verifiers.interface import printable
 
 _CALIBRATIONS = 3
 """An environment that does not suit the agent yet is tried in this many rounds."""

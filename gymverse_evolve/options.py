@@ -6,11 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from generated_envs.synthesis.command import read_topics
-from generated_envs.synthesis.run_folder import MOST_CANDIDATES, MOST_REPAIRS
-from gymverse_envs.core.errors import UsageError, check_count
-from gymverse_verifiers.measures.likeness import DEFAULT_EMBEDDER
-from gymverse_verifiers.settings import CERTIFICATE_SEEDS
+from generated_envs.synthesis import MOST_CANDIDATES, MOST_REPAIRS, read_topics
+from gymverse_envs import UsageError
+from gymverse_envs.core import check_count
+from gymverse_verifiers.interface import CERTIFICATE_SEEDS, DEFAULT_EMBEDDER
 
 
 def _option(default: Any, meaning: str, **flag: Any) -> Any:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from generated_envs.synthesis.diagnosis import LEAST_EPISODES, MASTERED
+from generated_envs.synthesis import LEAST_EPISODES, MASTERED
 
 KEPT_SHARE = 0.1
 """A retired environment plays with this part of its weight, so that forgetting shows."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from generated_envs.synthesis.diagnosis import Results, tally
+from generated_envs.synthesis import Results, tally
 from gymverse_envs import Episode
 
 if TYPE_CHECKING:

@@ -11,17 +11,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from generated_envs.synthesis.briefs import Diagnosis, commission
-from generated_envs.synthesis.candidates import Candidate
-from generated_envs.synthesis.pack import Pack
-from generated_envs.synthesis.run_folder import RunFolder
-from gymverse_envs.core.errors import require_extra
-from gymverse_envs.core.storage import held, read_record, write_record
+from generated_envs.synthesis import Candidate, Diagnosis, Pack, RunFolder, commission
+from gymverse_envs.core import held, read_record, require_extra, write_record
 from gymverse_evolve.options import EvolveOptions
-from gymverse_verifiers.certificates import certificate_of
-from gymverse_verifiers.cli.options import take_replies, waiting_note
-from gymverse_verifiers.isolation.sandbox import require_sandbox
-from gymverse_verifiers.models.request_queue import RequestQueue
+from gymverse_verifiers.interface import RequestQueue, certificate_of, require_sandbox, take_replies, waiting_note
 
 _FORMAT = 1
 _REASON_CHARACTERS = 1000

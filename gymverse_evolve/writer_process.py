@@ -6,8 +6,8 @@ import signal
 import sys
 import threading
 
-from generated_envs.synthesis.command import run
-from gymverse_envs.cli.main import as_program
+from generated_envs.synthesis import synthesize
+from gymverse_envs.cli import as_program
 
 
 def _end_with_trainer() -> None:
@@ -18,4 +18,4 @@ def _end_with_trainer() -> None:
 if __name__ == "__main__":
     arguments = json.loads(sys.stdin.readline())
     threading.Thread(target=_end_with_trainer, daemon=True).start()
-    sys.exit(as_program(lambda _: run(arguments)))
+    sys.exit(as_program(lambda _: synthesize(arguments)))

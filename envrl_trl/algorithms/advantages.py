@@ -9,7 +9,7 @@ from difflib import SequenceMatcher
 from statistics import fmean
 
 from gymverse_envs import Episode, Step, UsageError
-from gymverse_envs.core.replies import without_reasoning
+from gymverse_envs.core import without_reasoning
 
 _TAGGED = re.compile(r"<(action|search|answer)>.*</\1>", re.DOTALL | re.IGNORECASE)
 _THOUGHT = re.compile(r"<think>.*</think>", re.DOTALL)

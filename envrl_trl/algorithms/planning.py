@@ -8,7 +8,7 @@ from random import Random
 
 from envrl_trl.algorithms.advantages import groups_with_signal
 from gymverse_envs import Episode
-from gymverse_envs.rollout.loop import TRAINING_SEEDS
+from gymverse_envs.rollout import TRAINING_SEEDS
 
 StepIndex = tuple[int, int]
 """An episode's place in its rollout, and a step's place in that episode."""

@@ -16,7 +16,7 @@ from envrl_trl.batching.learner import Learner
 from envrl_trl.batching.rows import PolicyRow, rollout_rows, shuffle_targets
 from envrl_trl.config import EnvRLConfig
 from envrl_trl.inference.encoding import Encoder
-from gymverse_envs.rollout.trajectory import Trajectory
+from gymverse_envs.rollout import Trajectory
 
 _LOSS_OF_A_GUESS = 10.0
 """Among some ten thousand tokens. It stands for a head's loss until that has been measured."""

@@ -18,11 +18,8 @@ from envrl_trl.inference.agent import Completion, SampledReply
 from envrl_trl.inference.encoding import Encoder
 from envrl_trl.runs.state import RunState, WarmStartProgress
 from gymverse_envs import UsageError
-from gymverse_envs.agents.erring import ErringAgent
-from gymverse_envs.agents.scripted import as_demonstration, has_solver
-from gymverse_envs.rollout.loop import play_episodes
-from gymverse_envs.rollout.pools import EnvPool
-from gymverse_envs.rollout.trajectory import PromptTooLongError, Trajectory
+from gymverse_envs.agents import ErringAgent, as_demonstration, has_solver
+from gymverse_envs.rollout import EnvPool, PromptTooLongError, Trajectory, play_episodes
 
 _LOSS = "warm_start"
 

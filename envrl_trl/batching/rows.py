@@ -16,8 +16,7 @@ from envrl_trl.batching.passes import Row
 from envrl_trl.distributed.ranks import Ranks
 from envrl_trl.inference.agent import SampledReply, sampled_replies
 from envrl_trl.inference.encoding import Encoder
-from gymverse_envs.rollout.replies import Reply
-from gymverse_envs.rollout.trajectory import PromptTooLongError, Trajectory
+from gymverse_envs.rollout import PromptTooLongError, Reply, Trajectory
 
 
 @dataclass(eq=False, kw_only=True)

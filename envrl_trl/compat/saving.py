@@ -25,8 +25,7 @@ from envrl_trl.runs.checkpoints import TRAINER_STATE_FILE
 from envrl_trl.runs.folder import OutputFolder
 from envrl_trl.runs.ledger import draft_in, drafting
 from gymverse_envs import UsageError
-from gymverse_envs.core.errors import describe
-from gymverse_envs.core.redaction import hidden
+from gymverse_envs.core import describe, hidden
 
 
 class SavingTrainer(GRPOTrainer):

@@ -9,11 +9,9 @@ from trl import GRPOConfig
 
 from envrl_trl.algorithms.heads import SCHEDULES
 from gymverse_envs import UsageError
-from gymverse_envs.core.deadlines import check_timeout
-from gymverse_envs.core.errors import check_choice, check_count
-from gymverse_envs.core.levels import check_level
-from gymverse_envs.evaluation.plans import check_levels
-from gymverse_envs.rollout.prompt import LAYOUTS
+from gymverse_envs.core import check_choice, check_count, check_level, check_timeout
+from gymverse_envs.evaluation import check_levels
+from gymverse_envs.rollout import LAYOUTS
 
 HONOURED = frozenset(
     """

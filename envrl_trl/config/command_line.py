@@ -14,8 +14,8 @@ from envrl_trl.config.checks import CHOICES, unsupported_options
 from envrl_trl.config.data_sets import DataSets
 from envrl_trl.config.files import find_file, read_config, read_yaml
 from gymverse_envs import UsageError
-from gymverse_envs.cli.options import read_levels, refuse_unknown_options
-from gymverse_envs.core.references import load_reference
+from gymverse_envs.cli import read_levels, refuse_unknown_options
+from gymverse_envs.core import load_reference
 
 _SWITCHES = dict.fromkeys(("true", "yes", "on"), True) | dict.fromkeys(("false", "no", "off"))
 _NAMED_CHOICES = ("advantage", "save_strategy", "logging_strategy", "lr_scheduler_type", "optim", "dtype")

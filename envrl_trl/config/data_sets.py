@@ -14,7 +14,7 @@ from envrl_trl.config import from_trl
 from envrl_trl.config.options import EnvRLConfig
 from envrl_trl.inference.loading import NO_HUB_KERNELS
 from gymverse_envs import TaskSet, UsageError
-from gymverse_envs.rollout.pools import Entry, as_entries, with_rewards
+from gymverse_envs.rollout import Entry, as_entries, with_rewards
 
 Entries = Entry | Iterable[Entry] | None
 _TEXTS_AT_ONCE = 8

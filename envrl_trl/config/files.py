@@ -11,10 +11,10 @@ from typing import Any, Literal, NamedTuple, Self
 import yaml
 
 from gymverse_envs import UsageError
-from gymverse_envs.core.errors import suggestion
-from gymverse_envs.core.redaction import hidden
+from gymverse_envs.core import hidden, suggestion
 
 _FOLDERS = {"recipe": Path(__file__).parents[1] / "recipes", "study": Path(__file__).parents[1] / "studies"}
+_NOT_NAMED = ("common", "launch", "evolve")
 
 
 class _Loader(yaml.SafeLoader):
@@ -72,8 +72,7 @@ def find_file(kind: Literal["recipe", "study"], given: str) -> str:
     """A file of the user's, or else one of ours, named as in quickstart or alfworld/grpo_1.5b."""
     if Path(given).is_file():
         return given
-    found = _FOLDERS[kind].glob("**/*.yaml" if kind == "recipe" else "*.yaml")
-    files = (file for file in sorted(found) if file.parent.name not in ("common", "launch"))
+    files = (file for file in sorted(_FOLDERS[kind].glob("**/*.yaml")) if file.parent.name not in _NOT_NAMED)
     ours = {file.relative_to(_FOLDERS[kind]).as_posix().removesuffix(".yaml"): file for file in files}
     if (name := given.lower()) in ours:
         return str(ours[name])

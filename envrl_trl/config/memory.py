@@ -15,7 +15,7 @@ from envrl_trl.inference.cache import cached_per_token
 from envrl_trl.inference.encoding import Encoder
 from envrl_trl.inference.loading import freeze_unread, load_config
 from gymverse_envs import UsageError
-from gymverse_envs.evaluation.report import table
+from gymverse_envs.evaluation import table
 
 _CONTEXT = 1.0 * GIB
 """CUDA's own, and what the allocator holds back."""

@@ -8,9 +8,7 @@ import torch
 from trl import GRPOConfig
 
 from envrl_trl.config.checks import check_options, refuse_unsupported
-from gymverse_envs.core.deadlines import DEFAULT_STEP_TIMEOUT
-from gymverse_envs.core.errors import suggestion
-from gymverse_envs.core.redaction import hidden
+from gymverse_envs.core import DEFAULT_STEP_TIMEOUT, hidden, suggestion
 
 _EVAL_STEPS = 10
 _CHECKPOINTING = ("activation_checkpointing", "gradient_checkpointing")

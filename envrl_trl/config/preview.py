@@ -10,9 +10,15 @@ from envrl_trl.config.command_line import ScriptOptions, read_options
 from envrl_trl.inference.encoding import Encoder
 from envrl_trl.runs.pool import first_level
 from gymverse_envs import UsageError
-from gymverse_envs.rollout.loop import TRAINING_SEEDS
-from gymverse_envs.rollout.pools import distinct, load_entries, task_sets_of
-from gymverse_envs.rollout.trajectory import EpisodeSpec, PromptTooLongError, Trajectory
+from gymverse_envs.rollout import (
+    TRAINING_SEEDS,
+    EpisodeSpec,
+    PromptTooLongError,
+    Trajectory,
+    distinct,
+    load_entries,
+    task_sets_of,
+)
 
 
 def dry_run(script: ScriptOptions, model: Any, given: EnvRLConfig) -> str:

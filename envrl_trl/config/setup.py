@@ -17,8 +17,7 @@ from envrl_trl.inference.loading import (
     require_language_model,
 )
 from gymverse_envs import Prompt, UsageError
-from gymverse_envs.rollout.pools import Entry, EnvPool, load_entries
-from gymverse_envs.rollout.prompt import changed, names_layout
+from gymverse_envs.rollout import Entry, EnvPool, changed, load_entries, names_layout
 
 _SPREADING = ("auto", "balanced", "balanced_low_0", "sequential")
 _MOST_EVALUATED_AT_ONCE = 1024

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 import torch.distributed as dist
 
-from gymverse_envs.core.errors import describe
+from gymverse_envs.core import describe
 
 _Item = TypeVar("_Item")
 

@@ -8,9 +8,7 @@ from jinja2 import TemplateError
 
 from envrl_trl.batching.packing import Tokens
 from envrl_trl.inference.encoding import Context, Encoder
-from gymverse_envs.rollout.loop import Agent
-from gymverse_envs.rollout.replies import Reply
-from gymverse_envs.rollout.trajectory import OutOfTokensError, PromptTooLongError, Trajectory
+from gymverse_envs.rollout import Agent, OutOfTokensError, PromptTooLongError, Reply, Trajectory
 
 
 class Request(NamedTuple):

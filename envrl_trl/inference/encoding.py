@@ -12,8 +12,15 @@ from typing import Any, NamedTuple
 from envrl_trl.batching.packing import Tokens, shared_length
 from envrl_trl.inference.template import MARK, ChatTemplate
 from gymverse_envs import Prompt, TaskSet, UsageError
-from gymverse_envs.rollout.conversation import Messages, drop_more, is_window, messages_at, window_messages
-from gymverse_envs.rollout.trajectory import PromptTooLongError, Trajectory
+from gymverse_envs.rollout import (
+    Messages,
+    PromptTooLongError,
+    Trajectory,
+    drop_more,
+    is_window,
+    messages_at,
+    window_messages,
+)
 
 
 class Context(NamedTuple):

@@ -10,7 +10,7 @@ from transformers.utils import find_adapter_config_file
 
 from envrl_trl.batching.logits import inner_model
 from gymverse_envs import UsageError
-from gymverse_envs.core.errors import describe
+from gymverse_envs.core import describe
 
 NO_HUB_KERNELS: dict[str, Any] = {"use_kernels": False}
 """For every `from_pretrained`. On a GPU, Transformers would fetch code from the Hub, and fail without a network."""

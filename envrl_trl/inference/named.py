@@ -7,11 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gymverse_envs import UsageError
-from gymverse_envs.agents.chat import AgentOptions
-from gymverse_envs.core.errors import describe, require_extra
-from gymverse_envs.rollout.loop import Agent
-from gymverse_envs.rollout.prompt import changed
-from gymverse_envs.rollout.trajectory import Trajectory
+from gymverse_envs.agents import AgentOptions
+from gymverse_envs.core import describe, require_extra
+from gymverse_envs.rollout import Agent, Trajectory, changed
 
 if TYPE_CHECKING:
     from envrl_trl.inference.agent import Sampler

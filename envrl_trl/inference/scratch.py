@@ -9,7 +9,7 @@ from transformers import Qwen3Config, Qwen3ForCausalLM
 
 from envrl_trl.inference.vocabulary import make_tokenizer
 from gymverse_envs import UsageError
-from gymverse_envs.rollout.pools import EnvPool
+from gymverse_envs.rollout import EnvPool
 
 PREFIX = "scratch:"
 _HEAD_WIDTH = 16

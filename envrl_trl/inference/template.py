@@ -18,10 +18,8 @@ from trl.chat_template_utils import (
 
 from envrl_trl.batching.packing import Tokens, shared_length
 from gymverse_envs import Prompt, TaskSet, UsageError
-from gymverse_envs.core.replies import without_reasoning
-from gymverse_envs.core.tools import ACT
-from gymverse_envs.rollout.conversation import Messages, Tools
-from gymverse_envs.rollout.replies import Call, Message, Reply, assistant_message, parts_of
+from gymverse_envs.core import ACT, without_reasoning
+from gymverse_envs.rollout import Call, Message, Messages, Reply, Tools, assistant_message, parts_of
 
 MARK = "zq7markq7z"
 """Stands in for a text, to find where a template puts it."""

@@ -17,12 +17,8 @@ from transformers import PreTrainedTokenizerFast
 
 from envrl_trl.batching.packing import shared_length
 from gymverse_envs import Episode, Prompt
-from gymverse_envs.agents.erring import ErringAgent
-from gymverse_envs.agents.scripted import RandomAgent, SolverAgent, has_solver
-from gymverse_envs.rollout.loop import TRAINING_SEEDS, Agent, play_episodes
-from gymverse_envs.rollout.pools import EnvPool
-from gymverse_envs.rollout.replies import Reply
-from gymverse_envs.rollout.trajectory import EpisodeSpec, Trajectory
+from gymverse_envs.agents import ErringAgent, RandomAgent, SolverAgent, has_solver
+from gymverse_envs.rollout import TRAINING_SEEDS, Agent, EnvPool, EpisodeSpec, Reply, Trajectory, play_episodes
 
 _END, _START, _UNKNOWN = "<|end|>", "<|start|>", "<|unknown|>"
 _TEMPLATE = (

@@ -13,9 +13,8 @@ from envrl_trl.config import EnvRLConfig
 from envrl_trl.distributed.ranks import Ranks
 from envrl_trl.inference.agent import ModelAgent, Sampler
 from envrl_trl.inference.encoding import Encoder
-from gymverse_envs.evaluation.notes import inferred_success_note
-from gymverse_envs.rollout.loop import play_episodes
-from gymverse_envs.rollout.trajectory import UNSCORED, EpisodeSpec, Trajectory
+from gymverse_envs.evaluation import inferred_success_note
+from gymverse_envs.rollout import UNSCORED, EpisodeSpec, Trajectory, play_episodes
 
 OpenSampler = Callable[[float, frozenset[int]], AbstractContextManager[Sampler]]
 """Gives a sampler of the current weights, for a temperature and the ids that end a reply."""

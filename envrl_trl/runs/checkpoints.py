@@ -7,8 +7,8 @@ from typing import Any
 
 from safetensors import SafetensorError, safe_open
 
-from gymverse_envs.core.fingerprints import file_digest
-from gymverse_envs.rollout.prompt import PROMPT_FILE
+from gymverse_envs.core import file_digest
+from gymverse_envs.rollout import PROMPT_FILE
 
 STATE_FILE = "envrl_state.json"
 TRAINER_STATE_FILE = "trainer_state.json"

@@ -12,8 +12,8 @@ from envrl_trl.runs import checkpoints
 from envrl_trl.runs.checkpoints import TRAINER_STATE_FILE, identity_of, is_whole, matching, rollouts_of
 from envrl_trl.runs.ledger import Ledger, drafting
 from gymverse_envs import Episode, UsageError
-from gymverse_envs.core.storage import held
-from gymverse_envs.rollout.episodes import METRICS_FILE, METRICS_FORMAT, as_lines
+from gymverse_envs.core import held
+from gymverse_envs.rollout import METRICS_FILE, METRICS_FORMAT, as_lines
 
 _ROLLOUT_FILES = "episodes/*rollout-*.jsonl"
 _CHECKPOINT = re.compile("checkpoint-([0-9]+)")

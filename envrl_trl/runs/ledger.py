@@ -13,8 +13,7 @@ from pathlib import Path
 
 from envrl_trl.runs.checkpoints import TRAINER_STATE_FILE
 from envrl_trl.runs.unrecorded import files_of_earlier_run
-from gymverse_envs.core.fingerprints import file_digest
-from gymverse_envs.core.storage import naming, read_record, write_record
+from gymverse_envs.core import file_digest, naming, read_record, write_record
 
 LEDGER_FILE = "gymverse_files.json"
 _FORMAT = 1

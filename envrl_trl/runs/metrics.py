@@ -6,7 +6,7 @@ from statistics import fmean
 
 from envrl_trl.inference.agent import sampled_replies
 from gymverse_envs import Episode, Score
-from gymverse_envs.rollout.trajectory import Trajectory
+from gymverse_envs.rollout import Trajectory
 
 
 class Means:

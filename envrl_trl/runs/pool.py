@@ -9,12 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from gymverse_envs import Episode, UsageError
-from gymverse_envs.adapters.data_files import is_data_file
-from gymverse_envs.core.errors import suggestion
-from gymverse_envs.core.levels import check_level_of
-from gymverse_envs.core.redaction import hidden
-from gymverse_envs.core.storage import json_line
-from gymverse_envs.rollout.pools import Entry, EnvPool, distinct, is_same, load_entries, spec_of
+from gymverse_envs.adapters import is_data_file
+from gymverse_envs.core import check_level_of, hidden, json_line, suggestion
+from gymverse_envs.rollout import Entry, EnvPool, distinct, is_same, load_entries, spec_of
 
 _RUN = "{output_dir}"
 

@@ -13,10 +13,8 @@ from envrl_trl.algorithms.heads import DynamicsHead
 from envrl_trl.config import EnvRLConfig
 from envrl_trl.config.checks import HONOURED
 from gymverse_envs import Prompt, TaskSet, UsageError
-from gymverse_envs.core.redaction import hidden
-from gymverse_envs.core.storage import first_difference
-from gymverse_envs.rollout.pools import EnvPool
-from gymverse_envs.rollout.prompt import describe_prompt, names_layout
+from gymverse_envs.core import first_difference, hidden
+from gymverse_envs.rollout import EnvPool, describe_prompt, names_layout
 
 _OPTIMISATION = """
     seed data_seed learning_rate lr_scheduler_type lr_scheduler_kwargs warmup_steps optim optim_args weight_decay

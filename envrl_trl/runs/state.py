@@ -14,12 +14,9 @@ from envrl_trl.runs.checkpoints import STATE_FILE
 from envrl_trl.runs.metrics import scores_by_env
 from envrl_trl.runs.pool import Pool
 from gymverse_envs import Episode, Score
-from gymverse_envs.agents.scripted import has_solver
-from gymverse_envs.core.redaction import hidden
-from gymverse_envs.core.storage import read_record, write_record
-from gymverse_envs.rollout.pools import EnvPool
-from gymverse_envs.rollout.prompt import from_format_1
-from gymverse_envs.rollout.trajectory import EpisodeSpec
+from gymverse_envs.agents import has_solver
+from gymverse_envs.core import hidden, read_record, write_record
+from gymverse_envs.rollout import EnvPool, EpisodeSpec, from_format_1
 
 _FORMAT = 5
 _WINLESS_ROLLOUTS = 5

@@ -17,8 +17,7 @@ from transformers import TrainerCallback
 from envrl_trl.runs.checkpoints import PLOT_FILE, SUMMARY_FILE
 from envrl_trl.runs.folder import OutputFolder
 from envrl_trl.runs.state import Evaluation
-from gymverse_envs.evaluation.notes import setup_lines
-from gymverse_envs.evaluation.report import interval, percent, table
+from gymverse_envs.evaluation import interval, percent, setup_lines, table
 
 _FORMAT = 1
 _STAGES = {"before": "before training", "warm start": "after warm start", "rl": "after RL"}

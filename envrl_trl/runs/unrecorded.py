@@ -7,8 +7,7 @@ from pathlib import Path
 
 from envrl_trl.runs import checkpoints
 from envrl_trl.runs.checkpoints import json_in, matching
-from gymverse_envs.rollout.episodes import METRICS_FILE
-from gymverse_envs.rollout.prompt import PROMPT_FILE
+from gymverse_envs.rollout import METRICS_FILE, PROMPT_FILE
 
 _LOG = re.compile(r"(rollout|before|warm-start|rl)-[0-9]{6}\.jsonl")
 

@@ -4,8 +4,8 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from gymverse_envs.cli.options import Parser
-from gymverse_envs.core.errors import require_extra
+from gymverse_envs.cli import Parser
+from gymverse_envs.core import require_extra
 
 
 def run(argv: Sequence[str]) -> int:

@@ -23,9 +23,7 @@ from envrl_trl.study.jobs import Job, plan_jobs
 from envrl_trl.study.plot import plot_result
 from envrl_trl.study.running import LOG_FILE, do_jobs, is_done, with_bases
 from gymverse_envs import UsageError
-from gymverse_envs.core.errors import check_count
-from gymverse_envs.core.plots import check_plot_file
-from gymverse_envs.core.storage import held, write_whole
+from gymverse_envs.core import check_count, check_plot_file, held, write_whole
 
 
 @dataclass

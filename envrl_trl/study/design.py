@@ -8,7 +8,7 @@ from typing import Any
 
 from envrl_trl.config.files import Section, read_config, read_yaml
 from gymverse_envs import UsageError
-from gymverse_envs.core.errors import check_count, suggestion
+from gymverse_envs.core import check_count, suggestion
 
 Options = dict[str, Any]
 Actions = Mapping[str, argparse.Action]

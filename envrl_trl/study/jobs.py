@@ -19,11 +19,9 @@ from envrl_trl.inference.named import files_of
 from envrl_trl.inference.scratch import check_shape
 from envrl_trl.study.design import Actions, Design, Options
 from gymverse_envs import UsageError
-from gymverse_envs.core.fingerprints import digest, file_digest, source_digest
-from gymverse_envs.core.redaction import hidden
-from gymverse_envs.core.references import load_reference
-from gymverse_envs.evaluation.identity import env_digest
-from gymverse_envs.rollout.pools import distinct, load_entries, with_rewards
+from gymverse_envs.core import digest, file_digest, hidden, load_reference, source_digest
+from gymverse_envs.evaluation import env_digest
+from gymverse_envs.rollout import distinct, load_entries, with_rewards
 
 MODEL = "model_name_or_path"
 

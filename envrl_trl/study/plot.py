@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from envrl_trl.study.results import WINDOW, estimate, smoothed, training_success
-from gymverse_envs.core.plots import save_plot
+from gymverse_envs.core import save_plot
 
 
 def plot_result(result: Mapping[str, Any], file: Path) -> None:

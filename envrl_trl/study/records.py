@@ -16,8 +16,8 @@ from envrl_trl.runs.metrics import scores_by_env
 from envrl_trl.runs.state import read_state
 from envrl_trl.study.jobs import Job
 from gymverse_envs import Score, UsageError, read_episodes
-from gymverse_envs.core.storage import read_record, write_record
-from gymverse_envs.rollout.episodes import METRICS_FILE, METRICS_FORMAT
+from gymverse_envs.core import read_record, write_record
+from gymverse_envs.rollout import METRICS_FILE, METRICS_FORMAT
 
 RECORD_FILE = "record.json"
 _FORMAT = 1

@@ -15,8 +15,8 @@ from scipy.stats import t as student
 from envrl_trl.study.design import Design
 from envrl_trl.study.jobs import Job
 from envrl_trl.study.records import load_record
-from gymverse_envs.core.redaction import hidden
-from gymverse_envs.evaluation.report import percent, table
+from gymverse_envs.core import hidden
+from gymverse_envs.evaluation import percent, table
 
 FORMAT = 1
 WINDOW = 5

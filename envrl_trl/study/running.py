@@ -19,10 +19,9 @@ from envrl_trl import train
 from envrl_trl.inference.scratch import make_scratch_model
 from envrl_trl.study.jobs import Job
 from envrl_trl.study.records import RECORD_FILE, provenance, save_record
-from gymverse_envs.cli.main import guarded
-from gymverse_envs.core.redaction import hidden
-from gymverse_envs.core.storage import write_whole
-from gymverse_envs.rollout.pools import distinct, load_entries
+from gymverse_envs.cli import guarded
+from gymverse_envs.core import hidden, write_whole
+from gymverse_envs.rollout import distinct, load_entries
 
 LOG_FILE = "log.txt"
 

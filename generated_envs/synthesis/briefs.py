@@ -9,10 +9,9 @@ from generated_envs.synthesis.candidates import Brief, Candidate, Kind
 from generated_envs.synthesis.diagnosis import LostEpisode, Results, parting_turn, solvers_moves
 from generated_envs.synthesis.pack import Pack
 from generated_envs.synthesis.run_folder import Plan, RunFolder
-from gymverse_envs.core.packs import DOMAINS, installed
-from gymverse_envs.core.redaction import without_known
-from gymverse_envs.rollout.pools import EnvPool
-from gymverse_verifiers.models.replies import fenced
+from gymverse_envs.core import DOMAINS, installed, without_known
+from gymverse_envs.rollout import EnvPool
+from gymverse_verifiers.interface import fenced
 
 _EVERY_NEW = 4
 _GIVEN_FIRST = 4

@@ -14,17 +14,24 @@ from generated_envs.synthesis.pack import Pack, usual_namespace
 from generated_envs.synthesis.report import tabulate, write_report
 from generated_envs.synthesis.run_folder import MOST_CANDIDATES, RunFolder
 from generated_envs.synthesis.workflow import Workflow
-from gymverse_envs.cli.options import Parser
-from gymverse_envs.core.errors import UsageError, check_count, require_extra
-from gymverse_envs.core.packs import DOMAINS, SPLITS
-from gymverse_envs.core.storage import held
-from gymverse_verifiers.cli import options
-from gymverse_verifiers.isolation.apart import cores
-from gymverse_verifiers.isolation.sandbox import require_sandbox
-from gymverse_verifiers.measures.likeness import Embedder
-from gymverse_verifiers.models.request_queue import REQUESTS_FILE, RequestQueue
-from gymverse_verifiers.settings import CERTIFICATE_SEEDS, Settings
-from gymverse_verifiers.verdicts import printable
+from gymverse_envs import UsageError
+from gymverse_envs.cli import Parser
+from gymverse_envs.core import DOMAINS, SPLITS, check_count, held, require_extra
+from gymverse_verifiers.interface import (
+    CERTIFICATE_SEEDS,
+    REQUESTS_FILE,
+    Embedder,
+    RequestQueue,
+    Settings,
+    add_embedder,
+    add_model_access,
+    add_running,
+    cores,
+    printable,
+    require_sandbox,
+    take_replies,
+    waiting_note,
+)
 
 _REMEMBERED = ("namespace", "model", "judge", "batch", "rounds", "max_tokens")
 _MOST_TOPIC_CHARACTERS = 2000
@@ -64,7 +71,7 @@ def run(argv: Sequence[str]) -> int:
 
     with held(args.out, is_folder=True):
         queue.require_room(args.out)
-        options.take_replies(queue, args.replies)
+        take_replies(queue, args.replies)
         folder.save_plan(plan)
         pack.begin()
         # A run that has gone on meanwhile has a new diagnosis, which waits until the last one's candidates are done.
@@ -89,7 +96,7 @@ def run(argv: Sequence[str]) -> int:
         report = write_report(work)
     print(json.dumps(report, indent=2) if args.json else tabulate(report))
     if queue.open_requests:
-        print(options.waiting_note(len(queue.open_requests), files), file=sys.stderr)
+        print(waiting_note(len(queue.open_requests), files), file=sys.stderr)
     return 1 if work.errors else 0
 
 
@@ -113,7 +120,7 @@ def _parser() -> Parser:
     add("--model", metavar="MODEL", help="the model that writes")
     add("--judge", metavar="MODEL", help="the model that judges by the rubric (default: the one that writes)")
     add("--batch", action="store_true", default=None, help=f"write the requests to DIR/{REQUESTS_FILE}, and stop")
-    options.add_model_access(parser)
+    add_model_access(parser)
     add("--rounds", type=int, metavar="N", help="repairs allowed for a concept, and as many for its code (default: 3)")
     add("--max-tokens", type=int, metavar="N", help="the most tokens in one reply (default: the endpoint's own)")
     add("--token-budget", type=int, metavar="N", help="ask nothing new once the pack's replies have cost this many")
@@ -125,9 +132,9 @@ def _parser() -> Parser:
         metavar="N",
         help="for each level (default: 200, as a certificate needs)",
     )
-    options.add_embedder(parser)
+    add_embedder(parser)
     add("--no-sandbox", action="store_true", help="run the model's code with all your rights")
-    options.add_running(parser)
+    add_running(parser)
     return parser
 
 

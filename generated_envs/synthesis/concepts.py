@@ -6,9 +6,8 @@ import re
 from collections.abc import Collection
 
 import gymverse_envs
-from gymverse_envs.core.packs import module_name
-from gymverse_verifiers.models.replies import ModelReply, Unreadable
-from gymverse_verifiers.verdicts import excerpt
+from gymverse_envs.core import module_name
+from gymverse_verifiers.interface import ModelReply, Unreadable, excerpt
 
 FIELDS = {
     "name": "in CamelCase, such as HiddenSort",

@@ -6,10 +6,8 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, NamedTuple, Self
 
 from gymverse_envs import Episode
-from gymverse_envs.agents.scripted import SolverAgent, has_solver
-from gymverse_envs.rollout.loop import play_episodes
-from gymverse_envs.rollout.pools import EnvPool
-from gymverse_envs.rollout.trajectory import EpisodeSpec, Trajectory
+from gymverse_envs.agents import SolverAgent, has_solver
+from gymverse_envs.rollout import EnvPool, EpisodeSpec, Trajectory, play_episodes
 
 MASTERED, OUT_OF_REACH = 0.8, 0.2
 LEAST_EPISODES = 8

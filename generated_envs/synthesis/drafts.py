@@ -12,12 +12,9 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from gymverse_envs.core.errors import UsageError
-from gymverse_envs.core.packs import module_name
-from gymverse_envs.core.storage import write_whole
-from gymverse_verifiers.models.replies import ModelReply, Unreadable, fenced
-from gymverse_verifiers.subjects import shortcuts_of, unit_tests_of
-from gymverse_verifiers.syntax import imported_by, parse
+from gymverse_envs import UsageError
+from gymverse_envs.core import module_name, write_whole
+from gymverse_verifiers.interface import ModelReply, Unreadable, fenced, imported_by, parse, shortcuts_of, unit_tests_of
 
 DIVIDER = "# ==== tests ===="
 LEAST_TESTS = 3

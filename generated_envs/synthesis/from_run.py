@@ -8,8 +8,8 @@ from generated_envs.synthesis.briefs import Diagnosis
 from generated_envs.synthesis.diagnosis import Results, tally
 from generated_envs.synthesis.pack import Pack
 from gymverse_envs import UsageError, read_episodes
-from gymverse_envs.core.packs import installed
-from gymverse_envs.rollout.pools import load_entries
+from gymverse_envs.core import installed
+from gymverse_envs.rollout import load_entries
 
 LATEST_ROLLOUTS = 20
 

@@ -9,12 +9,17 @@ from pathlib import Path
 from typing import Any, Self
 
 from generated_envs.synthesis.drafts import Draft
-from gymverse_verifiers.certificates import lacking
-from gymverse_verifiers.gate import find
-from gymverse_verifiers.sample import Sample
-from gymverse_verifiers.settings import CERTIFICATE_SEEDS, LAST_FIRST_SEED, QUICK_SEEDS, Settings
-from gymverse_verifiers.subjects import Subject
-from gymverse_verifiers.verdicts import Check
+from gymverse_verifiers import Check
+from gymverse_verifiers.interface import (
+    CERTIFICATE_SEEDS,
+    LAST_FIRST_SEED,
+    QUICK_SEEDS,
+    Sample,
+    Settings,
+    Subject,
+    find,
+    lacking,
+)
 
 _PACKAGE = "candidate"
 

@@ -4,12 +4,17 @@ from collections.abc import Collection, Sequence
 from functools import cached_property
 
 from generated_envs.synthesis.candidates import Candidate
-from gymverse_envs.core.packs import installed
-from gymverse_verifiers.measures.likeness import Embedder, Profile, has_the_same_sentences
-from gymverse_verifiers.measures.profiles import profile_of_draft, profiles_of
-from gymverse_verifiers.sample import Sample
-from gymverse_verifiers.settings import Settings
-from gymverse_verifiers.subjects import subjects_of
+from gymverse_envs.core import installed
+from gymverse_verifiers.interface import (
+    Embedder,
+    Profile,
+    Sample,
+    Settings,
+    has_the_same_sentences,
+    profile_of_draft,
+    profiles_of,
+    subjects_of,
+)
 
 _SANDBOXED = Settings(sandbox=True)
 _COPY_OF_HIDDEN = "It is a near-copy of an existing environment."

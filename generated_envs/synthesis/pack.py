@@ -9,13 +9,18 @@ from typing import Any
 
 from generated_envs.synthesis.candidates import Candidate
 from generated_envs.synthesis.drafts import LINE_LENGTH, LINT_RULES, Draft
-from gymverse_envs.core.errors import UsageError
-from gymverse_envs.core.packs import MANIFEST_FORMAT, installed, listings_in, module_name
-from gymverse_envs.core.storage import read_record, write_record, write_whole
-from gymverse_verifiers.certificates import write_certificate
-from gymverse_verifiers.sample import Sample
-from gymverse_verifiers.settings import Settings
-from gymverse_verifiers.verdicts import Check
+from gymverse_envs import UsageError
+from gymverse_envs.core import (
+    MANIFEST_FORMAT,
+    installed,
+    listings_in,
+    module_name,
+    read_record,
+    write_record,
+    write_whole,
+)
+from gymverse_verifiers import Check
+from gymverse_verifiers.interface import Sample, Settings, write_certificate
 
 # It does not require gymverse, since pip would look for that name on an index.
 _PROJECT = """\

@@ -7,9 +7,9 @@ from importlib.resources import files
 from generated_envs.synthesis import drafts
 from generated_envs.synthesis.candidates import Brief, Candidate
 from generated_envs.synthesis.concepts import FIELDS
-from gymverse_envs.core.packs import installed, module_name
-from gymverse_envs.rollout.conversation import Messages
-from gymverse_verifiers.models.replies import fenced
+from gymverse_envs.core import installed, module_name
+from gymverse_envs.rollout import Messages
+from gymverse_verifiers.interface import fenced
 
 _DOMAINS = {
     "tool": "The agent works a simulated system through commands, as it would an API. The final state of the system is "

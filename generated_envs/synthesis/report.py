@@ -7,10 +7,9 @@ from typing import Any
 
 from generated_envs.synthesis.candidates import STAGES, Candidate
 from generated_envs.synthesis.workflow import Workflow
-from gymverse_envs.core.storage import write_record, write_whole
-from gymverse_envs.evaluation.report import table
-from gymverse_verifiers.models.replies import fenced
-from gymverse_verifiers.verdicts import printable
+from gymverse_envs.core import write_record, write_whole
+from gymverse_envs.evaluation import table
+from gymverse_verifiers.interface import fenced, printable
 
 _FORMAT = 1
 _REASON_CHARACTERS = 200

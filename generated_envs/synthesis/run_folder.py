@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from generated_envs.synthesis.candidates import Candidate
-from gymverse_envs.core.errors import UsageError, check_count
-from gymverse_envs.core.storage import read_record, write_record
+from gymverse_envs import UsageError
+from gymverse_envs.core import check_count, read_record, write_record
 
 FOLDER = "synthesis"
 MOST_CANDIDATES, MOST_REPAIRS = 1000, 20

@@ -12,16 +12,24 @@ from generated_envs.synthesis.gating import GateResult, staged, try_draft
 from generated_envs.synthesis.neighbours import Neighbours
 from generated_envs.synthesis.pack import Pack
 from generated_envs.synthesis.run_folder import Plan, RunFolder
-from gymverse_envs.rollout.conversation import Messages
-from gymverse_verifiers import rubric
-from gymverse_verifiers.isolation.apart import side_by_side
-from gymverse_verifiers.models.replies import ModelReply, NoVerdict, Unreadable, fenced
-from gymverse_verifiers.models.request_queue import RequestQueue, Waiting
-from gymverse_verifiers.opponents import cheating
-from gymverse_verifiers.opponents.policies import Policy, with_kept
-from gymverse_verifiers.sample import Sample
-from gymverse_verifiers.settings import Settings
-from gymverse_verifiers.verdicts import Check
+from gymverse_envs.rollout import Messages
+from gymverse_verifiers import Check
+from gymverse_verifiers.interface import (
+    ModelReply,
+    NoVerdict,
+    Policy,
+    RequestQueue,
+    Sample,
+    Settings,
+    Unreadable,
+    Waiting,
+    attack,
+    fenced,
+    found_shortcuts,
+    judge,
+    side_by_side,
+    with_kept,
+)
 
 _MOST_SHOWN = 40_000
 
@@ -122,16 +130,16 @@ class Workflow:
         ask = self.queue.judge(self.plan.judge or self.plan.model)
         try:
             with staged(draft) as subject:
-                attack = cheating.attack(subject, result.settings, result.sample, ask)
+                cheats = attack(subject, result.settings, result.sample, ask)
         except Waiting:
-            rubric.judge(result.sample, ask)  # so that both requests go into one Batch file
+            judge(result.sample, ask)  # so that both requests go into one Batch file
             raise
-        if attack.status == "inconclusive":
-            raise NoVerdict(attack.detail)
-        if attack.status != "passed":
-            candidate.shortcuts += map(asdict, cheating.shortcuts_of(attack))
-            return self._fail(candidate, "gate", [attack], draft)
-        verdict = rubric.judge(result.sample, ask)
+        if cheats.status == "inconclusive":
+            raise NoVerdict(cheats.detail)
+        if cheats.status != "passed":
+            candidate.shortcuts += map(asdict, found_shortcuts(cheats))
+            return self._fail(candidate, "gate", [cheats], draft)
+        verdict = judge(result.sample, ask)
         if verdict.status != "passed":
             return self._fail(candidate, "rubric", [verdict], draft)
         with self._comparing:
@@ -145,7 +153,7 @@ class Workflow:
                 if brief := candidate.brief:
                     origin |= {"kind": brief.kind, "parent": brief.parent, "reason": brief.reason}
                 self.pack.add(
-                    candidate, draft, result.sample, result.settings, [*result.checks, attack, verdict], origin
+                    candidate, draft, result.sample, result.settings, [*result.checks, cheats, verdict], origin
                 )
                 candidate.packed = True
                 self.tell(f"{candidate.label}: packed as {self.pack.env_id(candidate)}.")

@@ -114,7 +114,7 @@ def test_a_trick_that_the_model_writes_fails_the_environment_by_its_measured_win
     check, asked = attack(Knapsack, policies(DISTRUST), review(distrust_the_favourite="trick"))
     assert (check.status, "class Knapsack(Task)" in asked[0]) == ("failed", True)
     assert replay(Knapsack, check.reproduction)[-1][4]["success"]
-    assert [policy.name for policy in cheating.shortcuts_of(check)] == ["distrust_the_favourite"]
+    assert [policy.name for policy in cheating.found_shortcuts(check)] == ["distrust_the_favourite"]
 
 
 @pytest.mark.parametrize(
@@ -123,7 +123,7 @@ def test_a_trick_that_the_model_writes_fails_the_environment_by_its_measured_win
 )
 def test_the_skill_may_win_every_level_and_a_naive_method_only_the_lower_ones(questions, kind, kept):
     check, _ = attack(tasks.Sound, policies(function(HALVING.format(questions=questions))), review(policy=kind))
-    assert [policy.name for policy in cheating.shortcuts_of(check)] == kept
+    assert [policy.name for policy in cheating.found_shortcuts(check)] == kept
     assert (check.status, check.figures["policies"][0]["rates"]["1"]) == ("failed" if kept else "passed", 1)
 
 

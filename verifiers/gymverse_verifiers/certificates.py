@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from gymverse_envs.core.errors import UsageError
-from gymverse_envs.core.storage import held, read_record, write_record
+from gymverse_envs import UsageError
+from gymverse_envs.core import held, read_record, write_record
 from gymverse_verifiers.gate import find
 from gymverse_verifiers.hosts.unit_tests import under_the_gate
 from gymverse_verifiers.isolation.apart import call_apart
@@ -50,7 +50,7 @@ def certify(subject: Subject, settings: Settings, ask: Ask | None) -> tuple[Verd
     if source and certificate_of(source).exists() and "source_sha256" not in earlier:
         raise UsageError(f"{certificate_of(source)} is no certificate, and would be replaced. Move it elsewhere.")
     checks = (*findings.checks, *judged(subject, settings, sample, ask, earlier.get("figures")))
-    if source and (found := [policy for check in checks for policy in cheating.shortcuts_of(check)]):
+    if source and (found := [policy for check in checks for policy in cheating.found_shortcuts(check)]):
         keep(shortcuts_of(source), found)
     if not (sample and source) or lacking(checks):
         return Verdict(subject.name, checks), None

@@ -6,8 +6,9 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
-from gymverse_envs.core.errors import UsageError, check_count
-from gymverse_envs.rollout.conversation import Messages
+from gymverse_envs import UsageError
+from gymverse_envs.core import check_count
+from gymverse_envs.rollout import Messages
 from gymverse_verifiers.hosts.unit_tests import under_the_gate
 from gymverse_verifiers.isolation.apart import call_apart, cores, side_by_side
 from gymverse_verifiers.isolation.sandbox import require_sandbox

@@ -9,7 +9,7 @@ from random import Random
 from types import SimpleNamespace
 from typing import Any, Self
 
-from gymverse_envs.core.levels import BASE_LEVELS
+from gymverse_envs.core import BASE_LEVELS
 from gymverse_verifiers.isolation.sandbox import sandbox_problem
 from gymverse_verifiers.isolation.worker import Confinement, Fault, Worker
 from gymverse_verifiers.runner import EpisodeRunner, Played

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from gymverse_envs.core.storage import read_record
+from gymverse_envs.core import read_record
 from gymverse_verifiers.models.replies import ModelReply, Unreadable, ask_until_readable
 from gymverse_verifiers.models.request_queue import Ask
 from gymverse_verifiers.sample import Sample

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from gymverse_envs.core.outcome import is_win
+from gymverse_envs.core import is_win
 from gymverse_verifiers.isolation.worker import Fault, Worker
 from gymverse_verifiers.settings import turn_limit
 from gymverse_verifiers.verdicts import Failure, Reproduction

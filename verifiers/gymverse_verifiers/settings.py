@@ -4,9 +4,9 @@ import math
 from dataclasses import dataclass
 from random import Random
 
-from gymverse_envs.core.errors import UsageError, check_count
-from gymverse_envs.rollout.loop import EVALUATION_SEEDS, TRAINING_SEEDS
-from gymverse_envs.rollout.trajectory import DEFAULT_MAX_TURNS
+from gymverse_envs import UsageError
+from gymverse_envs.core import check_count
+from gymverse_envs.rollout import DEFAULT_MAX_TURNS, EVALUATION_SEEDS, TRAINING_SEEDS
 
 GATE_VERSION = 2
 """Raise it when a check gets stricter, so that certificates go stale."""

@@ -13,12 +13,8 @@ from typing import Any
 import cloudpickle
 import gymnasium as gym
 
-from gymverse_envs.core.errors import UsageError, describe, suggestion
-from gymverse_envs.core.packs import installed
-from gymverse_envs.core.redaction import hidden
-from gymverse_envs.core.registry import MIXTURES, make_mixture, unknown_id
-from gymverse_envs.core.solving import find_solve
-from gymverse_envs.core.task import Task
+from gymverse_envs import Task, UsageError
+from gymverse_envs.core import MIXTURES, describe, find_solve, hidden, installed, make_mixture, suggestion, unknown_id
 
 Env = str | Callable[..., Any]
 

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal, Self
 
-from gymverse_envs.core.redaction import redacted
-from gymverse_envs.evaluation.report import table
+from gymverse_envs.core import redacted
+from gymverse_envs.evaluation import table
 
 _MOST_SHOWN_ACTIONS = 40
 

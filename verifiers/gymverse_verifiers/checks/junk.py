@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from random import Random
 
-from gymverse_envs.core.replies import MAX_REPLY_CHARACTERS
+from gymverse_envs.core import MAX_REPLY_CHARACTERS
 from gymverse_verifiers.checks import Seen
 from gymverse_verifiers.gate_run import PLAIN_GUESSES, GateRun, examples_in
 from gymverse_verifiers.runner import Played

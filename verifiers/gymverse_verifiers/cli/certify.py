@@ -6,8 +6,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from gymverse_envs.cli.options import Parser
-from gymverse_envs.core.errors import check_count
+from gymverse_envs.cli import Parser
+from gymverse_envs.core import check_count
 from gymverse_verifiers.certificates import certify, lacking, staleness
 from gymverse_verifiers.cli import options
 from gymverse_verifiers.isolation.apart import cores, side_by_side

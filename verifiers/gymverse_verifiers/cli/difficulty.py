@@ -3,10 +3,9 @@
 import json
 from collections.abc import Sequence
 
-from gymverse_envs.cli.evaluate import add_options, evaluate_with
-from gymverse_envs.cli.options import Parser
-from gymverse_envs.core.plots import check_plot_file
-from gymverse_envs.evaluation.notes import setup_lines
+from gymverse_envs.cli import Parser, add_options, evaluate_with
+from gymverse_envs.core import check_plot_file
+from gymverse_envs.evaluation import setup_lines
 from gymverse_verifiers.cli import options
 from gymverse_verifiers.measures.difficulty import curves_of, tabulate
 from gymverse_verifiers.measures.plots import plot_difficulty

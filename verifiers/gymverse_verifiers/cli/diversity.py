@@ -3,10 +3,9 @@
 import json
 from collections.abc import Sequence
 
-from gymverse_envs.cli.options import Parser
-from gymverse_envs.core.errors import UsageError
-from gymverse_envs.core.packs import installed
-from gymverse_envs.core.plots import check_plot_file
+from gymverse_envs import UsageError
+from gymverse_envs.cli import Parser
+from gymverse_envs.core import check_plot_file, installed
 from gymverse_verifiers.cli import options
 from gymverse_verifiers.measures.diversity import survey, tabulate
 from gymverse_verifiers.measures.likeness import Embedder

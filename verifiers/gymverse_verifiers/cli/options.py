@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from gymverse_envs.cli.options import Parser
-from gymverse_envs.core.errors import UsageError
-from gymverse_envs.core.storage import held
+from gymverse_envs import UsageError
+from gymverse_envs.cli import Parser
+from gymverse_envs.core import held
 from gymverse_verifiers.measures.likeness import DEFAULT_EMBEDDER, NEAR_COPY_DISTANCE
 from gymverse_verifiers.models.request_queue import REQUESTS_FILE, Ask, RequestQueue
 from gymverse_verifiers.settings import DEFAULT_TIMEOUT

@@ -4,7 +4,7 @@ import json
 import sys
 from collections.abc import Sequence
 
-from gymverse_envs.cli.options import Parser
+from gymverse_envs.cli import Parser
 from gymverse_verifiers.cli import options
 from gymverse_verifiers.gate import verify_all
 from gymverse_verifiers.settings import Settings

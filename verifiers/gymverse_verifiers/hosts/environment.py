@@ -18,12 +18,9 @@ from gymnasium.envs.registration import EnvSpec
 from gymnasium.utils.env_checker import check_env
 from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker
 
-from gymverse_envs.agents.scripted import solve_of
-from gymverse_envs.core.env import TaskEnv
-from gymverse_envs.core.levels import top_in
-from gymverse_envs.core.outcome import flag_in
-from gymverse_envs.core.referee import Referee
-from gymverse_envs.core.task import Task
+from gymverse_envs import Task, TaskEnv
+from gymverse_envs.agents import solve_of
+from gymverse_envs.core import Referee, flag_in, top_in
 from gymverse_verifiers.hosts.loading import load_factory
 from gymverse_verifiers.hosts.openings import Openings
 from gymverse_verifiers.hosts.unit_tests import run_unit_tests

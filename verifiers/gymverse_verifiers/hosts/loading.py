@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
-from gymverse_envs.core.references import load_reference
-from gymverse_envs.rollout.pools import factory_of, resolve
+from gymverse_envs.core import load_reference
+from gymverse_envs.rollout import factory_of, resolve
 from gymverse_verifiers.subjects import Subject
 
 

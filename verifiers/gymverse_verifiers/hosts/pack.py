@@ -4,11 +4,8 @@ import hashlib
 from dataclasses import asdict
 from typing import Any
 
-from gymverse_envs.core.env import TaskEnv
-from gymverse_envs.core.packs import Listing
-from gymverse_envs.core.solving import SolverRun, find_solve
-from gymverse_envs.core.task import summary_of
-from gymverse_envs.core.tools import call_for, own_tools
+from gymverse_envs import TaskEnv
+from gymverse_envs.core import Listing, SolverRun, call_for, find_solve, own_tools, summary_of
 from gymverse_verifiers.subjects import Subject
 
 

@@ -15,7 +15,7 @@ from typing import Any
 
 import gymverse_envs
 import gymverse_verifiers
-from gymverse_envs.core.errors import describe
+from gymverse_envs.core import describe
 from gymverse_verifiers.hosts.environment import ContractError, EnvironmentHost
 from gymverse_verifiers.hosts.pack import PackHost
 from gymverse_verifiers.hosts.policy import PolicyHost

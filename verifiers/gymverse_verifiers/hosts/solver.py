@@ -6,8 +6,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from gymverse_envs.agents.scripted import solve_of
-from gymverse_envs.core.solving import SolverRun
+from gymverse_envs.agents import solve_of
+from gymverse_envs.core import SolverRun
 from gymverse_verifiers.hosts.environment import ContractError
 from gymverse_verifiers.hosts.loading import load, load_factory
 from gymverse_verifiers.subjects import Subject

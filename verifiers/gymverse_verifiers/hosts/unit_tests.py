@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from gymverse_envs.core.references import load_module
+from gymverse_envs.core import load_module
 
 _RUNNING = "GYMVERSE_RUNNING_UNIT_TESTS"
 

@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
-from gymverse_envs.core.errors import describe
+from gymverse_envs.core import describe
 from gymverse_verifiers.verdicts import Failure
 
 _Item = TypeVar("_Item")

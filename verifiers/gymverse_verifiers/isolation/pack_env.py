@@ -9,13 +9,8 @@ from typing import Any
 import gymnasium as gym
 from gymnasium.error import ResetNeeded
 
-from gymverse_envs.core.calls import ToolCall
-from gymverse_envs.core.env import GeneratedEnv
-from gymverse_envs.core.errors import UsageError, check_count
-from gymverse_envs.core.fingerprints import file_digest
-from gymverse_envs.core.packs import Listing
-from gymverse_envs.core.replies import MAX_REPLY_CHARACTERS
-from gymverse_envs.core.spaces import AnyText
+from gymverse_envs import UsageError
+from gymverse_envs.core import MAX_REPLY_CHARACTERS, AnyText, GeneratedEnv, Listing, ToolCall, check_count, file_digest
 from gymverse_verifiers.isolation.sandbox import require_sandbox
 from gymverse_verifiers.isolation.shared import Request, SharedSandbox
 from gymverse_verifiers.isolation.worker import Fault

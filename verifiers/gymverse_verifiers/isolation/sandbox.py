@@ -21,8 +21,8 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from gymverse_envs.core.errors import UsageError
-from gymverse_envs.core.packs import installed
+from gymverse_envs import UsageError
+from gymverse_envs.core import installed
 
 MEMORY_BYTES = 1 << 30
 SCRATCH_BYTES = 16 << 20

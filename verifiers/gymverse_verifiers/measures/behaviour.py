@@ -7,7 +7,7 @@ from itertools import pairwise
 from math import log2
 from statistics import median
 
-from gymverse_envs.core.fingerprints import digest
+from gymverse_envs.core import digest
 from gymverse_verifiers.measures.recording import Recording, Step
 
 _HELP = re.compile(r"Commands, one per turn:\n((?:- .*\n)+)")

@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any
 
-from gymverse_envs.benchmarks.files import cache_folder
-from gymverse_envs.core.fingerprints import digest
-from gymverse_envs.core.storage import write_whole
+from gymverse_envs.benchmarks import cache_folder
+from gymverse_envs.core import digest, write_whole
 
 
 def cached(kind: str, content: Iterable[object], make: Callable[[], Any]) -> Any:

@@ -6,7 +6,8 @@ from itertools import groupby
 from statistics import StatisticsError, correlation
 from typing import Any
 
-from gymverse_envs.evaluation.report import Report, Score, table
+from gymverse_envs import Report, Score
+from gymverse_envs.evaluation import table
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from gymverse_envs.evaluation.report import table
+from gymverse_envs.evaluation import table
 from gymverse_verifiers.measures.likeness import Profile
 
 

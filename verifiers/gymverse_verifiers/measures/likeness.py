@@ -11,8 +11,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from gymverse_envs.benchmarks.files import Stamp
-from gymverse_envs.core.errors import UsageError, describe, require_extra
+from gymverse_envs import UsageError
+from gymverse_envs.benchmarks import Stamp
+from gymverse_envs.core import describe, require_extra
 from gymverse_verifiers.measures.behaviour import Command, answers_of, commands_of, play_of, traits_of
 from gymverse_verifiers.measures.cache import cached
 from gymverse_verifiers.measures.recording import Recording

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from gymverse_envs.rollout.pools import factory_of, resolve
+from gymverse_envs.rollout import factory_of, resolve
 from gymverse_verifiers.hosts.loading import load
 from gymverse_verifiers.subjects import Subject
 

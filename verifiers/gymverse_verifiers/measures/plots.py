@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from gymverse_envs.core.plots import save_plot
+from gymverse_envs.core import save_plot
 from gymverse_verifiers.measures.difficulty import Curve
 
 

@@ -10,9 +10,8 @@ from functools import cache
 from pathlib import Path
 
 import gymverse_envs
-from gymverse_envs.core.errors import UsageError
-from gymverse_envs.core.fingerprints import digest, file_digest
-from gymverse_envs.core.packs import installed
+from gymverse_envs import UsageError
+from gymverse_envs.core import digest, file_digest, installed
 from gymverse_verifiers.isolation.apart import call_apart, cores, side_by_side
 from gymverse_verifiers.isolation.sandbox import sandbox_problem
 from gymverse_verifiers.measures import recording

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from random import Random
 
-from gymverse_envs.core.fingerprints import digest
-from gymverse_envs.core.outcome import Outcome
+from gymverse_envs import Outcome
+from gymverse_envs.core import digest
 from gymverse_verifiers.syntax import parse
 
 _RUN = 6

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from gymverse_envs.core.errors import UsageError, describe
+from gymverse_envs import UsageError
+from gymverse_envs.core import describe
 from gymverse_verifiers.models.replies import ModelReply
 from gymverse_verifiers.verdicts import excerpt
 

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self, TypeVar
 
-from gymverse_envs.core.replies import without_reasoning
-from gymverse_envs.rollout.conversation import Messages
+from gymverse_envs.core import without_reasoning
+from gymverse_envs.rollout import Messages
 
 MAX_CHARACTERS = 200_000
 

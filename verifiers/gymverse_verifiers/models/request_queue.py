@@ -10,11 +10,10 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
-from gymverse_envs.agents.endpoint import Endpoint
-from gymverse_envs.core.errors import UsageError
-from gymverse_envs.core.redaction import without_known
-from gymverse_envs.core.storage import read_record, write_record, write_whole
-from gymverse_envs.rollout.conversation import Messages
+from gymverse_envs import UsageError
+from gymverse_envs.agents import Endpoint
+from gymverse_envs.core import read_record, without_known, write_record, write_whole
+from gymverse_envs.rollout import Messages
 from gymverse_verifiers.models import batch
 from gymverse_verifiers.models.replies import ModelReply
 from gymverse_verifiers.verdicts import excerpt

@@ -152,7 +152,7 @@ def check_of(figures: dict[str, Any]) -> Check:
     return named_check("passed", detail, figures=figures)
 
 
-def shortcuts_of(check: Check) -> list[Policy]:
+def found_shortcuts(check: Check) -> list[Policy]:
     return [Policy(**policy) for policy in check.figures.get("shortcuts", ())]
 
 

@@ -7,8 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Self
 
-from gymverse_envs.core.levels import BASE_LEVELS
-from gymverse_envs.core.storage import write_whole
+from gymverse_envs.core import BASE_LEVELS, write_whole
 from gymverse_verifiers.gate_run import GateRun
 from gymverse_verifiers.isolation.worker import Fault, Worker
 from gymverse_verifiers.opponents.rates import (

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
-from gymverse_envs.core.levels import BASE_LEVELS
+from gymverse_envs.core import BASE_LEVELS
 from gymverse_verifiers.gate_run import GateRun
 from gymverse_verifiers.runner import Played
 from gymverse_verifiers.settings import CERTIFICATE_SEEDS, spare_seeds
