@@ -3,9 +3,9 @@ extends: common/mixture.yaml
 baseline: grpo
 arms:
   warm_start: {num_rollouts: 0}
-  grpo: {advantage: grpo, num_generations: 8}
+  grpo: {advantage: grpo}
   perpo: {advantage: perpo}
 scales:
-  small:
-    options:
-      envs: [GymVerse/MaxFlow-v0, GymVerse/Minesweeper-v0, GymVerse/Mastermind-v0, GymVerse/Labyrinth-v0]
+  paper:
+    arms:
+      grpo: {num_generations: 8}

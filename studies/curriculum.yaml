@@ -1,5 +1,5 @@
 # Is a rising level better than a fixed one? All arms are measured at the same levels, from the easy to the hard one.
-extends: common/scales.yaml
+extends: common/small_model.yaml
 baseline: easy
 arms:
   warm_start: {num_rollouts: 0}
@@ -8,25 +8,22 @@ arms:
   rising: {curriculum: true}
 scales:
   small:
-    # This start knows the words of all three levels, and wins often, sometimes and hardly ever.
+    # A shorter warm start hardly ever wins above level 1, which leaves the hard arm nothing to learn from.
     start:
       envs:
-        - {id: GymVerse/MaxFlow-v0, weight: 4}
-        - {id: GymVerse/MaxFlow-v0, weight: 2, name: second, kwargs: {complexity: 2}}
-        - {id: GymVerse/MaxFlow-v0, name: third, kwargs: {complexity: 3}}
-      warm_start_episodes: 1400
-      warm_start_batch_size: 4
-      max_completion_length: 10
+        - GymVerse/MaxFlow-v0
+        - {id: GymVerse/MaxFlow-v0, name: second, weight: 2, kwargs: {complexity: 2}}
+        - {id: GymVerse/MaxFlow-v0, name: third, weight: 2, kwargs: {complexity: 3}}
+      warm_start_episodes: 7000
     options:
       envs: [GymVerse/MaxFlow-v0]
-      advantage: grpo
-      replace_groups: false  # so that all arms play equally many episodes
       num_rollouts: 80
+      max_turns: 8
       max_completion_length: 14
       max_complexity: 3
-      curriculum_up: 0.5  # in training, this model stays under the usual 0.8
+      curriculum_up: 0.25  # at level 2, this model stays far under the usual 0.8
       eval_complexity: [1, 2, 3]
-      eval_episodes: 200
+      eval_episodes: 300
     arms:
       hard: {min_complexity: 3}
   paper:

@@ -1,36 +1,22 @@
-# At the small scale: a start that has seen some solver episodes of twenty environments, in place of pretraining.
-extends: papers_rules.yaml
+# At the small scale: four environments with short episodes. The studies that extend this file share their warm start
+# and their unchanged arm, so each of those is run once.
+extends: small_model.yaml
 scales:
   small:
+    # The weights are such that this start wins each environment sometimes, and none always.
     start:
       envs:
-        - GymVerse/Mastermind-v0
-        - GymVerse/Minesweeper-v0
-        - GymVerse/Nim-v0
-        - GymVerse/Labyrinth-v0
-        - GymVerse/HornProof-v0
-        - GymVerse/KnightsKnaves-v0
-        - GymVerse/CircuitFault-v0
-        - GymVerse/EditScript-v0
-        - GymVerse/PeakFinder-v0
-        - GymVerse/ShortestPath-v0
-        - GymVerse/SatSearch-v0
-        - GymVerse/HiddenSort-v0
-        - GymVerse/CounterfeitCoin-v0
-        - GymVerse/Recurrence-v0
-        - GymVerse/LightsOut-v0
-        - GymVerse/Helpdesk-v0
-        - GymVerse/MaxFlow-v0
-        - GymVerse/Battleship-v0
-        - GymVerse/GroupTesting-v0
-        - GymVerse/Wumpus-v0
-      warm_start_episodes: 12000
-      warm_start_batch_size: 8
-      max_completion_length: 10
+        - {id: GymVerse/MaxFlow-v0, weight: 3}
+        - {id: GymVerse/CounterfeitCoin-v0, weight: 2}
+        - {id: GymVerse/Nim-v0, weight: 3}
+        - {id: GymVerse/Pursuit-v0, weight: 4}
+      warm_start_episodes: 5400
     options:
-      num_rollouts: 80
-      max_completion_length: 16
-      max_turns: 12
-      eval_episodes: 200
+      envs: &four [GymVerse/MaxFlow-v0, GymVerse/CounterfeitCoin-v0, GymVerse/Nim-v0, GymVerse/Pursuit-v0]
+      eval_envs: *four
+      num_rollouts: 100
+      max_turns: 5
+      max_completion_length: 10
+      eval_episodes: 300
   paper:
     options: {extends: ../../recipes/perpo.yaml}

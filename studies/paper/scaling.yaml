@@ -1,5 +1,6 @@
 # Does RL on more environments carry over better to others? Each set holds the one before.
-extends: common/mixture.yaml
+# It has no small scale, since a model made on the spot cannot read the rules of an environment that is new to it.
+seeds: [1, 2, 3]
 baseline: one
 arms:
   warm_start: {num_rollouts: 0, envs: [GymVerse/Mastermind-v0]}
@@ -26,7 +27,6 @@ arms:
       - GymVerse/CircuitFault-v0
       - GymVerse/SatSearch-v0
 scales:
-  small:
-    options:
-      num_rollouts: 48
-      eval_envs: [GymVerse/MaxFlow-v0, GymVerse/Battleship-v0, GymVerse/GroupTesting-v0, GymVerse/Wumpus-v0]
+  paper:
+    launch: ../../recipes/launch/eight_gpus.yaml
+    options: {extends: ../../recipes/perpo.yaml}
