@@ -12,10 +12,12 @@ import pytest
 from trl import GRPOConfig
 
 import envrl_trl
+import gymverse_evolve
 from envrl_trl import EnvRLConfig
 from envrl_trl.config.checks import HONOURED
 from gymverse_envs import list_envs
 from gymverse_envs.cli.main import main
+from gymverse_evolve import EvolveOptions
 from tests.benchmark_data import write_kitchen, write_quiz, write_shop
 from tests.envrl_trl.tiny import save_model
 from tests.pages import ROOT, blocks
@@ -34,9 +36,11 @@ SMALL = {
     "eval_episodes": 1,
     "use_vllm": False,
 }
-PROGRAMS = {"benchmarks.md": [COMPILER], "synthesis.md": ["bwrap"]}
+PROGRAMS = {"benchmarks.md": [COMPILER], "synthesis.md": ["bwrap"], "grow-a-suite.md": ["bwrap"]}
+EVOLVING = {"rounds": 1, "count": 1, "base_url": None, "batch": True, "token_budget": 0}
 EXTRA_FLAGS = {
     "train": [f"--{name}={value}" for name, value in SMALL.items()],
+    "evolve": [*(f"--{name}={value}" for name, value in (SMALL | {"num_rollouts": 4}).items()), "--rounds=1"],
     "eval": ["--max-tokens=2", "--episodes=2"],
     "verify": ["--seeds=1"],
     "difficulty": ["--episodes=2"],
@@ -44,7 +48,7 @@ EXTRA_FLAGS = {
 
 
 @pytest.fixture
-def shrink(tmp_path, monkeypatch):
+def shrink(page, tmp_path, monkeypatch):
     model = save_model(tmp_path / "tiny")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("GYMVERSE_CACHE", str(tmp_path))
@@ -53,7 +57,9 @@ def shrink(tmp_path, monkeypatch):
     write_shop(tmp_path / "webshop")
     write_quiz(tmp_path)
     (tmp_path / "examples").symlink_to(ROOT / "examples")
-    monkeypatch.setattr(envrl_trl, "EnvRLConfig", lambda **options: EnvRLConfig(**options | SMALL), raising=False)
+    small = SMALL | ({"num_rollouts": 4} if page.name == "grow-a-suite.md" else {})
+    monkeypatch.setattr(envrl_trl, "EnvRLConfig", lambda **options: EnvRLConfig(**options | small), raising=False)
+    monkeypatch.setattr(gymverse_evolve, "EvolveOptions", lambda **options: EvolveOptions(**options | EVOLVING))
     monkeypatch.setattr(sys, "stdin", io.StringIO())
     return lambda text: MODELS.sub(model, text)
 

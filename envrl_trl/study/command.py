@@ -18,7 +18,9 @@ def run(argv: Sequence[str]) -> int:
     parser.add_argument(
         "--set", action="append", default=[], metavar="OPTION=VALUE", help="for arms that do not set it themselves"
     )
-    parser.add_argument("--jobs", type=int, help="runs at once (default: one for each core, or 1 with a GPU)")
+    parser.add_argument(
+        "--jobs", type=int, help="runs at once (default: one for each of torch's threads, or 1 with a GPU)"
+    )
     parser.add_argument("--runs", type=Path, default="runs/studies", help="where runs are kept (default: runs/studies)")
     parser.add_argument("--json", action="store_true", help="print the results as JSON")
     args = parser.read(argv)

@@ -118,7 +118,7 @@ def _parser() -> Parser:
     add("--split", type=str.lower, choices=SPLITS, default="train", help="under which to list them (default: train)")
     add("--namespace", metavar="NAME", help="what the ids begin with (default: the folder's name in CamelCase)")
     add("--model", metavar="MODEL", help="the model that writes")
-    add("--judge", metavar="MODEL", help="the model that judges by the rubric (default: the one that writes)")
+    add("--judge", metavar="MODEL", help="the model that judges and tries to cheat (default: the one that writes)")
     add("--batch", action="store_true", default=None, help=f"write the requests to DIR/{REQUESTS_FILE}, and stop")
     add_model_access(parser)
     add("--rounds", type=int, metavar="N", help="repairs allowed for a concept, and as many for its code (default: 3)")

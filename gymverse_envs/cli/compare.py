@@ -16,7 +16,7 @@ def run(argv: Sequence[str]) -> int:
     """
     parser = Parser("compare", run.__doc__, "runs/before runs/after --plot gain.png")
     parser.add_argument("baseline", metavar="BASELINE", help="what the others are compared with")
-    parser.add_argument("others", metavar="OTHER", nargs="+")
+    parser.add_argument("others", metavar="OTHER", nargs="+", help="an evaluation to compare with the baseline")
     parser.add_argument("--plot", metavar="FILE", type=Path, help="draw the differences, as .png, .svg or .pdf")
     parser.add_argument("--json", action="store_true", help="print JSON")
     args = parser.read(argv)

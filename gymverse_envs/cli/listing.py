@@ -13,8 +13,8 @@ from gymverse_envs.evaluation.report import table
 def run(argv: Sequence[str]) -> int:
     """Show the installed environments, the mixtures and the benchmarks."""
     parser = Parser("list", run.__doc__, "--domain logic")
-    parser.add_argument("--domain", type=str.lower, choices=DOMAINS)
-    parser.add_argument("--split", type=str.lower, choices=(*SPLITS, "all"))
+    parser.add_argument("--domain", type=str.lower, choices=DOMAINS, help="list only this domain")
+    parser.add_argument("--split", type=str.lower, choices=(*SPLITS, "all"), help="list only this split")
     parser.add_argument("--json", action="store_true", help="print JSON")
     args = parser.read(argv)
 

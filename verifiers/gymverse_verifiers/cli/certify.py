@@ -37,7 +37,8 @@ def run(argv: Sequence[str]) -> int:
     jobs = cores() if args.jobs is None else check_count("jobs", args.jobs)
     with options.open_judge(args) as ask:
         work = partial(_check, settings) if args.check else partial(_certify, settings, ask)
-        results = list(tqdm(side_by_side(work, subjects, jobs), total=len(subjects), unit="environment", leave=False))
+        coming = side_by_side(work, subjects, jobs)
+        results = list(tqdm(coming, total=len(subjects), unit="environment", leave=False, disable=None))
     if args.json:
         print(json.dumps(results, indent=2))
     else:

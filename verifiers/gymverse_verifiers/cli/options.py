@@ -56,7 +56,7 @@ def add_model_access(parser: Parser) -> None:
 
 
 def add_judge(parser: Parser) -> None:
-    parser.add_argument("--judge", metavar="MODEL", help="the model that judges by the rubric")
+    parser.add_argument("--judge", metavar="MODEL", help="the model that judges by the rubric, and tries to cheat")
     parser.add_argument("--batch", metavar="DIR", type=Path, help=f"ask the judge through DIR/{REQUESTS_FILE}")
     add_model_access(parser)
 

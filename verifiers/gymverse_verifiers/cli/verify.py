@@ -36,7 +36,7 @@ def run(argv: Sequence[str]) -> int:
     verdicts = []
     with options.open_judge(args) as ask:
         coming = verify_all(args.envs, settings, ask, args.solver, dict(args.env_arg), args.jobs)
-        for verdict in tqdm(coming, total=len(args.envs), unit="environment", leave=False):
+        for verdict in tqdm(coming, total=len(args.envs), unit="environment", leave=False, disable=None):
             verdicts.append(verdict)
             if not args.json:
                 tqdm.write(f"{verdict}\n", sys.stdout)
