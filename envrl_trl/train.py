@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, redirect_stdout
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from envrl_trl.algorithms.planning import RolloutError
 from gymverse_envs import UsageError
@@ -15,7 +15,16 @@ from gymverse_envs.adapters import is_data_file
 from gymverse_envs.cli import as_program
 from gymverse_envs.core import describe, redacted, require_extra
 from gymverse_envs.evaluation import describe_setup
-from gymverse_envs.rollout import distinct
+from gymverse_envs.rollout import as_entries, distinct
+
+if TYPE_CHECKING:
+    from trl import ModelConfig
+
+    from envrl_trl.config import EnvRLConfig
+    from envrl_trl.config.command_line import ScriptOptions
+    from envrl_trl.runs.folder import OutputFolder
+    from envrl_trl.runs.summary import Summary
+    from envrl_trl.trainer import EnvRLTrainer
 
 
 def run(argv: Sequence[str]) -> int:
@@ -26,7 +35,9 @@ def run(argv: Sequence[str]) -> int:
     return run_with(*read_options(argv), drive=lambda trainer: trainer.train())
 
 
-def run_with(script: Any, model: Any, args: Any, drive: Callable[[Any], object]) -> int:
+def run_with(
+    script: "ScriptOptions", model: "ModelConfig", args: "EnvRLConfig", drive: Callable[["EnvRLTrainer"], object]
+) -> int:
     """`drive` is given the trainer, and trains."""
     from envrl_trl.distributed.ranks import PeerError
 
@@ -58,7 +69,7 @@ def protocol_of(recipe: str) -> dict[str, Any]:
 
 
 @contextmanager
-def _claiming_output(args: Any, model_name: str) -> Iterator[None]:
+def _claiming_output(args: "EnvRLConfig", model_name: str) -> Iterator[None]:
     """Refuse a folder before the model loads, and hold it until all is saved."""
     from envrl_trl.runs.folder import OutputFolder
 
@@ -70,7 +81,9 @@ def _claiming_output(args: Any, model_name: str) -> Iterator[None]:
         yield
 
 
-def _train(script: Any, model: Any, args: Any, drive: Callable[[Any], object]) -> Any:
+def _train(
+    script: "ScriptOptions", model: "ModelConfig", args: "EnvRLConfig", drive: Callable[["EnvRLTrainer"], object]
+) -> "Summary":
     from transformers import PrinterCallback, ProgressCallback
     from trl import get_peft_config, get_quantization_config
 
@@ -117,10 +130,10 @@ def _train(script: Any, model: Any, args: Any, drive: Callable[[Any], object]) -
     return summary
 
 
-def _next_commands(script: Any, args: Any) -> list[list[str]]:
+def _next_commands(script: "ScriptOptions", args: "EnvRLConfig") -> list[list[str]]:
     """Play the model as it was evaluated, where plain flags can say how. Otherwise, look at its episodes."""
     program = sys.argv[0] if Path(sys.argv[0]).name == "gymverse" and not shutil.which("gymverse") else "gymverse"
-    entry = (script.eval_envs or script.envs)[0]
+    entry: Any = as_entries(script.eval_envs or script.envs or ())[0]
     entry = {key.lower(): value for key, value in entry.items()} if isinstance(entry, dict) else {"id": entry}
     own = entry.get("kwargs") or {}
     play = [program, "eval", entry["id"], "--agent", f"hf:{args.output_dir}"]
@@ -135,7 +148,7 @@ def _next_commands(script: Any, args: Any) -> list[list[str]]:
     return [play] if is_plain and not (script.tools or args.reward_weights) else [[program, "view", args.output_dir]]
 
 
-def _merge_saved_adapter(folder: Any, loading: dict[str, Any]) -> None:
+def _merge_saved_adapter(folder: "OutputFolder", loading: dict[str, Any]) -> None:
     """Sharded weights cannot be merged where they lie, so it is done on the CPU."""
     from peft import AutoPeftModelForCausalLM
 

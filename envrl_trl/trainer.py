@@ -13,7 +13,11 @@ from random import Random
 from typing import Any
 
 import torch
+from peft import PeftConfig
 from torch import Tensor
+from torch.nn import Module
+from transformers import PreTrainedModel, PreTrainedTokenizerBase, TrainerCallback
+from transformers.trainer_utils import TrainOutput
 from trl import GRPOConfig
 
 from envrl_trl.algorithms import warm_start
@@ -50,7 +54,7 @@ class EnvRLTrainer(RolloutTrainer):
 
     def __init__(
         self,
-        model: Any,
+        model: str | PathLike[str] | PreTrainedModel,
         envs: Entry | Iterable[Entry] | None = None,
         args: GRPOConfig | None = None,
         *,
@@ -62,10 +66,10 @@ class EnvRLTrainer(RolloutTrainer):
         tools: Any = None,
         prompt: Prompt | None = None,
         heads: Sequence[DynamicsHead] = (),
-        processing_class: Any = None,
-        callbacks: list[Any] | None = None,
+        processing_class: PreTrainedTokenizerBase | None = None,
+        callbacks: list[TrainerCallback] | None = None,
         optimizers: tuple[Any, Any] = (None, None),
-        peft_config: Any = None,
+        peft_config: PeftConfig | None = None,
         quantization_config: Any = None,
         rollout_func: None = None,
         environment_factory: None = None,
@@ -112,7 +116,7 @@ class EnvRLTrainer(RolloutTrainer):
         self._unlogged = Means()
         self._reference: Reference | None = None
 
-    def train(self, resume_from_checkpoint: str | Path | bool | None = None, **options: Any) -> Any:
+    def train(self, resume_from_checkpoint: str | Path | bool | None = None, **options: Any) -> TrainOutput:
         """With `resume_from_checkpoint=True`, go on from the newest whole checkpoint in `output_dir`, if it has one."""
         resume = self.args.resume_from_checkpoint if resume_from_checkpoint is None else resume_from_checkpoint
         try:
@@ -130,7 +134,7 @@ class EnvRLTrainer(RolloutTrainer):
             for env in distinct(self._eval_entries):
                 env.close()
 
-    def training_step(self, model: Any, inputs: Any, num_items_in_batch: Any = None) -> Tensor:
+    def training_step(self, model: Module, inputs: Any, num_items_in_batch: Any = None) -> Tensor:
         """Play one rollout and learn from it. The loop that calls this applies the last update's gradient."""
         args, rollout = self.args, self.state.global_step
         model.train()
@@ -221,7 +225,7 @@ class EnvRLTrainer(RolloutTrainer):
         if is_checkpoint and self._reference is not None:
             self._reference.save(folder / REFERENCE_FILE, self._ranks.is_main)
 
-    def _configure(self, args: EnvRLConfig, tokenizer: Any) -> None:
+    def _configure(self, args: EnvRLConfig, tokenizer: PreTrainedTokenizerBase) -> None:
         """What follows from the options and needs no weights."""
         rule = {item.name: getattr(args, item.name) for item in fields(AdvantageRule)}
         rule["advantage"] = self._advantage  # the options hold only the name of a function
@@ -270,7 +274,7 @@ class EnvRLTrainer(RolloutTrainer):
         self._ranks.wait()
         return checkpoint
 
-    def _warm_start(self, model: Any) -> None:
+    def _warm_start(self, model: Module) -> None:
         args, progress = self.args, self._run.warm_start
         batches = warm_start.demonstrations(self._run, self._encoder, self._rng("warm"), args)
         learner = Learner(self.model, model, self.accelerator, args, self._ranks)

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import MISSING, fields
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from gymverse_envs.cli import Parser, refuse_unknown_options
 from gymverse_envs.core import require_extra
@@ -12,6 +12,9 @@ from gymverse_evolve.options import EvolveOptions
 from gymverse_evolve.running import evolve, prepare
 from gymverse_evolve.writer import WaitingForReplies
 from gymverse_verifiers.interface import printable
+
+if TYPE_CHECKING:
+    from envrl_trl import EnvRLTrainer
 
 HELD_OUT = "GymVerse/OOD-v0"
 
@@ -34,7 +37,7 @@ def run(argv: Sequence[str]) -> int:
     prepare(args, options)
     args.resume_from_checkpoint = args.resume_from_checkpoint or True
 
-    def drive(trainer: Any) -> None:
+    def drive(trainer: "EnvRLTrainer") -> None:
         story = evolve(trainer, options)
         if args.process_index == 0:
             print(f"\n{tabulate(story)}\n", file=sys.stderr if script.json else stdout)

@@ -12,9 +12,9 @@ from statistics import fmean
 from typing import Any
 
 from tqdm import tqdm
-from transformers import TrainerCallback
+from transformers import TrainerCallback, TrainerControl, TrainerState
 
-from envrl_trl import EnvRLTrainer
+from envrl_trl import EnvRLConfig, EnvRLTrainer
 from envrl_trl.interface import Ranks
 from generated_envs.synthesis import Diagnosis
 from gymverse_envs import UsageError
@@ -39,7 +39,7 @@ class Rounds(TrainerCallback):
         self._options, self._writer, self._period = options, writer, period
         self._ranks = Ranks(self._args.process_index, self._args.world_size)
 
-    def on_train_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+    def on_train_begin(self, args: EnvRLConfig, state: TrainerState, control: TrainerControl, **_: Any) -> None:
         if state.global_step and not Story.is_in(self._pool):
             raise UsageError(
                 "This checkpoint is not from an evolving run. Give its folder as the model, and another output_dir."
@@ -52,7 +52,7 @@ class Rounds(TrainerCallback):
             )
         self._show()
 
-    def on_step_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+    def on_step_begin(self, args: EnvRLConfig, state: TrainerState, control: TrainerControl, **_: Any) -> None:
         number, into = divmod(state.global_step, self._period)
         if 1 <= number <= self._options.rounds and into <= self._period // 2:
             if len(self.story.rounds) < number:
@@ -63,7 +63,7 @@ class Rounds(TrainerCallback):
                 self._admit(number, self._await_writer(number))
                 self._show()
 
-    def on_step_end(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+    def on_step_end(self, args: EnvRLConfig, state: TrainerState, control: TrainerControl, **_: Any) -> None:
         number, into = divmod(state.global_step, self._period)
         self.story.add_episodes(self._pool.episodes)
         if self._note_faults():
@@ -76,7 +76,9 @@ class Rounds(TrainerCallback):
         if 1 <= number <= self._options.rounds and into == self._period // 2:
             control.should_save = True  # the wait for the writer may be long, or end in a stop for Batch replies
 
-    def on_evaluate(self, args: Any, state: Any, control: Any, metrics: dict[str, float], **_: Any) -> None:
+    def on_evaluate(
+        self, args: EnvRLConfig, state: TrainerState, control: TrainerControl, metrics: dict[str, float], **_: Any
+    ) -> None:
         if self._ends_period(state.global_step):
             self.story.add_evaluation(state.global_step, metrics)
             self._show()

@@ -23,7 +23,7 @@ import torch
 from datasets import Dataset
 from stand_ins import QWEN_1_5B, Parity, Recall, Shape, make_model, make_tokenizer, measuring_peak
 from torch import Tensor
-from transformers import PrinterCallback, TrainerCallback
+from transformers import PreTrainedModel, PrinterCallback, TrainerCallback, TrainerControl, TrainerState
 from transformers.utils.logging import disable_progress_bar, set_verbosity_error
 from trl import GRPOConfig, GRPOTrainer
 
@@ -183,7 +183,7 @@ def _apart(stage: str, processes: int = 0) -> Callable[[Path], None]:
 
 
 class _StopHalfWay(TrainerCallback):
-    def on_save(self, args: Any, state: Any, control: Any, **_: Any) -> None:
+    def on_save(self, args: EnvRLConfig, state: TrainerState, control: TrainerControl, **_: Any) -> None:
         control.should_training_stop = True
 
 
@@ -211,13 +211,13 @@ def _group() -> list[Row]:
     return rows
 
 
-def _backward(model: Any, rows: Sequence[Row], limit: int, in_bfloat16: bool) -> None:
+def _backward(model: PreTrainedModel, rows: Sequence[Row], limit: int, in_bfloat16: bool) -> None:
     for one in plan_passes(rows, limit)[0]:
         with one.run(model, torch.autocast(DEVICE, torch.bfloat16, in_bfloat16)(model), Scoring(True)) as scores:
             scores.log_probs.sum().backward()
 
 
-def _update(model: Any, rows: Sequence[Row], limit: int, in_bfloat16: bool) -> tuple[Tensor, float]:
+def _update(model: PreTrainedModel, rows: Sequence[Row], limit: int, in_bfloat16: bool) -> tuple[Tensor, float]:
     model.zero_grad()
     model.train().gradient_checkpointing_enable()
     began = _now()

@@ -13,6 +13,7 @@ from random import Random
 from typing import Any
 
 import torch
+from torch.nn import Module
 from transformers import PrinterCallback, TrainerCallback
 
 from envrl_trl import EnvRLConfig, EnvRLTrainer
@@ -51,7 +52,7 @@ class Wanderer(EnvRLTrainer):
         self.began = time.process_time()
         return self.played
 
-    def _warm_start(self, model: Any) -> None:
+    def _warm_start(self, model: Module) -> None:
         self.began = time.process_time()
         super()._warm_start(model)
 
@@ -72,7 +73,7 @@ def timed(data: str, model: str, **options: Any) -> tuple[Wanderer, float]:
     return trainer, stopwatch.ended - trainer.began
 
 
-def bare_loop(model: Any, episodes: Sequence[Sequence[Row]], batch: int) -> tuple[int, float]:
+def bare_loop(model: Module, episodes: Sequence[Sequence[Row]], batch: int) -> tuple[int, float]:
     """Tokens and seconds. Each episode is one ready-made sequence, with no padding, and logits only at targets."""
     sequences = [
         (

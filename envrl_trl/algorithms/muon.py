@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from transformers import PreTrainedModel
 
 _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
 _ITERATIONS = 5
@@ -19,7 +20,9 @@ class Muon(torch.optim.Optimizer):
     Both kinds of step are of like size, so one learning rate serves.
     """
 
-    def __init__(self, model: Any, lr: float, betas: tuple[float, float], eps: float, weight_decay: float) -> None:
+    def __init__(
+        self, model: PreTrainedModel, lr: float, betas: tuple[float, float], eps: float, weight_decay: float
+    ) -> None:
         tables = {id(module.weight) for module in model.modules() if isinstance(module, torch.nn.Embedding)}
         tables |= set(map(id, model.get_output_embeddings().parameters()))
         weights = [weight for weight in model.parameters() if weight.requires_grad]

@@ -7,13 +7,13 @@ import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import torch
 from torch import Tensor
 
 from envrl_trl.batching.passes import Row, Scores
 from envrl_trl.batching.rows import PolicyRow, SupervisedRow
+from envrl_trl.config import EnvRLConfig
 from envrl_trl.runs.metrics import Means
 
 ENTROPY, ROUTER = "entropy bonus", "router loss"
@@ -28,10 +28,10 @@ class EntropyControl:
     is_due: bool = False
     """Whether the last update's entropy was at or under the target."""
 
-    def weight(self, args: Any) -> float:
+    def weight(self, args: EnvRLConfig) -> float:
         return self.coef if self.is_due or not args.use_adaptive_entropy else 0.0
 
-    def record(self, entropy: float, args: Any) -> None:
+    def record(self, entropy: float, args: EnvRLConfig) -> None:
         if args.use_adaptive_entropy and math.isfinite(entropy):
             self.is_due = entropy <= args.entropy_target
             moved = self.coef + args.entropy_coef_delta * (1 if self.is_due else -1)
@@ -39,7 +39,9 @@ class EntropyControl:
 
 
 class Objective:
-    def __init__(self, rows: Sequence[Row], steps: int, coefs: Mapping[str, float], args: Any, means: Means) -> None:
+    def __init__(
+        self, rows: Sequence[Row], steps: int, coefs: Mapping[str, float], args: EnvRLConfig, means: Means
+    ) -> None:
         """`steps` counts the update's turns, those without a policy row too. `coefs` weighs the other losses."""
         self._args, self._means, self._steps, self._coefs = args, means, steps, coefs
         self._tokens: Counter[str | None] = Counter()

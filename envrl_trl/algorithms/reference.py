@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import torch
 from safetensors.torch import load_file, save_file
 from torch import Tensor
+from transformers import PreTrainedModel
 
 from envrl_trl.distributed import sharding
 
@@ -15,7 +15,7 @@ from envrl_trl.distributed import sharding
 class Reference:
     """Starts as the model is now, or as a file has it. Each process keeps only its own shards."""
 
-    def __init__(self, model: Any, file: Path | None = None) -> None:
+    def __init__(self, model: PreTrainedModel, file: Path | None = None) -> None:
         self._model = model
         stored = load_file(file) if file else {}
         self._kept = {

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, suppress
 from itertools import islice
 from random import Random
-from typing import Any
 
+from torch.optim import Optimizer
 from tqdm.auto import tqdm
 
 from envrl_trl.algorithms.heads import DynamicsHead
@@ -63,7 +63,7 @@ def imitate(
     heads: Sequence[DynamicsHead],
     encoder: Encoder,
     learner: Learner,
-    optimizer: Any,
+    optimizer: Optimizer,
     step: Callable[[], None],
     args: EnvRLConfig,
 ) -> Iterator[None]:

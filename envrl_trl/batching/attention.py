@@ -13,6 +13,7 @@ import torch
 from torch import Tensor
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.nn.functional import scaled_dot_product_attention
+from transformers import PreTrainedModel
 from transformers.masking_utils import AttentionMaskInterface
 from transformers.modeling_utils import ALL_ATTENTION_FUNCTIONS
 
@@ -44,7 +45,7 @@ class _Window(NamedTuple):
 AttentionMaskInterface.register(_NAME_WITH_WINDOWS, lambda *, local_size=None, **_: local_size and _Window(local_size))
 
 
-def window_of(model: Any) -> int | None:
+def window_of(model: PreTrainedModel) -> int | None:
     """How many tokens a sliding layer sees, if the model has any."""
     config = model.config.get_text_config()
     slides = "sliding_attention" in (getattr(config, "layer_types", None) or ["sliding_attention"])
@@ -62,7 +63,7 @@ def without_cudnn() -> AbstractContextManager[None]:
 
 
 @contextmanager
-def custom_attention(model: Any, attention: Attention) -> Iterator[None]:
+def custom_attention(model: PreTrainedModel, attention: Attention) -> Iterator[None]:
     """The model's layers call `attention`. A backward pass may run layers again, so do it inside."""
 
     def in_transformers_terms(
@@ -87,7 +88,7 @@ def custom_attention(model: Any, attention: Attention) -> Iterator[None]:
 
 
 @contextmanager
-def tree_attention(model: Any, ends: Tensor, positions: Tensor) -> Iterator[dict[str, Any]]:
+def tree_attention(model: PreTrainedModel, ends: Tensor, positions: Tensor) -> Iterator[dict[str, Any]]:
     """Gives the inputs with which each of a tree's tokens sees only its ancestors."""
     config, visible = model.config.get_text_config(), ancestors(ends, torch.arange(len(ends), device=ends.device))
 
@@ -109,7 +110,7 @@ def tree_attention(model: Any, ends: Tensor, positions: Tensor) -> Iterator[dict
     yield {"position_ids": positions[None], "attention_mask": mask}
 
 
-def _mask(model: Any, visible: Tensor) -> Any:
+def _mask(model: PreTrainedModel, visible: Tensor) -> Any:
     if model.config.get_text_config()._attn_implementation == "flex_attention":
         from torch.nn.attention.flex_attention import create_block_mask
 

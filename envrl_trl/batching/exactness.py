@@ -6,6 +6,7 @@ from weakref import WeakKeyDictionary
 
 import torch
 from torch import Tensor
+from transformers import PreTrainedModel
 
 from envrl_trl.batching.attention import custom_attention, window_of
 from envrl_trl.batching.logits import Scoring
@@ -17,7 +18,7 @@ _MOST_ERROR = 0.1
 _tried: WeakKeyDictionary[Any, dict[str, bool]] = WeakKeyDictionary()
 
 
-def obstacle_to_packing(model: Any) -> str | None:
+def obstacle_to_packing(model: PreTrainedModel) -> str | None:
     """Why a tree would not give this model's usual results, if so. It runs the model, so all processes must call it."""
     config = model.config.get_text_config()
     if getattr(model, "_is_stateful", False) or set(getattr(config, "layer_types", None) or ()) - _PLAIN_LAYERS:
@@ -32,20 +33,20 @@ def obstacle_to_packing(model: Any) -> str | None:
     return None
 
 
-def depends_on_length(model: Any) -> bool:
+def depends_on_length(model: PreTrainedModel) -> bool:
     """Whether later tokens change the results of earlier ones, so that not even a conversation's turns can merge."""
     rope = str(getattr(model.config.get_text_config(), "rope_parameters", None))
     return "dynamic" in rope or "longrope" in rope
 
 
-def takes_our_attention(model: Any) -> bool:
+def takes_our_attention(model: PreTrainedModel) -> bool:
     """Whether every layer hands its attention over whole, and says so if it slides."""
     config = model.config.get_text_config()
     caps_scores = config._attn_implementation != "sdpa" and getattr(config, "attn_logit_softcapping", None)
     return model._supports_sdpa and not caps_scores and _once(model, "ours", _hands_over)
 
 
-def _once(model: Any, name: str, trial: Callable[[Any], bool]) -> bool:
+def _once(model: PreTrainedModel, name: str, trial: Callable[[Any], bool]) -> bool:
     results = _tried.setdefault(model, {})
     if name not in results:
         was_training = model.training
@@ -59,7 +60,7 @@ def _once(model: Any, name: str, trial: Callable[[Any], bool]) -> bool:
     return results[name]
 
 
-def _hands_over(model: Any) -> bool:
+def _hands_over(model: PreTrainedModel) -> bool:
     windows = []
 
     def attention(layer: Any, query: Tensor, key: Tensor, value: Tensor, window: int | None, **_: Any) -> Tensor:
@@ -72,7 +73,7 @@ def _hands_over(model: Any) -> bool:
     return len(windows) >= layers and set(windows) - {None} == {window_of(model)} - {None}
 
 
-def _agrees_on_a_tree(model: Any) -> bool:
+def _agrees_on_a_tree(model: PreTrainedModel) -> bool:
     """Two branches end alike. In a tree, the later one must score as it does alone, and not as the other does."""
     vocabulary = model.config.get_text_config().vocab_size
 

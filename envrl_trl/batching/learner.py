@@ -2,12 +2,15 @@
 
 import math
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from typing import Any
 
 import torch
+from accelerate import Accelerator
 from torch import Tensor
+from torch.nn import Module
+from transformers import PreTrainedModel
 
 from envrl_trl.algorithms.objective import ENTROPY, ROUTER, Objective
 from envrl_trl.algorithms.reference import Reference
@@ -15,6 +18,7 @@ from envrl_trl.batching.exactness import depends_on_length, obstacle_to_packing
 from envrl_trl.batching.logits import Filters, Scoring, has_plain_head
 from envrl_trl.batching.passes import Pass, Row, plan_passes
 from envrl_trl.batching.rows import PolicyRow
+from envrl_trl.config import EnvRLConfig
 from envrl_trl.distributed import sharding
 from envrl_trl.distributed.ranks import Ranks
 from envrl_trl.runs.metrics import Means
@@ -26,7 +30,9 @@ from envrl_trl.runs.metrics import Means
 class Learner:
     """`model` is the plain model, and `wrapped` the one that Accelerate has prepared."""
 
-    def __init__(self, model: Any, wrapped: Any, accelerator: Any, args: Any, ranks: Ranks) -> None:
+    def __init__(
+        self, model: PreTrainedModel, wrapped: Module, accelerator: Accelerator, args: EnvRLConfig, ranks: Ranks
+    ) -> None:
         self._model, self._wrapped, self._accelerator, self._args, self.ranks = model, wrapped, accelerator, args, ranks
         self._limit = args.max_tokens_per_pass if args.pack_prefixes and not obstacle_to_packing(model) else 0
         self._merges = args.pack_prefixes and not depends_on_length(model)
@@ -111,7 +117,7 @@ class Learner:
             ]
         return [torch.tensor(values, device=self._model.device) for _, values in sorted(self.ranks.joined(found))]
 
-    def _autocast(self, model: Any) -> Any:
+    def _autocast(self, model: PreTrainedModel) -> Callable[..., Any]:
         return self._accelerator.autocast()(model)
 
     def _gradient_is_finite(self) -> bool:

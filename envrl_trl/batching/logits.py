@@ -10,6 +10,9 @@ from typing import Any, NamedTuple, Self
 import torch
 from torch import Tensor
 from torch.utils.checkpoint import checkpoint
+from transformers import PreTrainedModel
+
+from envrl_trl.config import EnvRLConfig
 
 CHUNK = 512
 _LEAST_LOG_PROB = -1e4
@@ -33,7 +36,7 @@ class Filters(NamedTuple):
     top_p: float = 1.0
 
     @classmethod
-    def of(cls, args: Any) -> Self:
+    def of(cls, args: EnvRLConfig) -> Self:
         return cls(args.min_p or 0.0, max(0, args.top_k or 0), args.top_p)
 
     @torch.no_grad()
@@ -60,12 +63,12 @@ class Scoring(NamedTuple):
     trains_router: bool = False
 
 
-def inner_model(model: Any) -> Any:
+def inner_model(model: PreTrainedModel) -> PreTrainedModel:
     """The Transformers model inside a PEFT wrapper. Its layers still hold the adapters."""
     return model.get_base_model() if hasattr(model, "get_base_model") else model
 
 
-def forward_takes(model: Any, name: str) -> bool:
+def forward_takes(model: PreTrainedModel, name: str) -> bool:
     return name in _forward_parameters(inner_model(model).__class__)
 
 
@@ -74,7 +77,9 @@ def _forward_parameters(model_class: Any) -> frozenset[str]:
     return frozenset(inspect.signature(model_class.forward).parameters)
 
 
-def logits_at(model: Any, forward: Callable[..., Any], nodes: Tensor, **inputs: Any) -> tuple[Tensor, Tensor | None]:
+def logits_at(
+    model: PreTrainedModel, forward: Callable[..., Any], nodes: Tensor, **inputs: Any
+) -> tuple[Tensor, Tensor | None]:
     """The logits, and a mixture of experts' router loss if `inputs` ask for it."""
     keeps = forward_takes(model, "logits_to_keep")
     output = forward(**inputs, **{"logits_to_keep": nodes} if keeps else {})
@@ -83,7 +88,7 @@ def logits_at(model: Any, forward: Callable[..., Any], nodes: Tensor, **inputs: 
 
 
 @torch.no_grad()
-def has_plain_head(model: Any) -> bool:
+def has_plain_head(model: PreTrainedModel) -> bool:
     """Whether the output layer's result is the logits. Some models scale or cap it afterwards."""
     head = model.get_output_embeddings()
     if head is None or not forward_takes(model, "logits_to_keep"):
@@ -95,7 +100,7 @@ def has_plain_head(model: Any) -> bool:
 
 
 def score(
-    model: Any, forward: Callable[..., Any], targets: Targets, scoring: Scoring, **inputs: Any
+    model: PreTrainedModel, forward: Callable[..., Any], targets: Targets, scoring: Scoring, **inputs: Any
 ) -> tuple[Tensor, Tensor | None]:
     """Two rows, of each target token's log-probability and the entropy at its place; and the router loss."""
     inputs |= {"output_router_logits": True} if scoring.trains_router else {}

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import torch
 from torch import Tensor
+from transformers import PreTrainedModel
 
 from envrl_trl.batching.attention import tree_attention, without_cudnn
 from envrl_trl.batching.logits import Scoring, Targets, score
@@ -41,7 +42,7 @@ class Pass:
         self.tree = tree
 
     @contextmanager
-    def run(self, model: Any, forward: Callable[..., Any], scoring: Scoring) -> Iterator[Scores]:
+    def run(self, model: PreTrainedModel, forward: Callable[..., Any], scoring: Scoring) -> Iterator[Scores]:
         """`model` is the plain model; `forward` calls it, through whatever wraps it. Call `backward` inside."""
         tree, tensor = self.tree, partial(torch.tensor, device=model.device)
         # Rows that part ways at a node share its distribution.

@@ -8,6 +8,7 @@ from unittest.mock import patch
 import torch
 from datasets import Dataset
 from torch.utils.data import DataLoader
+from transformers import PreTrainedModel
 from trl.trainer import grpo_trainer
 
 from envrl_trl.algorithms.muon import Muon
@@ -26,7 +27,7 @@ from gymverse_envs import UsageError
 class RolloutTrainer(SavingTrainer):
     """`GRPOTrainer` for a subclass that gets its data and its rewards by playing."""
 
-    def __init__(self, model: Any, args: EnvRLConfig, **options: Any) -> None:
+    def __init__(self, model: str | PreTrainedModel, args: EnvRLConfig, **options: Any) -> None:
         # The constructor demands a data set and a reward function, which are never used. With a beta, it would load the
         # model again as its reference; ours is the policy after the warm start.
         has_template = options["processing_class"].chat_template
@@ -60,7 +61,7 @@ class RolloutTrainer(SavingTrainer):
         steps: Any = range(self.args.max_steps)
         return DataLoader(steps, collate_fn=lambda _: {})
 
-    def create_optimizer(self, *given: Any, **options: Any) -> Any:
+    def create_optimizer(self, *given: Any, **options: Any) -> torch.optim.Optimizer:
         args = self.args
         if args.optim == "muon" and self.optimizer is None:
             if self.is_fsdp_enabled or self._saves_shards:
@@ -123,7 +124,7 @@ class RolloutTrainer(SavingTrainer):
                 engine.llm.sleep(level=2)
                 engine._llm_weights_sleeping = True
 
-    def _move_model_to_device(self, model: Any, device: torch.device) -> None:
+    def _move_model_to_device(self, model: torch.nn.Module, device: torch.device) -> None:
         """Sharding moves each part by itself, so no card ever has to hold the whole model."""
         if not self._shards or self.is_fsdp_enabled:
             super()._move_model_to_device(model, device)

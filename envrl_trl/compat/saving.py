@@ -15,6 +15,7 @@ from unittest.mock import patch
 
 import torch
 from safetensors import safe_open
+from transformers import PreTrainedModel
 from trl import GRPOTrainer
 
 from envrl_trl.config import EnvRLConfig
@@ -32,7 +33,7 @@ class SavingTrainer(GRPOTrainer):
     _ranks: Ranks
     _saves_shards: bool
 
-    def __init__(self, model: Any, reward_funcs: Any, args: EnvRLConfig, **options: Any) -> None:
+    def __init__(self, model: str | PreTrainedModel, reward_funcs: Any, args: EnvRLConfig, **options: Any) -> None:
         super().__init__(model, reward_funcs, args, **options)
         self._output = OutputFolder(args.output_dir, args.overwrite_output_dir)
         self._checkpoint_draft = draft_in(self._output.path, "checkpoint")
@@ -101,7 +102,7 @@ class SavingTrainer(GRPOTrainer):
         with self._args_without_secrets():
             super()._save(output_dir, state_dict)
 
-    def _save_checkpoint(self, model: Any, trial: Any) -> None:
+    def _save_checkpoint(self, model: torch.nn.Module, trial: Any) -> None:
         args, state, folder = self.args, self.state, self._output.path
         name = f"checkpoint-{state.global_step}"
         advice = " The earlier ones are whole, so you can resume."
@@ -143,7 +144,7 @@ class SavingTrainer(GRPOTrainer):
             torch.save(saved, Path(output_dir, "optimizer.pt"))
             torch.save(self.lr_scheduler.state_dict(), Path(output_dir, "scheduler.pt"))
 
-    def _load_from_checkpoint(self, resume_from_checkpoint: str, model: Any = None) -> None:
+    def _load_from_checkpoint(self, resume_from_checkpoint: str, model: torch.nn.Module | None = None) -> None:
         with sharding.taking_whole_weights(self.model):
             if not self._load_renamed(resume_from_checkpoint):
                 super()._load_from_checkpoint(resume_from_checkpoint, model)

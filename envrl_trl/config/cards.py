@@ -2,11 +2,14 @@
 
 import os
 import re
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import torch
 
 from gymverse_envs import UsageError
+
+if TYPE_CHECKING:
+    from envrl_trl.config import EnvRLConfig
 
 GIB = 2**30
 _SIZES = {
@@ -35,7 +38,7 @@ def card_named(text: str) -> Card:
     return Card(text.strip(), size * GIB * _USABLE, int(match[1] or 1))
 
 
-def this_card(args: Any) -> Card:
+def this_card(args: "EnvRLConfig") -> Card:
     if args.device.type == "cuda":
         properties = torch.cuda.get_device_properties(args.device)
         return Card(properties.name, properties.total_memory, args.world_size)

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import fields
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from transformers import TrainingArguments
 from trl import GRPOConfig
@@ -12,6 +12,9 @@ from gymverse_envs import UsageError
 from gymverse_envs.core import check_choice, check_count, check_level, check_timeout
 from gymverse_envs.evaluation import check_levels
 from gymverse_envs.rollout import LAYOUTS
+
+if TYPE_CHECKING:
+    from envrl_trl.config import EnvRLConfig
 
 HONOURED = frozenset(
     """
@@ -102,7 +105,7 @@ def unsupported_options() -> dict[str, Any]:
     }
 
 
-def refuse_unsupported(config: Any) -> None:
+def refuse_unsupported(config: "EnvRLConfig") -> None:
     for name, default in unsupported_options().items():
         value = getattr(config, name)
         if value != default and (value or default not in (None, "no")):  # False and "" also mean "off"
@@ -110,7 +113,7 @@ def refuse_unsupported(config: Any) -> None:
             raise UsageError(f"EnvRLTrainer does not support {name}={value!r}. {advice}")
 
 
-def check_options(config: Any) -> None:
+def check_options(config: "EnvRLConfig") -> None:
     defaults = {item.name: item.default for item in fields(config)}
 
     def given(names: tuple[str, ...]) -> list[tuple[str, Any]]:
@@ -135,7 +138,7 @@ def check_options(config: Any) -> None:
     _check_combinations(config, defaults)
 
 
-def _check_combinations(config: Any, defaults: dict[str, Any]) -> None:
+def _check_combinations(config: "EnvRLConfig", defaults: dict[str, Any]) -> None:
     if check_level(config.min_complexity, "min_complexity") > (config.max_complexity or math.inf):
         raise UsageError("min_complexity must not be above max_complexity.")
     if config.curriculum_down >= config.curriculum_up:

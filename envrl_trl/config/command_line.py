@@ -13,9 +13,10 @@ from envrl_trl.config import EnvRLConfig
 from envrl_trl.config.checks import CHOICES, unsupported_options
 from envrl_trl.config.data_sets import DataSets
 from envrl_trl.config.files import find_file, read_config, read_yaml
-from gymverse_envs import UsageError
+from gymverse_envs import Prompt, UsageError
 from gymverse_envs.cli import read_levels, refuse_unknown_options
 from gymverse_envs.core import load_reference
+from gymverse_envs.rollout import Entry
 
 _SWITCHES = dict.fromkeys(("true", "yes", "on"), True) | dict.fromkeys(("false", "no", "off"))
 _NAMED_CHOICES = ("advantage", "save_strategy", "logging_strategy", "lr_scheduler_type", "optim", "dtype")
@@ -55,7 +56,7 @@ class ScriptOptions:
     def data_sets(self) -> DataSets:
         return DataSets(reward_funcs=self.reward_funcs, tools=self.tools)
 
-    def own_prompt(self) -> Any:
+    def own_prompt(self) -> Prompt | None:
         found = load_reference(self.prompt) if self.prompt else None
         return found() if isinstance(found, type) else found
 
@@ -135,7 +136,7 @@ def _adapt(actions: dict[str, argparse.Action]) -> None:
             action.help = argparse.SUPPRESS
 
 
-def _entry(text: str) -> Any:
+def _entry(text: str) -> Entry:
     try:
         return json.loads(text) if text.lstrip().startswith("{") else text
     except ValueError as error:

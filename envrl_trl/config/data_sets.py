@@ -7,7 +7,7 @@ from os import PathLike
 from typing import Any, NamedTuple
 
 import torch
-from transformers import AutoModelForSequenceClassification, AutoTokenizer
+from transformers import AutoModelForSequenceClassification, AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
 from trl import GRPOConfig
 
 from envrl_trl.config import from_trl
@@ -23,7 +23,7 @@ _TEXTS_AT_ONCE = 8
 class Settled(NamedTuple):
     envs: list[Entry]
     eval_envs: list[Entry]
-    args: Any
+    args: GRPOConfig
 
 
 class DataSets(NamedTuple):
@@ -33,7 +33,7 @@ class DataSets(NamedTuple):
     reward_processing_classes: Any = None
     tools: Any = None
 
-    def settle(self, model: Any, envs: Entries, eval_envs: Entries, args: Any) -> Settled:
+    def settle(self, model: str | PreTrainedModel, envs: Entries, eval_envs: Entries, args: GRPOConfig) -> Settled:
         """With a data set alone and no options, the defaults are TRL's."""
         has_data = self.train_dataset is not None
         if args is None and has_data and not envs:
@@ -65,7 +65,7 @@ class DataSets(NamedTuple):
             args = from_trl.as_our_config(args, trained[0], evaluated)
         return Settled([*ours, *trained], [*ours_held_out, *evaluated], args)
 
-    def _functions(self, args: Any) -> list[Any]:
+    def _functions(self, args: GRPOConfig) -> list[Any]:
         functions, tokenizers = (
             list(given) if isinstance(given, list | tuple) else [given] * (given is not None)
             for given in (self.reward_funcs, self.reward_processing_classes)
@@ -79,7 +79,7 @@ class DataSets(NamedTuple):
         ]
 
 
-def _finite(rows: Any, args: Any) -> Any:
+def _finite(rows: Any, args: GRPOConfig) -> Any:
     """Of a stream, as many rows as the run will play."""
     if isinstance(rows, str | PathLike) or hasattr(rows, "__len__"):
         return rows
@@ -92,7 +92,9 @@ def _finite(rows: Any, args: Any) -> Any:
     return list(islice(rows, max(1, episodes // args.num_generations)))
 
 
-def _reward_model(given: Any, tokenizer: Any, args: Any) -> Callable[..., list[float]]:
+def _reward_model(
+    given: Any, tokenizer: PreTrainedTokenizerBase | None, args: GRPOConfig
+) -> Callable[..., list[float]]:
     """A classifier with one label, which reads the prompt and the completion."""
     trusts = {"trust_remote_code": args.trust_remote_code}
     try:

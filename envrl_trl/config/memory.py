@@ -7,6 +7,8 @@ from typing import Any, NamedTuple, Self
 
 import torch
 import transformers
+from peft import PeftConfig
+from transformers import PreTrainedModel
 
 from envrl_trl.batching.logits import CHUNK, Filters
 from envrl_trl.config.cards import GIB, Card, this_card
@@ -41,7 +43,7 @@ class Shape(NamedTuple):
     vocabulary: int
 
     @classmethod
-    def of(cls, model: Any) -> Self:
+    def of(cls, model: PreTrainedModel) -> Self:
         config, embedding = model.config.get_text_config(), model.get_input_embeddings().weight
         width, layers = config.hidden_size, config.num_hidden_layers
         inner = (
@@ -83,7 +85,13 @@ class Job:
 
     @classmethod
     def of(
-        cls, model: Any, args: EnvRLConfig, encoder: Encoder, adapter: Any, quantization: Any, card: Card | None = None
+        cls,
+        model: str | PreTrainedModel,
+        args: EnvRLConfig,
+        encoder: Encoder,
+        adapter: PeftConfig | None,
+        quantization: Any,
+        card: Card | None = None,
     ) -> Self:
         """With a `card`, the run takes the defaults of a GPU wherever it is planned."""
         empty = _without_weights(model, args, adapter)
@@ -218,7 +226,7 @@ def _advice(job: Job, card: Card) -> str:
     return "Choose a smaller model, or more or larger cards, with shard_weights."
 
 
-def _without_weights(model: Any, args: EnvRLConfig, adapter: Any) -> Any:
+def _without_weights(model: str | PreTrainedModel, args: EnvRLConfig, adapter: PeftConfig | None) -> PreTrainedModel:
     """The model as it will be trained, on the device that holds no data."""
     if not isinstance(model, str) and adapter is None:
         return model

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from trl import get_peft_config, get_quantization_config
+from trl import ModelConfig, get_peft_config, get_quantization_config
 
 from envrl_trl.config import EnvRLConfig, memory, setup
 from envrl_trl.config.cards import card_named, this_card
@@ -21,7 +21,7 @@ from gymverse_envs.rollout import (
 )
 
 
-def dry_run(script: ScriptOptions, model: Any, given: EnvRLConfig) -> str:
+def dry_run(script: ScriptOptions, model: ModelConfig, given: EnvRLConfig) -> str:
     """It loads no weights, and writes nothing."""
     card, args = card_named(script.card) if script.card else None, setup.own_copy(given, bool(script.eval_envs))
     envs = script.data_sets().settle(None, script.envs, script.eval_envs, given).envs

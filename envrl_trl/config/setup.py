@@ -6,6 +6,8 @@ import warnings
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from transformers import PreTrainedModel, PreTrainedTokenizerBase
+
 from envrl_trl.algorithms.heads import DynamicsHead, InverseDynamicsHead, StatePredictionHead
 from envrl_trl.config.options import EnvRLConfig
 from envrl_trl.inference import scratch
@@ -78,7 +80,10 @@ def evaluation_entries(
 
 
 def model_and_tokenizer(
-    model: Any, processing_class: Any, pools: Sequence[EnvPool], args: EnvRLConfig
+    model: str | PreTrainedModel,
+    processing_class: PreTrainedTokenizerBase | None,
+    pools: Sequence[EnvPool],
+    args: EnvRLConfig,
 ) -> tuple[Any, Any, int | None]:
     """The model as TRL is to get it, the tokenizer, and the length of the context. No weights are loaded."""
     if isinstance(model, str) and model.lower().startswith(scratch.PREFIX):

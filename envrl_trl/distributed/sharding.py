@@ -9,13 +9,14 @@ from torch import Tensor
 from torch.distributed.device_mesh import init_device_mesh
 from torch.distributed.fsdp import FSDPModule, MixedPrecisionPolicy, fully_shard
 from torch.distributed.tensor import DTensor, distribute_tensor
+from transformers import PreTrainedModel
 
 
-def is_sharded(model: Any) -> bool:
+def is_sharded(model: PreTrainedModel) -> bool:
     return isinstance(model, FSDPModule)
 
 
-def shard(model: Any, device: str, processes: int, in_bfloat16: bool) -> None:
+def shard(model: PreTrainedModel, device: str, processes: int, in_bfloat16: bool) -> None:
     """Each layer is gathered by itself. With `in_bfloat16`, it travels so, and its gradient in float32."""
     precision = MixedPrecisionPolicy(torch.bfloat16, torch.float32) if in_bfloat16 else MixedPrecisionPolicy()
     options: dict[str, Any] = {"mesh": init_device_mesh(device, (processes,)), "mp_policy": precision}
@@ -25,14 +26,14 @@ def shard(model: Any, device: str, processes: int, in_bfloat16: bool) -> None:
     fully_shard(model, **options)
 
 
-def reshard(model: Any) -> None:
+def reshard(model: PreTrainedModel) -> None:
     """A forward pass with no backward pass leaves the outermost weights gathered."""
     for module in _units(model):
         module.reshard()
 
 
 @contextmanager
-def gathered(model: Any) -> Iterator[None]:
+def gathered(model: PreTrainedModel) -> Iterator[None]:
     """Every process holds all weights, so that each may run the model as often as it likes."""
     units = _units(model)
     if units:
@@ -69,7 +70,7 @@ def laid_out_as(weight: Tensor, value: Any) -> Any:
 
 
 @contextmanager
-def taking_whole_weights(model: Any) -> Iterator[None]:
+def taking_whole_weights(model: PreTrainedModel) -> Iterator[None]:
     """Lets `load_state_dict` take the tensors of an ordinary checkpoint."""
 
     def cut(module: Any, values: dict[str, Any], *_: object) -> None:
@@ -82,5 +83,5 @@ def taking_whole_weights(model: Any) -> Iterator[None]:
         yield
 
 
-def _units(model: Any) -> list[FSDPModule]:
+def _units(model: PreTrainedModel) -> list[FSDPModule]:
     return [module for module in model.modules() if isinstance(module, FSDPModule)]

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from torch import Tensor
+from transformers import PreTrainedConfig, PreTrainedModel
 
 from envrl_trl.batching.attention import attend_grouped, custom_attention
 from envrl_trl.batching.logits import logits_at
@@ -30,7 +31,7 @@ class _Block(NamedTuple):
 
 
 class KeyValueCache:
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: PreTrainedModel) -> None:
         self._model = model
         self._layers: dict[Any, list[Tensor]] = {}
         self._capacity = 0
@@ -96,7 +97,7 @@ class KeyValueCache:
         return torch.as_tensor(values, device=self._model.device)
 
 
-def tokens_that_fit(model: Any) -> int:
+def tokens_that_fit(model: PreTrainedModel) -> int:
     """In a quarter of a GPU's memory, or on a CPU in 4 GiB."""
     config, device = model.config.get_text_config(), model.device
     room = torch.cuda.get_device_properties(device).total_memory // 4 if device.type == "cuda" else 2**32
@@ -104,7 +105,7 @@ def tokens_that_fit(model: Any) -> int:
     return room // (cached_per_token(config) * size)
 
 
-def cached_per_token(config: Any) -> int:
+def cached_per_token(config: PreTrainedConfig) -> int:
     """How many numbers a token's keys and values are, over all layers."""
     heads = getattr(config, "num_key_value_heads", None) or config.num_attention_heads
     width = getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads

@@ -7,7 +7,9 @@ when it leaves out old thoughts, the template wins, and the ids part ways there.
 
 from bisect import bisect_left
 from collections.abc import Collection, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+from transformers import PreTrainedTokenizerBase
 
 from envrl_trl.batching.packing import Tokens, shared_length
 from envrl_trl.inference.template import MARK, ChatTemplate
@@ -35,7 +37,7 @@ class Context(NamedTuple):
 class Encoder:
     def __init__(
         self,
-        tokenizer: Any,
+        tokenizer: PreTrainedTokenizerBase,
         prompt: Prompt,
         context: int | None,
         max_reply_tokens: int,

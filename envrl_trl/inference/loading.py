@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import transformers
-from transformers import AutoConfig, AutoTokenizer
+from transformers import AutoConfig, AutoTokenizer, PreTrainedConfig, PreTrainedModel, PreTrainedTokenizerBase
 from transformers.utils import find_adapter_config_file
 
 from envrl_trl.batching.logits import inner_model
@@ -16,7 +16,7 @@ NO_HUB_KERNELS: dict[str, Any] = {"use_kernels": False}
 """For every `from_pretrained`. On a GPU, Transformers would fetch code from the Hub, and fail without a network."""
 
 
-def load_tokenizer(model: str, **options: Any) -> Any:
+def load_tokenizer(model: str, **options: Any) -> PreTrainedTokenizerBase:
     try:
         return AutoTokenizer.from_pretrained(model, **options)
     except Exception as error:
@@ -26,7 +26,7 @@ def load_tokenizer(model: str, **options: Any) -> Any:
         ) from error
 
 
-def load_config(model: str, **options: Any) -> Any:
+def load_config(model: str, **options: Any) -> PreTrainedConfig:
     try:
         return AutoConfig.from_pretrained(model, **options)
     except (OSError, ValueError) as error:
@@ -36,7 +36,7 @@ def load_config(model: str, **options: Any) -> Any:
         ) from error
 
 
-def require_language_model(config: Any, name: str) -> None:
+def require_language_model(config: PreTrainedConfig, name: str) -> None:
     """A class that Transformers does not have is the model's own, and is taken on trust."""
     architecture = getattr(transformers, (config.architectures or ["?"])[0], None)
     if config.is_encoder_decoder or (architecture is not None and not architecture.can_generate()):
@@ -47,7 +47,7 @@ def require_language_model(config: Any, name: str) -> None:
         )
 
 
-def freeze_unread(model: Any) -> None:
+def freeze_unread(model: PreTrainedModel) -> None:
     """A vision or audio tower never sees text. It would get no gradient, and DDP would wait for one."""
     if model.config.get_text_config() is not model.config:
         read = (inner_model(model).get_decoder(), model.get_input_embeddings(), model.get_output_embeddings())
@@ -56,7 +56,7 @@ def freeze_unread(model: Any) -> None:
             weight.requires_grad_(weight.requires_grad and id(weight) in used)
 
 
-def context_length(config: Any) -> int | None:
+def context_length(config: PreTrainedConfig) -> int | None:
     return getattr(config.get_text_config(), "max_position_embeddings", None)
 
 

@@ -4,12 +4,12 @@ from collections.abc import Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from random import Random
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
-from transformers import GenerationConfig, LogitsProcessorList
+from transformers import GenerationConfig, LogitsProcessorList, PreTrainedModel
 
 from envrl_trl.batching.attention import without_cudnn
 from envrl_trl.batching.exactness import obstacle_to_packing, takes_our_attention
@@ -36,7 +36,7 @@ class TransformersSampler:
     It remembers what it has read, so make a new one whenever the weights change.
     """
 
-    model: Any
+    model: PreTrainedModel
     stop_ids: Collection[int]
     max_tokens: int
     temperature: float

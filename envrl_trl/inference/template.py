@@ -9,6 +9,7 @@ from functools import lru_cache
 from typing import Any
 
 from jinja2 import TemplateError
+from transformers import PreTrainedTokenizerBase
 from trl.chat_template_utils import (
     add_response_schema,
     get_chat_template_end_of_turn_token_id,
@@ -29,7 +30,7 @@ _BARE_TEMPLATE = "{% for message in messages %}{{ message.content + eos_token }}
 
 
 class ChatTemplate:
-    def __init__(self, tokenizer: Any, prompt: Prompt, task_sets: Sequence[TaskSet] = ()) -> None:
+    def __init__(self, tokenizer: PreTrainedTokenizerBase, prompt: Prompt, task_sets: Sequence[TaskSet] = ()) -> None:
         self.name = tokenizer.name_or_path or "The model"
         has_tools = prompt.tools or any(one.tools for one in task_sets)
         if not tokenizer.chat_template and task_sets and all(one.is_continued for one in task_sets):

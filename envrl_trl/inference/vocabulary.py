@@ -41,7 +41,7 @@ _SPLITTER = pre_tokenizers.Sequence(
 )
 
 
-def make_tokenizer(pools: Sequence[EnvPool]) -> Any:
+def make_tokenizer(pools: Sequence[EnvPool]) -> PreTrainedTokenizerFast:
     if all(pool.is_benchmark for pool in pools):
         return _for_benchmarks(pools)
     words: Counter[str] = Counter()
@@ -59,7 +59,7 @@ def make_tokenizer(pools: Sequence[EnvPool]) -> Any:
     return _assemble("".join(words), common, phrases, None)
 
 
-def _for_benchmarks(pools: Sequence[EnvPool]) -> Any:
+def _for_benchmarks(pools: Sequence[EnvPool]) -> PreTrainedTokenizerFast:
     """Their observations are wordy. So letter case and the mark between a list's items are dropped, and each stretch
     of wording between two names is one token.
     """
@@ -113,7 +113,7 @@ def _pieces(texts: Iterable[str]) -> set[str]:
     return {piece for text in texts for piece, _ in _SPLITTER.pre_tokenize_str(text)}
 
 
-def _assemble(seen: str, words: Iterable[str], phrases: Sequence[str], normalizer: Any) -> Any:
+def _assemble(seen: str, words: Iterable[str], phrases: Sequence[str], normalizer: Any) -> PreTrainedTokenizerFast:
     """Any other word is spelled in the letters that were `seen`."""
     letters = sorted({*string.printable, *seen} - {_GOES_ON, _WORD_START})
     pieces = dict.fromkeys([_END, _START, _UNKNOWN, *letters, *(_GOES_ON + one for one in letters), *sorted(words)])

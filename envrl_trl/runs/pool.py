@@ -6,12 +6,15 @@ import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from gymverse_envs import Episode, UsageError
 from gymverse_envs.adapters import is_data_file
 from gymverse_envs.core import check_level_of, hidden, json_line, suggestion
 from gymverse_envs.rollout import Entry, EnvPool, distinct, is_same, load_entries, spec_of
+
+if TYPE_CHECKING:
+    from envrl_trl.config import EnvRLConfig
 
 _RUN = "{output_dir}"
 
@@ -40,7 +43,7 @@ class Pool(Mapping[str, Member]):
     With several processes, the first one's pool counts: the others take it over before each rollout.
     """
 
-    def __init__(self, envs: Sequence[EnvPool], args: Any, rollouts_played: Callable[[], int]) -> None:
+    def __init__(self, envs: Sequence[EnvPool], args: "EnvRLConfig", rollouts_played: Callable[[], int]) -> None:
         self.episodes: list[Episode] = []
         """Those of the latest rollout."""
         self.notes: dict[str, Any] = {}
@@ -153,11 +156,11 @@ class Pool(Mapping[str, Member]):
         return distinct(load_entries([entry], raw_replies=self._args.raw_replies, step_timeout=self._args.step_timeout))
 
 
-def highest_level(env: EnvPool, args: Any) -> int:
+def highest_level(env: EnvPool, args: "EnvRLConfig") -> int:
     return min(env.top, args.max_complexity or env.top)
 
 
-def _starting_level(env: EnvPool, args: Any, chosen: int | None = None) -> int:
+def _starting_level(env: EnvPool, args: "EnvRLConfig", chosen: int | None = None) -> int:
     level, highest = first_level(env, args, chosen), highest_level(env, args)
     if level and args.curriculum and not args.min_complexity <= level <= highest:
         raise UsageError(
@@ -167,7 +170,7 @@ def _starting_level(env: EnvPool, args: Any, chosen: int | None = None) -> int:
     return level
 
 
-def first_level(env: EnvPool, args: Any, chosen: int | None = None) -> int:
+def first_level(env: EnvPool, args: "EnvRLConfig", chosen: int | None = None) -> int:
     name = "complexity" if chosen is not None or "complexity" in env.kwargs else "min_complexity"
     level = env.kwargs.get("complexity", args.min_complexity) if chosen is None else chosen
     return check_level_of(env.name, env.top, level, name) if env.complexity else 0

@@ -7,6 +7,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+from transformers import PreTrainedModel
 from trl import GRPOConfig
 
 from envrl_trl.algorithms.heads import DynamicsHead
@@ -29,7 +30,7 @@ _FREE_ON_RESUME = (
 
 
 def run_settings(
-    args: EnvRLConfig, pools: Sequence[EnvPool], prompt: Prompt, heads: Sequence[DynamicsHead], model: Any
+    args: EnvRLConfig, pools: Sequence[EnvPool], prompt: Prompt, heads: Sequence[DynamicsHead], model: PreTrainedModel
 ) -> dict[str, Any]:
     """All that a resumed run must have in common with its checkpoint."""
     own = {item.name for item in fields(EnvRLConfig)} - {item.name for item in fields(GRPOConfig)}
@@ -63,7 +64,7 @@ def _task_set_settings(tasks: TaskSet) -> dict[str, Any]:
     return {"rows (their digest)": tasks.digest, "reward_funcs": rewards, "tools": tasks.schemas, **limits}
 
 
-def router_coef(args: EnvRLConfig, model: Any) -> float:
+def router_coef(args: EnvRLConfig, model: PreTrainedModel) -> float:
     """The weight of a mixture of experts' balancing loss: the one that is given, or else the model's own."""
     config = model.config.get_text_config()
     own = (

@@ -10,6 +10,7 @@ from typing import Any
 from envrl_trl.algorithms.curriculum import Curriculum
 from envrl_trl.algorithms.objective import EntropyControl
 from envrl_trl.algorithms.planning import GroupScheduler, RolloutError, RowOrder, training_seeds
+from envrl_trl.config import EnvRLConfig
 from envrl_trl.runs.checkpoints import STATE_FILE
 from envrl_trl.runs.metrics import scores_by_env
 from envrl_trl.runs.pool import Pool
@@ -48,7 +49,7 @@ class WarmStartProgress:
 
 
 class RunState:
-    def __init__(self, pool: Pool, args: Any) -> None:
+    def __init__(self, pool: Pool, args: EnvRLConfig) -> None:
         self.pool, self._args = pool, args
         self.curriculum = Curriculum(
             levels={},

@@ -9,11 +9,13 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from tqdm import tqdm
-from transformers import TrainerCallback
+from transformers import TrainerCallback, TrainerControl, TrainerState
 
+from envrl_trl.config import EnvRLConfig
 from envrl_trl.runs.checkpoints import PLOT_FILE, SUMMARY_FILE
 from envrl_trl.runs.folder import OutputFolder
 from envrl_trl.runs.state import Evaluation
@@ -28,7 +30,9 @@ class Progress(TrainerCallback):
     def on_train_begin(self, *_: Any, **__: Any) -> None:
         self._began = time.monotonic()
 
-    def on_log(self, args: Any, state: Any, control: Any, logs: dict[str, float], **_: Any) -> None:
+    def on_log(
+        self, args: EnvRLConfig, state: TrainerState, control: TrainerControl, logs: dict[str, float], **_: Any
+    ) -> None:
         prefix = "eval_" if "eval_runtime" in logs else ""
         if not prefix and "time/rollout" not in logs:
             return
@@ -125,7 +129,7 @@ class Summary:
         figure.savefig(picture := io.BytesIO(), format="png", dpi=110)
         return picture.getvalue()
 
-    def _draw(self, axes: Any, name: str, label: str, **style: Any) -> None:
+    def _draw(self, axes: Axes, name: str, label: str, **style: Any) -> None:
         if points := [(logs["step"], logs[name]) for logs in self.history if name in logs]:
             axes.plot(*zip(*points, strict=True), label=label, **style)
 

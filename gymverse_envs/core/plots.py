@@ -1,10 +1,13 @@
 """Plots as files. Each names GymVerse in its metadata, and only such a file is ever replaced by a plot."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from gymverse_envs.core.errors import UsageError, require_extra
 from gymverse_envs.core.storage import held, written_whole
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _SUFFIXES = (".png", ".svg", ".pdf")
 _MARK = "Drawn by GymVerse"
@@ -21,6 +24,6 @@ def check_plot_file(file: Path | None) -> None:
         file.parent.mkdir(parents=True, exist_ok=True)
 
 
-def save_plot(figure: Any, file: Path, dpi: int) -> None:
+def save_plot(figure: "Figure", file: Path, dpi: int) -> None:
     with held(file, waits=True), written_whole(file, binary=True) as draft:
         figure.savefig(draft, format=file.suffix[1:].lower(), dpi=dpi, metadata={"Creator": _MARK})

@@ -5,10 +5,10 @@ import secrets
 import socket
 import sys
 from contextlib import suppress
-from typing import Any
 from urllib.parse import urlsplit
 
 from flask import Flask, Response, request
+from flask.typing import ResponseReturnValue
 from gunicorn.app.base import BaseApplication
 from werkzeug.exceptions import HTTPException
 
@@ -61,14 +61,14 @@ def guarded_app(page_file: str, token: str | None) -> Flask:
         return response
 
     @app.errorhandler(Refusal)
-    def refuse(refusal: Refusal) -> Any:
+    def refuse(refusal: Refusal) -> ResponseReturnValue:
         return refusal.body(), refusal.status, {"WWW-Authenticate": "Bearer"} if refusal.status == 401 else {}
 
     @app.errorhandler(HTTPException)
-    def explain(error: HTTPException) -> Any:
+    def explain(error: HTTPException) -> ResponseReturnValue:
         message = f"A body may have at most {MAX_BODY_BYTES:,} bytes." if error.code == 413 else str(error.description)
         body = Refusal(error.code or 500, error.name.lower().replace(" ", "_"), message).body()
-        return body, error.code, [header for header in error.get_headers() if header[0] == "Allow"]
+        return body, error.code or 500, [header for header in error.get_headers() if header[0] == "Allow"]
 
     return app
 

@@ -6,6 +6,7 @@ from importlib.metadata import version
 from typing import Any
 
 from flask import Flask, request
+from flask.typing import ResponseReturnValue
 from flask_sock import Sock
 
 from gymverse_envs.serving.arena import Arena
@@ -26,18 +27,18 @@ def add_openenv_routes(app: Flask, arena: Arena) -> None:
     app.config["SOCK_SERVER_OPTIONS"] = {"max_message_size": MAX_BODY_BYTES}
 
     @app.get("/schema")
-    def schema() -> Any:
+    def schema() -> ResponseReturnValue:
         described = {"observation": _OBSERVATION, "state": _STATE}
         return {"action": ACTION} | {name: {"type": "object", "properties": part} for name, part in described.items()}
 
     @app.get("/metadata")
-    def metadata() -> Any:
+    def metadata() -> ResponseReturnValue:
         return {"name": usual["id"], "description": usual["summary"], "version": version("gymverse")}
 
     named = NamedSessions(arena.idle_seconds)
 
     @app.post("/reset")
-    def reset_episode() -> Any:
+    def reset_episode() -> ResponseReturnValue:
         data = parse(request.get_data() or "{}")
         session = Session(arena, usual["id"])
         observation = session.reset(data)
@@ -45,19 +46,19 @@ def add_openenv_routes(app: Flask, arena: Arena) -> None:
         return observation | {"metadata": {"episode_id": session.name}}
 
     @app.post("/step")
-    def step_episode() -> Any:
+    def step_episode() -> ResponseReturnValue:
         data = parse(request.get_data())
         if not (isinstance(data, dict) and isinstance(data.get("episode_id"), str)):
             raise bad_request("Send the action, and as episode_id the metadata.episode_id that /reset gave.")
         return named.find(data["episode_id"]).step(data.get("action"))
 
     @app.get("/state")
-    def state() -> Any:
+    def state() -> ResponseReturnValue:
         name = request.args.get("episode_id")
         return (Session(arena, usual["id"]) if name is None else named.find(name)).state()
 
     @app.post("/mcp")
-    def mcp() -> Any:
+    def mcp() -> ResponseReturnValue:
         return _without_tools(request.get_data())
 
     @Sock(app).route("/ws")

@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from flask import Flask, request
+from flask.typing import ResponseReturnValue
 
 from gymverse_envs.serving.episode_file import Key, outcome_of
 from gymverse_envs.serving.hosting import guarded_app
@@ -30,7 +31,7 @@ def make_viewer(runs: Mapping[str, RunIndex], token: str | None) -> Flask:
         return runs[name]
 
     @app.get("/api/runs")
-    def summaries() -> Any:
+    def summaries() -> ResponseReturnValue:
         with lock:
             for index in runs.values():
                 index.catch_up(_READING_SECONDS / len(runs))
@@ -39,7 +40,7 @@ def make_viewer(runs: Mapping[str, RunIndex], token: str | None) -> Flask:
             )
 
     @app.get("/api/episodes")
-    def episodes() -> Any:
+    def episodes() -> ResponseReturnValue:
         index, phrase = chosen_run(), request.args.get("search", "").strip()
         filters = Filters(*(request.args.get(name, "") for name in Filters._fields))
         with lock:
@@ -48,7 +49,7 @@ def make_viewer(runs: Mapping[str, RunIndex], token: str | None) -> Flask:
         return _for_browser(page_of(filters.of(rows), request.args.get("from", ""), is_read and is_all))
 
     @app.get("/api/episode")
-    def episode() -> Any:
+    def episode() -> ResponseReturnValue:
         index, key = chosen_run(), Key.read(request.args.get("episode", ""))
         with lock:
             index.catch_up(_READING_SECONDS / 10)
@@ -62,7 +63,7 @@ def make_viewer(runs: Mapping[str, RunIndex], token: str | None) -> Flask:
         return _for_browser(whole.to_dict() | shown)
 
     @app.get("/api/pool")
-    def pool() -> Any:
+    def pool() -> ResponseReturnValue:
         pages = (request.args.get(name, type=int) for name in ("envs_page", "rounds_page"))
         with lock:
             return _for_browser(chosen_run().story.shown(request.args.get("env", ""), *pages))

@@ -31,7 +31,7 @@ class PackHost:
     def _step(self, key: int, action: str) -> Any:
         return self._objects[key].step(action)
 
-    def _sample_action(self, key: int) -> Any:
+    def _sample_action(self, key: int) -> str:
         return self._objects[key].sample_action()
 
     def _state_key(self, key: int) -> str:
@@ -46,5 +46,5 @@ class PackHost:
         assert solve is not None
         self._objects[key] = SolverRun(solve)
 
-    def _solve(self, key: int, observation: str) -> Any:
+    def _solve(self, key: int, observation: str) -> str:
         return self._objects[key](observation)
