@@ -16,6 +16,7 @@ from gymverse_envs import Levels, Outcome, Task, command
 from gymverse_envs.toolkit import DIRECTIONS, ROW_BITS, Cell, cell_mask, draw_grid, read_grid, shifted, steps_from
 
 BEAM, MOST_POSITIONS = 24, 15_000
+MOST_PUSHES = 80  # Each shows the board, and a longer episode would outgrow a model's context.
 EXACT = "No plan wins with fewer pushes than the budget."
 Plan = tuple[tuple[Cell, str], ...]  # For each push, where the box stands and which way it goes.
 
@@ -38,21 +39,23 @@ class Sokoban(Task):
     Legend: # wall, . floor, * empty target, @ you, + you on a target. Boxes are letters, in capitals when on a target.
     """
 
+    revision = 2
     levels = Levels(
         size=(4, 5, 5, 5, 6, 6, 7, 7, 8, 8),
         walls=(1, 3, 3, 4, 6, 8, 12, 13, 19, 20),
         boxes=(1, 1, 2, 2, 2, 3, 4, 5, 6, 7),
-        pushes=(3, 4, 5, 7, 9, 13, 18, 22, 26, 30),  # Only where the room is not evolved.
+        pushes=(3, 4, 5, 7, 9, 13, 18, 22, 26, 30),  # In an evolved room, only what it aims to exceed.
         spare=(1, 1, 1, 1, 1, 0, 0, 0, 0, 0),
         tangled=(0, 0, 0, 0, 0, 1, 1, 1, 1, 1),
         effort=(0, 0),  # Thousands of positions searched to evolve a room, for each number of boxes.
         turns=(7, 50),
     ).up_to(
         20,
-        size=[7] * 10,
-        walls=[17] * 10,
-        boxes=(4, 4, 4, 4, 5, 5, 5, 5, 5, 5),
-        effort=(6, 9, 13, 18, 18, 22, 26, 30, 34, 38),
+        size=(8, 8, 8, 8, 9, 9, 9, 9, 9, 9),
+        walls=(31, 30, 30, 29, 44, 44, 43, 43, 42, 42),
+        boxes=(4, 4, 4, 4, 4, 5, 5, 5, 5, 5),
+        pushes=(28, 30, 32, 34, 36, 38, 40, 42, 45, 48),
+        effort=(14, 17, 20, 24, 28, 28, 31, 34, 37, 40),
         turns=[150] * 10,
     )
 
@@ -76,11 +79,14 @@ class Sokoban(Task):
         return max(starts, key=difficulty) if self.level.tangled else rng.choice(starts)
 
     def evolve(self, rng: Random) -> Position:
-        """Add boxes one by one, and after each keep any change of the room that makes its hardest start no easier."""
+        """Add boxes one by one, and after each keep any change of the room that makes its hardest start no easier.
+
+        While the room falls short of its share of the level's pushes, it gets up to three times the effort.
+        """
         self.floor, self.targets = self.build_room(rng), []
         for count in range(2, self.level.boxes + 1):
-            best, work = 0, 0
-            while not best or work < 1000 * self.level.effort:
+            best, work, is_short = 0, 0, True
+            while not best or work < (3000 if is_short else 1000) * self.level.effort:
                 floor = self.move_wall(rng) if rng.random() < 0.6 and (best or work > 1000) else self.floor
                 targets = [cell for cell in self.targets if cell in floor]
                 if best and floor is self.floor:
@@ -88,8 +94,10 @@ class Sokoban(Task):
                 targets += rng.sample([cell for cell in floor if cell not in targets], count - len(targets))
                 score, position, searched = hardest_start(floor, targets)
                 work += searched + 100
+                score -= searched * 3 ** (self.level.boxes - count) // 2000  # An open room is slow to evolve.
                 if score >= max(1, best):
                     best, start, self.floor, self.targets = score, position, floor, targets
+                    is_short = len(start.plan) * (self.level.boxes + 2) < self.level.pushes * (count + 2)
         return start
 
     def move_wall(self, rng: Random) -> list[Cell]:
@@ -251,7 +259,7 @@ def hardest_start(floor: list[Cell], targets: list[Cell]) -> tuple[int, Position
     The score counts pushes, and twice more those beyond what the boxes would need if none were in another's way.
     """
     searched = 0
-    for layer in every_pull(floor, targets):
+    for layer in islice(every_pull(floor, targets), MOST_PUSHES + 1):
         if (searched := searched + len(layer)) > MOST_POSITIONS:
             break
     boxes, region, _ = layer[0]
