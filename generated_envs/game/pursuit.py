@@ -6,7 +6,7 @@ who judge one move at a time, by distance or by the room left to the fox, have l
 """
 
 import re
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from functools import cache, lru_cache, reduce
 from itertools import combinations_with_replacement, pairwise
 from operator import and_
@@ -51,10 +51,20 @@ def refuges(paths: Paths) -> dict[Hounds, tuple[int, ...]]:
         rounds.append(lasting)
 
 
+@lru_cache(maxsize=512)
+def capture_times(paths: Paths, hounds: Hounds) -> list[int]:
+    """For each place of the fox, the moves that a capture takes with best play, when it is the hounds' turn."""
+    times, before = [NEVER] * len(paths), (1 << len(paths)) - 1
+    for moves, safe in enumerate(refuges(paths)[min(hounds), max(hounds)]):
+        caught, before = before & ~safe, safe
+        while caught:
+            place = caught.bit_length() - 1
+            times[place], caught = moves, caught ^ 1 << place
+    return times
+
+
 def capture_time(paths: Paths, hounds: Hounds, fox: int) -> int:
-    """The moves that a capture takes with best play on both sides, when it is the hounds' turn."""
-    by_moves = refuges(paths)[min(hounds), max(hounds)]
-    return next((moves for moves, safe in enumerate(by_moves) if not safe >> fox & 1), NEVER)
+    return capture_times(paths, hounds)[fox]
 
 
 def best_move(paths: Paths, hounds: Hounds, fox: int) -> Hounds:
@@ -72,13 +82,16 @@ def distances(paths: Paths) -> list[dict[int, int]]:
 def habitual_moves(paths: Paths, hounds: Hounds, fox: int, habit: str) -> list[Hounds]:
     """The moves that a rule of thumb likes best. None of them weighs the fox's reply."""
     steps = distances(paths)
+    from_fox = steps[fox]
 
     def rank(after: Hounds) -> tuple[int, ...]:
-        near, far = sorted(steps[fox][place] for place in after)
+        near, far = from_fox[after[0]], from_fox[after[1]]
+        if near > far:
+            near, far = far, near
         if habit in ("close in", "chase", "trail"):
-            return near + far, {"close in": 0, "chase": near, "trail": far}[habit]
+            return near + far, near if habit == "chase" else far if habit == "trail" else 0
         a, b = steps[after[0]], steps[after[1]]
-        room = sum(a[place] > away < b[place] for place, away in steps[fox].items())
+        room = sum(a[place] > away < b[place] for place, away in from_fox.items())
         return (room, near + far, far) if habit == "hem in" else (near + far, room, far)
 
     ranks = {after: rank(after) for after in hound_moves(paths, hounds)[:-1]}
@@ -116,10 +129,11 @@ class Pursuit(Task):
                     & ~safe[: level.fewest_moves + (2 if level.fewest_moves < 5 else 3)][-1]
                 )
                 starts += [(hounds, fox) for fox in self.places if fitting >> fox & 1]
+            chances = [self.chances(habit) for habit in HABITS[: level.habits]]
             for hounds, fox in rng.sample(starts, min(len(starts), 30)):
                 self.hounds, self.fox = hounds, fox
                 self.budget = self.starting_time = capture_time(self.paths, hounds, fox)
-                if all(100 * self.chance(habit) <= level.luck for habit in HABITS[: level.habits]):
+                if all(100 * chance(hounds, fox, self.budget) <= level.luck for chance in chances):
                     return
 
     def random_map(self, rng: Random) -> Paths:
@@ -139,22 +153,29 @@ class Pursuit(Task):
             lengths = lengths[1:]
         return tuple(tuple(sorted(others)) for others in joined)
 
-    def chance(self, habit: str) -> float:
-        """How often a player wins who catches the fox when it can, and else follows a habit, with ties left to luck."""
+    def chances(self, habit: str) -> Callable[[Hounds, int, int], float]:
+        """From a position and a budget on this map, how often a player wins who follows a habit.
+
+        It catches the fox when it can, and leaves ties to luck.
+        """
+
+        @cache
+        def sequels(hounds: Hounds, fox: int) -> list[tuple[Hounds, int]]:
+            return [(after, self.escape(after, fox)) for after in habitual_moves(self.paths, hounds, fox, habit)]
 
         @cache
         def onward(hounds: Hounds, fox: int, budget: int) -> float:
             needed = capture_time(self.paths, hounds, fox)
             if needed > budget or needed == 1:
                 return float(needed <= budget)
-            options = habitual_moves(self.paths, hounds, fox, habit)
-            return sum(onward(after, self.escape(after, fox), budget - 1) for after in options) / len(options)
+            options = sequels(hounds, fox)
+            return sum(onward(after, place, budget - 1) for after, place in options) / len(options)
 
-        return onward(self.hounds, self.fox, self.starting_time)
+        return onward
 
     def escape(self, hounds: Hounds, fox: int) -> int:
         options = sorted(fox_moves(self.paths, hounds, fox), key=self.preference.index)
-        return max(options, key=lambda place: capture_time(self.paths, hounds, place))
+        return max(options, key=capture_times(self.paths, hounds).__getitem__)
 
     def neighbours(self, place: int) -> str:
         return listed(self.paths[place], " ")

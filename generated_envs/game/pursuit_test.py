@@ -62,9 +62,7 @@ def test_the_last_of_the_budget_must_make_the_capture():
 
 def test_a_habit_is_rated_by_its_chance_within_the_budget():
     task = ring_of_six()
-    assert task.chance("chase") == 1
-    task.starting_time = 3
-    assert task.chance("chase") == 0
+    assert [task.chances("chase")(task.hounds, task.fox, budget) for budget in (4, 3)] == [1, 0]
 
 
 def test_the_budget_has_no_move_to_spare_and_chasing_seldom_wins():
@@ -72,4 +70,4 @@ def test_the_budget_has_no_move_to_spare_and_chasing_seldom_wins():
         task = Pursuit(1)
         task.generate(Random(seed))
         assert task.budget == capture_time(task.paths, task.hounds, task.fox) <= 5
-        assert task.chance("chase") <= 0.34
+        assert task.chances("chase")(task.hounds, task.fox, task.budget) <= 0.34
