@@ -8,9 +8,10 @@ At level 10, shoving the blockers aside one by one goes wrong in at least two of
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Generator, Sequence
 from functools import cache, lru_cache
-from itertools import product
+from itertools import pairwise, product
 from random import Random
 from typing import Literal
 
@@ -34,33 +35,75 @@ def slid(mask: int, direction: str) -> int:
 
 
 @cache
+def slides_of(mask: int) -> list[tuple[str, int]]:
+    return [(way, slid(mask, way)) for way in ways_of(mask)]
+
+
+@cache
 def all_spots(size: int, longest: int) -> list[int]:
     shapes = product(grid_cells(size, size), ("right", "down"), range(2, longest + 1))
     return [cell_mask(shifted(cell, way, step) for step in range(length)) for cell, way, length in shapes]
 
 
-@cache
-def all_slides() -> dict[int, list[int]]:
-    return {spot: [slid(spot, way) for way in ways_of(spot)] for spot in all_spots(7, 3)}
+def track(floor: int, mask: int) -> list[int]:
+    """The spots between which a vehicle could slide if it were alone, from the left or the top."""
+    stride = 1 if mask & mask >> 1 else ROW_BITS
+    while not mask >> stride & ~floor:
+        mask >>= stride
+    spots = [mask]
+    while not (mask := mask << stride) & ~floor:
+        spots.append(mask)
+    return spots
+
+
+def slide_codes(floor: int, origin: State) -> tuple[int, list[int], list[tuple[int, int]]]:
+    """Number every slide along the vehicles' tracks with a bit, so that one `&` finds those that a state allows.
+
+    A state's code has two halves: the slides that start where a vehicle stands, and above them those that enter an
+    empty cell. Return the origin's code and, for each bit of a half, the change of code and what moves where.
+    """
+    slides, entering = [], defaultdict[int, int](int)
+    code = width = 0
+    for index, mask in enumerate(origin):
+        spots = track(floor, mask)
+        code |= 3 << width + 2 * spots.index(mask)
+        for back, ahead in pairwise(spots):
+            slides.append((width, index, back, ahead))
+            entering[ahead & ~back] |= 2 << width
+            entering[back & ~ahead] |= 4 << width
+            width += 2
+        width += 2
+    changes, moves = [0] * width, [(0, 0)] * width
+    for place, index, back, ahead in slides:
+        change = 15 << place | (entering[ahead & ~back] ^ entering[back & ~ahead]) << width
+        changes[place + 1] = changes[place + 2] = change
+        moves[place + 1], moves[place + 2] = (index, ahead), (index, back)
+    taken = sum(origin)
+    return code | sum(bits for cell, bits in entering.items() if not cell & taken) << width, changes, moves
 
 
 @lru_cache(maxsize=16)
 def reachable(floor: int, origin: State) -> tuple[list[State], list[list[int]]]:
     """The states that the origin can reach and each one's neighbours by number, or nothing if there are too many."""
-    slides = all_slides()
-    states, numbers, links = [origin], {origin: 0}, []
-    for state in states:
-        free, neighbours = floor ^ sum(state), []
-        for index, mask in enumerate(state):
-            for moved in slides[mask]:
-                if moved & free:  # it enters just one new cell
-                    after = (*state[:index], moved, *state[index + 1 :])
-                    neighbours.append(number := numbers.setdefault(after, len(states)))
-                    if number == len(states):
-                        states.append(after)
+    first, changes, moves = slide_codes(floor, origin)
+    codes, numbers, links, arrivals, width = [first], {first: 0}, list[list[int]](), [], len(moves)
+    for code in codes:
+        allowed, neighbours = code & code >> width, []
+        while allowed:
+            slide = (allowed ^ (allowed := allowed & allowed - 1)).bit_length() - 1  # the lowest bit, which is dropped
+            if (number := numbers.get(after := code ^ changes[slide])) is None:
+                number = numbers[after] = len(codes)
+                codes.append(after)
+                arrivals.append((len(links), moves[slide]))
+            neighbours.append(number)
         links.append(neighbours)
-        if len(states) > MOST_STATES:
+        if len(codes) > MOST_STATES:
             return [], []
+    states = [origin]
+    for before, (index, spot) in arrivals:
+        state = list(states[before])
+        state[index] = spot
+        states.append(tuple(state))
     return states, links
 
 
@@ -69,7 +112,7 @@ def distances(floor: int, finish: int, origin: State) -> dict[State, int]:
     """The fewest slides that bring X to the finish, from each state that the origin can reach."""
     states, links = reachable(floor, origin)
     wins = [number for number, state in enumerate(states) if state[0] == finish]
-    found = steps_from(wins, lambda number: links[number])
+    found = steps_from(wins, links.__getitem__)
     return {states[number]: distance for number, distance in found.items()}
 
 
@@ -145,13 +188,15 @@ def sides_needed(table: dict[State, int]) -> Callable[[State], set[str]]:
 
     @cache
     def sides(state: State) -> set[str]:
-        options = [
-            sides(after) | ({way} if index and way in ("left", "right") else set())
-            for index, mask in enumerate(state)
-            for way in ways_of(mask)
-            if table.get(after := (*state[:index], slid(mask, way), *state[index + 1 :])) == table[state] - 1
-        ]
-        return set.intersection(*options) if options else set()
+        taken, nearer = sum(state), table[state] - 1
+        needed = {"left", "right"} if table[state] else set()
+        for index, mask in enumerate(state):
+            for way, moved in slides_of(mask):
+                if moved & ~taken and table.get(after := (*state[:index], moved, *state[index + 1 :])) == nearer:
+                    needed &= sides(after) | ({way} if index else set())
+                    if not needed:
+                        return needed
+        return needed
 
     return sides
 
