@@ -8,6 +8,13 @@ from typing import Any
 from gymverse_envs.core import save_plot
 from gymverse_verifiers.measures.difficulty import Curve
 
+_SIDES = (
+    ((0, 4), "center", "bottom"),
+    ((5, 0), "left", "center"),
+    ((-5, 0), "right", "center"),
+    ((0, -5), "center", "top"),
+)
+
 
 def plot_difficulty(curves: Sequence[Curve], agent: str, file: Path) -> None:
     from matplotlib.figure import Figure
@@ -38,9 +45,23 @@ def plot_diversity(environments: Sequence[Mapping[str, Any]], file: Path) -> Non
         axes.scatter(
             *zip(*(item["map"] for item in environments if item["domain"] == domain), strict=True), label=domain
         )
-    for item in environments:
-        name = item["env"].rpartition("/")[2].removesuffix("-v0")
-        axes.annotate(name, item["map"], (0, 5), textcoords="offset points", ha="center", fontsize=8, parse_math=False)
     axes.margins(0.1)
     figure.legend(loc="outside lower center", ncols=5, frameon=False)
+    figure.draw_without_rendering()
+    _name_points(axes, environments)
     save_plot(figure, file, dpi=120)
+
+
+def _name_points(axes: Any, environments: Sequence[Mapping[str, Any]]) -> None:
+    """Each name takes the side of its point where it covers the fewest names and points."""
+    from matplotlib.transforms import Bbox
+
+    taken = [Bbox([point, point]).padded(3) for point in axes.transData.transform([one["map"] for one in environments])]
+    for item in environments:
+        name = item["env"].rpartition("/")[2].removesuffix("-v0")
+        style = {"textcoords": "offset points", "fontsize": 8, "parse_math": False}
+        labels = [axes.annotate(name, item["map"], offset, ha=ha, va=va, **style) for offset, ha, va in _SIDES]
+        labels.sort(key=lambda label: label.get_window_extent().count_overlaps(taken))
+        taken.append(labels[0].get_window_extent())
+        for label in labels[1:]:
+            label.remove()
