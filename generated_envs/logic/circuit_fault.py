@@ -41,13 +41,13 @@ class CircuitFault(Task):
 
     revision = 2
     levels = Levels(
-        gates=(4, 6, 10, 14, 20, 28, 40, 44, 48, 52),
+        gates=(6, 8, 10, 14, 20, 28, 40, 44, 48, 52),
         inputs=(3, 3, 4, 4, 5, 5, 6, 6, 6, 6),
-        kinds=(2, 3, 4, 4, 5, 5, 5, 5, 5, 5),
+        kinds=(3, 3, 4, 4, 5, 5, 5, 5, 5, 5),
         width=(2, 2, 3, 3, 4, 4, 5, 5, 6, 6),
         spare=(1, 1, 1, 1, 1, 1, 1, 0, 0, 0),
         elusive=(0, 0, 0, 0, 0, 0, 0, 1, 1, 1),
-        turns=(14, 18, 22, 26, 30, 36, 44, 46, 48, 50),
+        turns=(18, 20, 22, 26, 30, 36, 44, 46, 48, 50),
     ).up_to(20, gates=100, inputs=7, width=8, turns=90)
 
     def generate(self, rng: Random) -> None:
