@@ -85,7 +85,7 @@ def run(argv: Sequence[str]) -> int:
             folder=folder,
             queue=queue,
             pack=pack,
-            neighbours=Neighbours(plan.namespace, embedder, args.min_distance, unseen),
+            neighbours=Neighbours(plan.namespace, embedder, args.min_distance, unseen, settings),
             settings=settings,
             jobs=jobs,
             concurrency=max(concurrency, jobs),

@@ -43,7 +43,10 @@ _AIMS = {
     "new": "Design a new mechanic. At its first levels this agent must win sometimes but not always.",
 }
 _NEW = "It must call for a different skill from each of these, which exist."
-_RELATED = "It may be near {parent}, but what the agent has to do must differ from each of these, which exist."
+_RELATED = (
+    "It may be near {parent}, but its mechanic or its instances must differ from those of each of these, which exist. "
+    "A change of wording alone is no difference."
+)
 _SUMMARY_CHARACTERS = 240
 _MOST_LISTED = 100
 

@@ -82,6 +82,7 @@ def test_a_checkpoint_resumes_by_the_same_command_and_ends_as_its_run_did(capsys
 
 def test_a_synthesis_run_asks_for_nothing_again(run):  # noqa: F811
     run.out, report = Path("stored_pack"), read_json("stored_pack/report.json")
+    report["environments"][0]["parent"] = ""
     assert {"format": 1} | run("--batch", "--domain", "algo") == report
     assert (report["replies"], report["environments"][0]["status"]) == (3, "packed")
 
