@@ -128,7 +128,7 @@ class Rounds(TrainerCallback):
         for name, written in story.written.items():
             if not written["tries"]:
                 continue
-            result = self._calibrate(entry := {"id": entries[name], "weight": weight})
+            result = self._calibrate(entry := {"id": entries.get(name, name), "weight": weight})
             written["calibration"] = {str(level): rate for level, rate in sorted(result.rates.items())}
             written["obstacle"] = "" if result.level else result.obstacle
             written["tries"] = 0 if result.level or result.fault else written["tries"] - 1

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gymverse_envs import UsageError
+from gymverse_envs.rollout import STORY_FILE
 from gymverse_evolve.options import EvolveOptions
 from gymverse_evolve.writer import Writer
 
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from envrl_trl import EnvRLConfig, EnvRLTrainer
 
 _LEAST_PERIOD = 2
+_KEYS_OF_A_STORY = (b'"period":', b'"environments":')
 
 
 def evolve(trainer: "EnvRLTrainer", options: EvolveOptions) -> dict[str, Any]:
@@ -48,4 +50,7 @@ def prepare(args: "EnvRLConfig", options: EvolveOptions) -> Writer:
             "An evolving run always goes on where it stopped, since its replies have been paid for. Leave out "
             "overwrite_output_dir, and to start anew choose another output_dir."
         )
-    return Writer(Path(os.path.abspath(args.output_dir)), options)
+    run = Path(os.path.abspath(args.output_dir))
+    if (story := run / STORY_FILE).exists() and not all(key in story.read_bytes() for key in _KEYS_OF_A_STORY):
+        raise UsageError(f"{story} was not written by an evolving run, and would be replaced. Move it elsewhere.")
+    return Writer(run, options)

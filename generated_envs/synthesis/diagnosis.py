@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple, Self
 
 from gymverse_envs import Episode
 from gymverse_envs.agents import SolverAgent, has_solver
+from gymverse_envs.core import without_known
 from gymverse_envs.rollout import EnvPool, EpisodeSpec, Trajectory, play_episodes
 
 MASTERED, OUT_OF_REACH = 0.8, 0.2
@@ -46,9 +47,9 @@ class LostEpisode(NamedTuple):
             episode.seed,
             episode.task_index,
             episode.complexity,
-            episode.steps[0].observation[:_OPENING_CHARACTERS],
-            [step.action[:_TURN_CHARACTERS] for step in episode.steps[:_TURNS_KEPT]],
-            [answer[:_TURN_CHARACTERS] for answer in answers[:_TURNS_KEPT]],
+            without_known(episode.steps[0].observation)[:_OPENING_CHARACTERS],
+            [without_known(step.action)[:_TURN_CHARACTERS] for step in episode.steps[:_TURNS_KEPT]],
+            [without_known(answer)[:_TURN_CHARACTERS] for answer in answers[:_TURNS_KEPT]],
         )
 
 

@@ -1,10 +1,18 @@
 """The trainer's side of the rounds, with yields that are stored already."""
 
+import json
+import os
+import shutil
+import subprocess
+import sys
+
 import pytest
 
 from gymverse_envs import UsageError, read_episodes
+from gymverse_envs.serving.run_story import RunStory
 from gymverse_evolve import EvolveOptions, evolve
-from tests.gymverse_evolve.conftest import story_in
+from tests.gymverse_evolve.conftest import TRAINING, story_in
+from tests.servers import free_port
 
 SAME = ("bits=(3, 12)", "bits=(3, 13)")
 NEVER_WON = ("number == self.hidden", "False")
@@ -39,6 +47,7 @@ def test_only_what_is_won_sometimes_joins_and_what_stays_flat_retires(build, wri
     (retired,) = [name for one in story["rounds"] for name in one["retired"]]
     assert (trainer.pool[retired].share, "not got better" in trainer.pool[retired].reason) == (0.1, True)
     assert story_in(tmp_path / "run") == {"format": 1, **story}
+    assert "Evolved/Fitting-v0" in json.dumps(RunStory(tmp_path / "run").shown("", None, None))
 
 
 def test_the_parent_of_a_stepping_stone_stays(build, written):
@@ -74,6 +83,30 @@ def test_what_cannot_work_is_refused_before_training(build, tmp_path, changes, m
     with pytest.raises(UsageError, match=message):
         evolve(build(**changes), options(1))
     assert not list(tmp_path.glob("run/*"))
+
+
+def test_a_file_of_the_users_is_not_replaced(build, tmp_path):
+    trainer = build(num_rollouts=4)
+    tmp_path.joinpath("run").mkdir(exist_ok=True)
+    tmp_path.joinpath("run/evolve.json").write_text("{}")
+    with pytest.raises(UsageError, match="would be replaced"):
+        evolve(trainer, options(1))
+    assert story_in(tmp_path / "run") == {}
+
+
+@pytest.mark.slow
+def test_two_processes_admit_and_play_what_one_does(build, guesser, written, tmp_path):
+    written(1, Fitting=SAME, Hopeless=NEVER_WON)
+    shutil.copytree(tmp_path / "run", two := tmp_path / "two")
+    story = evolve(build(num_rollouts=4, learning_rate=0.0, eval_strategy="no"), options(1))
+    settings = {"model": guesser[0], "envs": [guesser[1]], "eval_envs": [guesser[1]], "eval_strategy": "no"}
+    tmp_path.joinpath("run.yaml").write_text(json.dumps(TRAINING | settings | {"learning_rate": 0, "num_rollouts": 4}))
+    launch = ["-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1"]
+    flags = ["--config", tmp_path / "run.yaml", "--output_dir", two, "--writer=writer", "--batch", "--rounds=1"]
+    command = [sys.executable, *launch, f"--master-port={free_port()}", "-m", "gymverse_envs", "evolve", *flags]
+    subprocess.run(command, check=True, env=os.environ | {"GLOO_SOCKET_IFNAME": "lo"})
+    assert story["rounds"][0]["admitted"] == names("Fitting")
+    assert (story_in(two), read_episodes(two)) == (story_in(tmp_path / "run"), read_episodes(tmp_path / "run"))
 
 
 def test_a_plain_run_is_not_taken_over(build):

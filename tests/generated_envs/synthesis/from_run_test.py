@@ -11,6 +11,7 @@ from generated_envs.synthesis.run_folder import RunFolder
 from gymverse_envs import Episode, Step, evaluate, list_envs
 from gymverse_envs.rollout.episodes import as_lines
 from tests.generated_envs.synthesis.scripted import code, concept, policies, verdict
+from tests.servers import KEY
 
 START = ("--batch", "--model", "writer")
 LOST, WON = "GymVerse/HiddenSort-v0", "GymVerse/Mastermind-v0"
@@ -52,6 +53,13 @@ def test_groups_that_differ_are_counted_and_errors_are_not():
     broken = [replace(one, error="It hung.") for one in episodes(1, "ll", rollout=1)]
     counts = results_of(episodes(1, "ww", "wl", "ll"), broken).levels[1]
     assert (counts.episodes, counts.wins, counts.groups, counts.differing) == (6, 3, 3, 1)
+
+
+def test_a_secret_that_an_episode_echoes_is_not_kept(monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    step = Step(observation=KEY, response=KEY, action=KEY, valid=True, reward=0)
+    found = results_of([Episode(env_id="a", seed=0, steps=[step], final_observation=KEY)])
+    assert (KEY in json.dumps(found.to_dict()), len(found.lost)) == (False, 1)
 
 
 def test_the_turn_at_which_an_episode_parts_from_the_solvers():
