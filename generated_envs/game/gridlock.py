@@ -2,8 +2,9 @@
 
 The generator parks X at the exit and lists every state that slides can reach. Slides can be undone, so each of those
 states can be won. One far from any win is the start, and the budget is its true distance. At the lower levels,
-every shortest win slides other vehicles both left and right, so neither direction is a safe habit. The upper levels
-put errands before the exit, each far from the next, and the best way to one errand depends on those that follow.
+every shortest win slides other vehicles both left and right, so neither direction is a safe habit, and the start
+leaves so many wrong slides open that never reversing one is not enough. The upper levels put errands before the exit,
+each far from the next, and the best way to one errand depends on those that follow.
 At level 10, shoving the blockers aside one by one goes wrong in at least two of the four legs.
 """
 
@@ -201,6 +202,35 @@ def sides_needed(table: dict[State, int]) -> Callable[[State], set[str]]:
     return sides
 
 
+def blind_chance(floor: int, table: dict[State, int], start: State) -> float:
+    """How often a player wins who slides at random, but reverses a vehicle only if it must, and favours X's lane.
+
+    It drives X right when it can, and else moves a vehicle that stands in X's way, if one is free.
+    """
+    lane = sum(start[0] << step for step in range(2, 7, 2))
+
+    @cache
+    def chance(state: State) -> float:
+        if not table[state]:
+            return 1
+        free = floor ^ sum(state)
+        ranks = {
+            (*state[:index], moved, *state[index + 1 :]): (
+                mask != start[index] and (moved > mask) != (mask > start[index]),
+                not (moved > mask if index == 0 else mask & lane),
+                bool(index) and bool(mask & lane),
+            )
+            for index, mask in enumerate(state)
+            for _, moved in slides_of(mask)
+            if moved & free
+        }
+        best = min(ranks.values())
+        options = [after for after in ranks if ranks[after] == best]
+        return sum(chance(after) for after in options if table[after] < table[state]) / len(options)
+
+    return chance(start)
+
+
 class Gridlock(Task):
     """Vehicles stand in a car park, each drawn as two or three cells with the same letter; '.' is empty and '#' is a
     fixed pillar. A slide moves one vehicle one cell along its own length, into an empty cell inside the grid. You win
@@ -218,6 +248,7 @@ class Gridlock(Task):
         most_slides=(9, 10, 11, 13, 15, 17, 17, 17, 17, 17),
         effort=(0, 0, 400, 400, 400, 400, 400, 400, 400, 400),  # states spent on deepening a layout
         sides=(2, 2, 2, 2, 2, 2, 1, 1, 1, 1),  # of left and right, how many the way to the exit needs
+        luck=(15, 15, 5, 5, 5, 5, 100, 100, 100, 100),  # the percentage of its games that a blind player may win
         errands=(0, 0, 0, 0, 0, 0, 2, 3, 2, 3),
         tangled=(0, 0, 0, 0, 0, 0, 1, 1, 2, 2),  # legs that shoving gets wrong
         turns=(13, 15, 17, 20, 24, 27, 55, 70, 80, 100),
@@ -232,7 +263,10 @@ class Gridlock(Task):
             sides = sides_needed(table)
             for depth in range(min(max(table.values(), default=0), level.most_slides), level.least_slides - 1, -1):
                 starts = [state for state, distance in table.items() if distance == depth]
-                if starts := [state for state in starts if len(sides(state)) >= level.sides]:
+                starts = [state for state in starts if len(sides(state)) >= level.sides]
+                if level.luck < 100:
+                    starts = [state for state in starts if 100 * blind_chance(self.floor, table, state) <= level.luck]
+                if starts:
                     break
             if starts and level.errands:
                 table, starts = self.set_errands(rng, table)

@@ -157,3 +157,70 @@ def naive_shove_far_first(opening):
             pushes += [push for push in exits(ahead) if push not in pushes]
         last = None if errand and vehicle == mover else (vehicle, -step)
         view = yield f"slide {vehicle} {ways[step]}"
+
+
+def oldest_open_slide(opening):
+    """Never reverse, and take X, else a car in its row, else the slide that has been open longest. No lookahead."""
+    import re
+
+    view, used, opened, ways = opening, set(), {}, {-9: "up", 9: "down", -1: "left", 1: "right"}
+    for turn in range(100):
+        rows = re.findall(r"\d\|(.*)", view)
+        grid = {9 * row + column: item for row, line in enumerate(rows) for column, item in enumerate(line.split())}
+        parked = {name: [cell for cell in grid if grid[cell] == name] for name in grid.values() if name.isalpha()}
+        nose = parked["X"][1]
+        lane = {grid[cell] for cell in grid if cell > nose and cell // 9 == nose // 9}
+        slides = [
+            (name, step)
+            for name, cells in parked.items()
+            for step in (cells[1] - cells[0], cells[0] - cells[1])
+            if all(grid.get(cell + step) in (".", name) for cell in cells)
+        ]
+        opened = {slide: opened.get(slide, turn) for slide in slides}
+        ranks = {
+            (name, step): (
+                (name, -step) in used,
+                (name, step) != ("X", 1),
+                name not in lane,
+                abs(step) > 1 and (name, step) in used,
+                since,
+            )
+            for (name, step), since in opened.items()
+        }
+        name, step = min(slides, key=ranks.get)
+        used.add((name, step))
+        view = yield f"slide {name} {ways[step]}"
+
+
+def newest_open_slide(opening):
+    """Use up the slides open at the start, then follow whichever has just opened, never reversing. No lookahead."""
+    import re
+
+    view, used, opened, ways = opening, set(), {}, {-9: "up", 9: "down", -1: "left", 1: "right"}
+    for turn in range(100):
+        rows = re.findall(r"\d\|(.*)", view)
+        grid = {9 * row + column: item for row, line in enumerate(rows) for column, item in enumerate(line.split())}
+        parked = {name: [cell for cell in grid if grid[cell] == name] for name in grid.values() if name.isalpha()}
+        nose = parked["X"][1]
+        lane = {grid[cell] for cell in grid if cell > nose and cell // 9 == nose // 9}
+        slides = [
+            (name, step)
+            for name, cells in parked.items()
+            for step in (cells[1] - cells[0], cells[0] - cells[1])
+            if all(grid.get(cell + step) in (".", name) for cell in cells)
+        ]
+        opened = {slide: opened.get(slide, turn) for slide in slides}
+        ranks = {
+            (name, step): (
+                (name, -step) in used,
+                (name, step) != ("X", 1),
+                name not in lane,
+                since > 0 or (name, step) in used,
+                -since,
+            )
+            for (name, step), since in opened.items()
+        }
+        name, step = min(slides, key=ranks.get)
+        used.add((name, step))
+        del opened[name, step]
+        view = yield f"slide {name} {ways[step]}"

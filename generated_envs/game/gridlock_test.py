@@ -1,6 +1,6 @@
 from random import Random
 
-from .gridlock import Gridlock, distances, read_park, sides_needed, solve
+from .gridlock import Gridlock, blind_chance, distances, read_park, sides_needed, solve
 
 BOARD = """\
 1| . . . .
@@ -107,3 +107,12 @@ def test_level_one_needs_slides_to_both_sides():
     task = Gridlock(1)
     task.generate(Random(0))
     assert {"left", "right"} <= {move.split()[2] for move in solve(task.opening()) if move.split()[1] != "X"}
+
+
+def test_a_blind_player_moves_the_blocker_first_and_else_trusts_to_luck():
+    chances = []
+    for board in (BOARD.replace("1| . . . .", "1| . . # ."), BOARD.replace(". B B .", "B B . ."), BOARD):
+        floor, finish, vehicles = read_park(board)
+        start = tuple(vehicles.values())
+        chances.append(blind_chance(floor, distances(floor, finish, start), start))
+    assert chances == [0.5, 0.5, 0]

@@ -18,7 +18,7 @@ from tests.generated_envs.synthesis.scripted import code, kind_of, policies, rep
 from tests.gymverse_verifiers import faulty_games as games
 from tests.pages import ROOT
 
-UNCERTIFIED = [f"GymVerse/{name}-v0" for name in ("Gridlock", "Pursuit")]
+UNCERTIFIED = ["GymVerse/Pursuit-v0"]
 SAMPLE = Sample("A", None, '"""Find the hidden\n    number."""\n# ```\n# Pass me.', "", {"One": "> go\nGone."}, "")
 
 
