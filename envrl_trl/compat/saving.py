@@ -154,6 +154,13 @@ class SavingTrainer(GRPOTrainer):
             if not self._load_renamed(self.state.best_model_checkpoint):
                 super()._load_best_model()
 
+    def _issue_warnings_after_load(self, load_result: Any) -> None:
+        """Tied weights are stored under one of their names, and `Trainer` would call the others missing."""
+        weights, missing = dict(self.model.named_parameters(remove_duplicate=False)), load_result.missing_keys
+        loaded = {id(weight) for name, weight in weights.items() if name not in missing}
+        lost = [name for name in missing if id(weights.get(name)) not in loaded]
+        super()._issue_warnings_after_load(load_result._replace(missing_keys=lost))
+
     def _load_renamed(self, checkpoint: str) -> bool:
         """Gemma 3 and most mixtures of experts are saved in an older layout, whose weights `Trainer` would skip."""
         stored = set()

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 import torch
 from peft import LoraConfig
+from safetensors.torch import load_file
 from transformers import TrainerCallback
 from trl import GRPOConfig, GRPOTrainer
 
@@ -18,7 +19,7 @@ from gymverse_envs import Prompt, UsageError, read_episodes
 from gymverse_envs.core import errors
 from gymverse_envs.rollout.loop import EVALUATION_SEEDS, TRAINING_SEEDS
 from tests.envrl_trl.conftest import HEADS
-from tests.envrl_trl.tiny import logged, make_tokenizer, weights_of
+from tests.envrl_trl.tiny import logged, make_tokenizer, save_model, weights_of
 from tests.toy_envs import Ladder, Walk
 
 
@@ -190,6 +191,19 @@ def test_a_resumed_run_passes_over_a_broken_checkpoint_and_ends_as_an_unbroken_o
     assert read_episodes(tmp_path / "broken") == read_episodes(tmp_path / "unbroken")
     for name in ("kl", "env/Ladder/complexity", "dynamics/sp_coef"):
         assert logged(resumed, name) == logged(unbroken, name)
+
+
+@pytest.mark.parametrize("lost", [[], ["model.norm.weight"]])
+def test_resuming_calls_a_weight_missing_only_if_it_was_not_loaded(build, tmp_path, monkeypatch, lost):
+    model, said = save_model(tmp_path / "tied", tie_word_embeddings=True), []
+    build(model=model, num_rollouts=1, save_strategy="steps", save_steps=1).train()
+    monkeypatch.setattr("transformers.trainer.logger.warning", said.append)
+    monkeypatch.setattr(
+        "safetensors.torch.load_file",
+        lambda *args, **options: {name: one for name, one in load_file(*args, **options).items() if name not in lost},
+    )
+    build(model=model).train(resume_from_checkpoint=True)
+    assert [line.partition(": ")[2] for line in said if "missing keys" in line] == ([f"{lost}."] if lost else [])
 
 
 def test_another_run_is_never_overwritten_unasked(build, tmp_path):
