@@ -24,6 +24,14 @@ def package_in(target: object) -> Path | None:
     return None
 
 
+def not_a_pack(name: str) -> UsageError:
+    """For a folder that was named as an environment. A pack often lies one step further down."""
+    folder = Path(expanduser(name))
+    inner = sorted({*folder.glob("*/pack.json"), *folder.glob("*/src/*/pack.json")})
+    hint = f" Did you mean {folder / inner[0].relative_to(folder).parts[0]}?" if inner else ""
+    return UsageError(f"{name} is a folder, but not a pack: it has no pack.json or src/NAME/pack.json.{hint}")
+
+
 def members_of(target: str | Path, split: str | None) -> dict[str, Callable[..., Any]]:
     """By id. Unless a split is named, held-out environments are left out of a pack that has others."""
     package = package_in(target)

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from os.path import expanduser, isdir
 from typing import Any, Literal, cast
 
 import gymnasium as gym
@@ -15,7 +16,7 @@ from gymnasium.envs.registration import load_env_creator
 
 from gymverse_envs.adapters.data_files import is_data_file
 from gymverse_envs.adapters.lookup import foreign_factory, make_adapted
-from gymverse_envs.adapters.pack_folders import members_of, package_in
+from gymverse_envs.adapters.pack_folders import members_of, not_a_pack, package_in
 from gymverse_envs.adapters.task_set import TaskSet
 from gymverse_envs.core.deadlines import DEFAULT_STEP_TIMEOUT, HangError, Watchdog, untimed
 from gymverse_envs.core.env import TaskEnv
@@ -236,7 +237,7 @@ def resolve(target: Any) -> str | Callable[..., Any]:
         if not location:
             if alike := [known for known in gym.registry if known.lower() == target.lower()]:
                 return alike[0]
-            raise unknown_id(target)
+            raise not_a_pack(target) if isdir(expanduser(target)) else unknown_id(target)
         load_module(location)
         if name in gym.registry or not name.replace(".", "_").isidentifier():
             return resolve(name)

@@ -119,6 +119,18 @@ def test_mistakes_name_their_cause(pack, tmp_path, capsys):
         evaluate(folder)
 
 
+def test_a_folder_that_is_no_pack_points_to_one_inside_it(pack, tmp_path):
+    folder = pack()
+    for named, ending in [
+        (tmp_path, f"Did you mean {folder}?"),
+        (f"{folder}/src", f"Did you mean {folder}/src/mine_envs?"),
+        (f"{folder}/src/mine_envs/algo", "src/NAME/pack.json."),
+    ]:
+        with pytest.raises(UsageError, match="is a folder, but not a pack") as raised:
+            evaluate(str(named))
+        assert str(raised.value).endswith(ending)
+
+
 def test_an_evaluation_does_not_go_on_after_an_edit(pack, tmp_path):
     evaluate(pack(), episodes=1, out=tmp_path / "out")
     with pytest.raises(UsageError, match="has changed"):
