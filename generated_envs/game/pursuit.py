@@ -2,7 +2,9 @@
 
 The game on each map is solved backwards. The start is one from which capture can be forced, and the budget is exactly
 the moves that this takes against the best escapes, however the fox breaks its ties. A start is kept only if players
-who judge one move at a time, by distance or by the room left to the fox, have little chance from it.
+who judge one move at a time, by distance or by the room left to the fox, have little chance from it. That alone would
+reward backing off, so it is drawn beforehand whether the first move must approach the fox. At the upper levels, a
+player who also weighs the fox's reply must go wrong several times on the way.
 """
 
 import re
@@ -67,16 +69,34 @@ def capture_time(paths: Paths, hounds: Hounds, fox: int) -> int:
     return capture_times(paths, hounds)[fox]
 
 
-def best_move(paths: Paths, hounds: Hounds, fox: int) -> Hounds:
-    def moves_left(after: Hounds) -> int:
-        return 0 if fox in after else max(capture_time(paths, after, place) for place in fox_moves(paths, after, fox))
+def moves_left(paths: Paths, hounds: Hounds, fox: int) -> dict[Hounds, int]:
+    """For each move of the hounds, the moves that a capture still takes after it."""
+    return {
+        after: 0 if fox in after else max(capture_time(paths, after, place) for place in fox_moves(paths, after, fox))
+        for after in hound_moves(paths, hounds)
+    }
 
-    return min(hound_moves(paths, hounds), key=moves_left)
+
+def best_move(paths: Paths, hounds: Hounds, fox: int) -> Hounds:
+    times = moves_left(paths, hounds, fox)
+    return min(times, key=times.__getitem__)
 
 
 @lru_cache(maxsize=4)
 def distances(paths: Paths) -> list[dict[int, int]]:
     return [steps_from([place], paths.__getitem__) for place in range(len(paths))]
+
+
+def room_after_reply(paths: Paths, hounds: Hounds, fox: int) -> int:
+    """The most that the fox can keep by one safe step: the places that it reaches first, and how remote they are."""
+    steps = distances(paths)
+    a, b = steps[hounds[0]], steps[hounds[1]]
+    lands = [
+        [a[place] + b[place] for place, away in steps[step].items() if a[place] > away < b[place]]
+        for step in fox_moves(paths, hounds, fox)
+        if a[step] > 1 < b[step]
+    ]
+    return max((2 * len(land) + max(land) for land in lands), default=0)
 
 
 def habitual_moves(paths: Paths, hounds: Hounds, fox: int, habit: str) -> list[Hounds]:
@@ -108,11 +128,12 @@ class Pursuit(Task):
 
     revision = 2
     levels = Levels(
-        places=(7, 8, 9, 10, 11, 12, 14, 15, 17, 18),
-        loops=(2, 2, 3, 3, 3, 3, 4, 4, 5, 5),
-        fewest_moves=(4, 4, 5, 5, 6, 6, 7, 8, 9, 10),
+        places=(7, 8, 9, 10, 11, 12, 14, 16, 20, 24),
+        loops=(2, 2, 3, 3, 3, 3, 4, 5, 6, 7),
+        fewest_moves=(4, 4, 5, 5, 6, 6, 7, 8, 10, 12),
         habits=(2, 2, 3, 3, 3, 3, 3, 5, 5, 5),  # how many of HABITS a start is tried against
         luck=(34, 34, 8, 8, 6, 6, 1, 1, 1, 1),  # the percentage of its games that each may win
+        traps=(0, 0, 0, 0, 0, 0, 1, 1, 2, 3),  # turns at which looking one reply ahead misleads
         turns=(8, 18),
     )
 
@@ -120,6 +141,7 @@ class Pursuit(Task):
         level = self.level
         self.places = range(level.places)
         self.preference = rng.sample(self.places, level.places)
+        approaches = rng.random() < 2 / 3
         while True:
             self.paths = self.random_map(rng)
             starts: list[tuple[Hounds, int]] = []
@@ -133,7 +155,11 @@ class Pursuit(Task):
             for hounds, fox in rng.sample(starts, min(len(starts), 30)):
                 self.hounds, self.fox = hounds, fox
                 self.budget = self.starting_time = capture_time(self.paths, hounds, fox)
-                if all(100 * chance(hounds, fox, self.budget) <= level.luck for chance in chances):
+                if (
+                    (not approaches or self.must_approach())
+                    and all(100 * chance(hounds, fox, self.budget) <= level.luck for chance in chances)
+                    and (not level.traps or self.traps() >= level.traps)
+                ):
                     return
 
     def random_map(self, rng: Random) -> Paths:
@@ -172,6 +198,24 @@ class Pursuit(Task):
             return sum(onward(after, place, budget - 1) for after, place in options) / len(options)
 
         return onward
+
+    def must_approach(self) -> bool:
+        """Whether some first move brings no hound nearer to the fox, and every such move loses."""
+        steps, times = distances(self.paths)[self.fox], moves_left(self.paths, self.hounds, self.fox)
+        away = sum(steps[place] for place in self.hounds)
+        others = [left for (a, b), left in times.items() if steps[a] + steps[b] >= away]  # waiting is one of them
+        return len(others) > 1 and min(others) >= self.starting_time
+
+    def traps(self) -> int:
+        """At how many turns of a shortest capture no move is sound that leaves the fox least room after its reply."""
+        hounds, fox, count = self.hounds, self.fox, 0
+        for left in range(self.starting_time - 1, 1, -1):
+            times = moves_left(self.paths, hounds, fox)
+            rooms = {after: room_after_reply(self.paths, after, fox) for after in times}
+            hounds = min(times, key=lambda after: (times[after] > left, rooms[after]))
+            count += rooms[hounds] > min(rooms.values())
+            fox = self.escape(hounds, fox)
+        return count
 
     def escape(self, hounds: Hounds, fox: int) -> int:
         options = sorted(fox_moves(self.paths, hounds, fox), key=self.preference.index)

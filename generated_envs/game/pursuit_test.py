@@ -71,3 +71,16 @@ def test_the_budget_has_no_move_to_spare_and_chasing_seldom_wins():
         task.generate(Random(seed))
         assert task.budget == capture_time(task.paths, task.hounds, task.fox) <= 5
         assert task.chances("chase")(task.hounds, task.fox, task.budget) <= 0.34
+
+
+def test_a_first_move_must_approach_only_if_there_is_another_kind_and_it_loses():
+    task = ring_of_six()
+    assert not task.must_approach()
+    task.hounds, task.starting_time = (1, 5), capture_time(task.paths, (1, 5), task.fox)
+    assert task.must_approach()
+
+
+def test_looking_one_reply_ahead_is_enough_on_a_ring_and_misleads_at_level_ten():
+    task = Pursuit(10)
+    task.generate(Random(0))
+    assert (ring_of_six().traps(), task.traps() >= 3) == (0, True)
