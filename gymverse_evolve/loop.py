@@ -29,6 +29,7 @@ from gymverse_verifiers.interface import printable
 _CALIBRATIONS = 3
 """An environment that does not suit the agent yet is tried in this many rounds."""
 _POLL_SECONDS = 5
+_REASON_CHARACTERS = 200
 
 
 class Rounds(TrainerCallback):
@@ -111,9 +112,9 @@ class Rounds(TrainerCallback):
         if is_main:
             try:
                 found = self._writer.finish(number)
-            except WaitingForReplies as waiting:
-                found = waiting
-        if isinstance(found := self._ranks.gather(found)[0], WaitingForReplies):
+            except (WaitingForReplies, UsageError) as stop:
+                found = stop
+        if isinstance(found := self._ranks.gather(found)[0], Exception):
             raise found
         return found
 
@@ -137,6 +138,8 @@ class Rounds(TrainerCallback):
                 self._tell(f"round {number}: {name} joins at level {result.level}.")
             elif written["round"] == number:
                 this["rejected"].append({"name": name, "stage": "calibration", "reason": result.obstacle})
+        for one in this["rejected"]:
+            self._tell(f"round {number}: {one['name']} fails at {one['stage']}. {one['reason'][:_REASON_CHARACTERS]}")
         counts = f"{len(this['admitted'])} admitted, {len(this['rejected'])} rejected"
         self._tell(f"round {number}: {counts}. {this['problem']}".strip())
 

@@ -12,12 +12,14 @@ from pathlib import Path
 from typing import Any
 
 from generated_envs.synthesis import Candidate, Diagnosis, Pack, RunFolder, commission
+from gymverse_envs import UsageError
 from gymverse_envs.core import held, read_record, require_extra, write_record
 from gymverse_evolve.options import EvolveOptions
 from gymverse_verifiers.interface import RequestQueue, certificate_of, require_sandbox, take_replies, waiting_note
 
 _FORMAT = 1
 _REASON_CHARACTERS = 1000
+_MISUSE = 2
 
 
 class WaitingForReplies(Exception):
@@ -79,7 +81,10 @@ class Writer:
         return self._process.returncode is None
 
     def finish(self, number: int) -> dict[str, Any]:
-        """What was written and rejected since the round before. Raises `WaitingForReplies`."""
+        """What was written and rejected since the round before.
+
+        Raises `WaitingForReplies`, or `UsageError` if a mistake in the options has kept the model from ever replying.
+        """
         if (found := self._yield_of(number)) is not None:
             return found
         problem = self._problem(self.stop())
@@ -130,6 +135,8 @@ class Writer:
             return f"The writer was stopped at its time limit of {self._options.time_limit:g} seconds."
         if not self._report.exists():
             said = self._log.read_text(errors="replace").strip().rpartition("\n")[2].removeprefix("gymverse: ")
+            if status == _MISUSE and not any(self._queue.replies()):
+                raise UsageError(f"The writer cannot start. {said} Then run this again, to go on from the checkpoint.")
             return f"The writer ended with status {status}. {said[-_REASON_CHARACTERS:]}"
         report = json.loads(self._report.read_bytes())
         if report["open_requests"]:

@@ -35,7 +35,7 @@ def card_named(text: str) -> Card:
     size = sizes.get(name) or sizes.get(f"RTX{name}") or (int(name) if re.fullmatch(r"[1-9]\d{0,2}", name) else 0)
     if not (match and size):
         raise UsageError(f"Name the card by its memory, as in 24GB or 8x80GB, or as one of {', '.join(_SIZES)}.")
-    return Card(text.strip(), size * GIB * _USABLE, int(match[1] or 1))
+    return Card("each card of " * bool(match[1]) + text.strip(), size * GIB * _USABLE, int(match[1] or 1))
 
 
 def this_card(args: "EnvRLConfig") -> Card:

@@ -1,6 +1,7 @@
 """Load a model's files, with errors that say what to do."""
 
 import json
+import os
 from pathlib import Path
 from typing import Any
 
@@ -20,9 +21,10 @@ def load_tokenizer(model: str, **options: Any) -> PreTrainedTokenizerBase:
     try:
         return AutoTokenizer.from_pretrained(model, **options)
     except Exception as error:
+        where = "" if os.path.isdir(model) else ", and there is no such folder"
         raise UsageError(
-            f"No tokenizer can be loaded from {model!r}. Name a model's folder or its id on the Hugging Face Hub. "
-            + describe(error)[:200]
+            f"No tokenizer can be loaded from {model!r}{where}. "
+            f"Name a model's folder or its id on the Hugging Face Hub. {describe(error)[:200]}"
         ) from error
 
 

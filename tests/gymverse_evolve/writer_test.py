@@ -6,13 +6,14 @@ import subprocess
 import sys
 import threading
 import time
+from functools import partial
 
 import psutil
 import pytest
 import torch
 from safetensors.torch import load_file
 
-from gymverse_envs import evaluate, list_envs
+from gymverse_envs import UsageError, evaluate, list_envs
 from gymverse_envs.cli.main import main
 from gymverse_evolve import EvolveOptions, evolve
 from tests.generated_envs.synthesis.scripted import SOURCE, code, concept, kind_of, policies, reply_line, verdict
@@ -110,7 +111,7 @@ def test_with_batch_files_it_stops_for_replies_and_goes_on(command, tmp_path, ca
     [("down", "The endpoint failed"), ("key", "refused the key"), ("budget", "budget of 20"), ("slow", "time limit")],
 )
 def test_training_goes_on_without_the_writer(build, endpoint, trouble, problem):
-    endpoint.script = {"down": [503] * 99, "key": [401]}.get(trouble, [])
+    endpoint.script = {"down": [503] * 99, "key": [200, 401]}.get(trouble, [])
     endpoint.answer = lambda messages: "Rubbish."
     limits = {"budget": {"token_budget": 20}, "slow": {"time_limit": 0.01}}.get(trouble, {})
     trainer = build(num_rollouts=4)
@@ -118,7 +119,16 @@ def test_training_goes_on_without_the_writer(build, endpoint, trouble, problem):
         "rounds"
     ]
     assert (problem in only["problem"], only["admitted"], trainer.state.global_step) == (True, [], 4)
-    assert sum(only["tokens"].values()) == 28 * (trouble == "budget")
+    assert sum(only["tokens"].values()) == {"budget": 28, "key": 14}.get(trouble, 0)
+
+
+def test_a_writer_that_is_named_wrongly_stops_the_run_and_costs_no_round(build, endpoint):
+    endpoint.script, endpoint.answer = [404], lambda messages: "Rubbish."
+    options = partial(EvolveOptions, base_url=endpoint.url, rounds=1, count=1, repairs=0)
+    with pytest.raises(UsageError, match=r"cannot start.*the model typo"):
+        evolve(build(num_rollouts=4), options(writer="typo"))
+    (only,) = evolve(build(num_rollouts=4), options(writer="writer"))["rounds"]
+    assert (len(only["rejected"]), endpoint.requests[-1]["model"]) == (1, "writer")
 
 
 def test_rubbish_is_rejected_with_its_reason(build, endpoint):
