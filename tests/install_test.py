@@ -62,7 +62,7 @@ def test_an_installed_copy_plays_and_trains(tmp_path, way):
         ROOT / "docs/guides/write-an-environment.md"
     ).read_text()
     assert modules(packages / "gymverse_verifiers") == modules(ROOT / "verifiers/gymverse_verifiers")
-    for package in ("gymverse_envs", "generated_envs", "envrl_trl"):
+    for package in ("gymverse_envs", "generated_envs", "envrl_trl", "gymverse_evolve"):
         assert modules(packages / package) == modules(ROOT / package)
     refused = subprocess.run([gymverse, "train"], text=True, capture_output=True)
     assert (refused.returncode, refused.stderr.count("\n")) == (2, 1)
@@ -72,14 +72,14 @@ def test_an_installed_copy_plays_and_trains(tmp_path, way):
     if way == "wheel":
         run(python, "-m", "pip", "install", shutil.copytree(ROOT / "examples/model_written", tmp_path / "pack"))
         shutil.rmtree(tmp_path / "pack")
-        envs = [f"ModelWritten/{name}-v0" for name in ("KeyRotation", "FlipMirrors", "MajorityProof", "MaskedGenes")]
+        envs = [f"ModelWritten/{name}-v0" for name in ("FlowLadder", "FlowGaps", "BuriedPatch", "LeakSurvey")]
         run(python, "-c", f"import gymnasium as gym, gymverse_envs; [gym.make(name).reset() for name in {envs}]")
         played = json.loads(run(gymverse, "eval", *envs, "--complexity=1,10", "--episodes=2", "--json"))
         assert [row["success_rate"] for row in played["results"]] == [1] * 8
         verdicts = json.loads(run(gymverse, "verify", *envs, "--strict", "--sandbox", "--seeds=2", "--json"))
         unpassed = {check["name"] for one in verdicts for check in one["checks"] if check["status"] != "passed"}
         assert unpassed == {"kept_shortcuts", "upper_levels", "cheating_model", "rubric"}
-        run(gymverse, "certify", "--check", "GymVerse/HornProof-v0")  # its hash covers its shortcuts too
+        run(gymverse, "certify", "--check", *envs)
 
     # Borrow the training libraries. A path named in a .pth file comes last, and its own .pth files are not read.
     (packages / "libraries.pth").write_text(sysconfig.get_path("purelib"))

@@ -34,6 +34,7 @@ _BARRED_NAMES = {"eval", "exec", "compile", "open", "input", "breakpoint", "glob
 _DIVIDER = re.compile(r"^# *=+ *tests *=+ *$", re.MULTILINE | re.IGNORECASE)
 _MOST_CHARACTERS = 40_000
 _MOST_COMPLAINTS = 10
+_LINT = ("check", "--select", ",".join(LINT_RULES))
 
 
 @dataclass(frozen=True)
@@ -104,10 +105,13 @@ def _asserts(function: ast.FunctionDef) -> bool:
     return any(isinstance(node, ast.Assert) and not isinstance(node.test, ast.Constant) for node in ast.walk(function))
 
 
+def formatted(text: str, file: str) -> str:
+    return _ruff(file, _ruff(file, text, *_LINT, "--fix-only"), "format")
+
+
 def _tidied(text: str, file: str) -> str:
-    lint = ("check", "--select", ",".join(LINT_RULES))
-    text = _ruff(file, _ruff(file, text, *lint, "--fix-only"), "format")
-    if found := json.loads(_ruff(file, text, *lint, "--exit-zero", "--output-format", "json")):
+    text = formatted(text, file)
+    if found := json.loads(_ruff(file, text, *_LINT, "--exit-zero", "--output-format", "json")):
         complaints = (f"line {item['location']['row']}: {item['message']}" for item in found[:_MOST_COMPLAINTS])
         raise Unreadable(f"In {file}, once formatted: {'; '.join(complaints)}.")
     return text

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field, replace
 from generated_envs.synthesis import prompts
 from generated_envs.synthesis.candidates import Candidate, FailedReply
 from generated_envs.synthesis.concepts import read_concept
-from generated_envs.synthesis.drafts import Draft, read_draft
+from generated_envs.synthesis.drafts import Draft, formatted, read_draft
 from generated_envs.synthesis.gating import GateResult, staged, try_draft
 from generated_envs.synthesis.neighbours import Neighbours
 from generated_envs.synthesis.pack import Pack
@@ -106,7 +106,8 @@ class Workflow:
         except Unreadable as error:
             return self._send_back(candidate, "construction", str(error), reply.text)
         if candidate.shortcuts:
-            draft = replace(draft, shortcuts=with_kept("", [Policy(**policy) for policy in candidate.shortcuts]))
+            kept = with_kept("", [Policy(**policy) for policy in candidate.shortcuts])
+            draft = replace(draft, shortcuts=formatted(kept, "shortcuts.py"))
         if candidate.passed_gate:
             result = GateResult.from_dict(candidate.passed_gate)
         else:

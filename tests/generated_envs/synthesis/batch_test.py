@@ -1,6 +1,8 @@
 """Synthesis through Batch files."""
 
 import json
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -79,6 +81,7 @@ def test_a_shortcut_goes_back_for_repair_and_stays_beside_the_environment(run):
     assert statuses(run.answer(policies(), verdict())) == [("packed", 1)]
     folder = run.out / "src/my_pack_envs/algo"
     assert "def reads_the_code(opening):" in (folder / "hidden_number_shortcuts.py").read_text()
+    subprocess.run([sys.executable, "-m", "ruff", "format", "--check", "--no-cache", run.out], check=True)
     assert "kept_shortcuts" in json.loads((folder / "hidden_number.certificate.json").read_text())["passed"]
 
 
