@@ -27,9 +27,9 @@ class HiddenSort(Task):
 
     revision = 2
     levels = Levels(
-        items=(4, 5, 6, 7, 8, 10, 12, 15, 18, 22),
+        items=(5, 6, 7, 8, 9, 10, 12, 15, 18, 22),
         contrary=(0, 0, 0, 0, 0, 0, 1, 1, 1, 1),
-        turns=(8, 11, 14, 18, 21, 30, 38, 51, 66, 87),
+        turns=(11, 14, 18, 21, 25, 30, 38, 51, 66, 87),
     )
 
     def generate(self, rng: Random) -> None:

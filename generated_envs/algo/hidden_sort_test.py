@@ -12,8 +12,10 @@ def four_items():
     return task
 
 
-def test_the_budget_is_what_sorting_four_items_takes():
-    assert four_items().budget == 5
+def test_the_budget_is_the_worst_case_of_binary_insertion():
+    task = HiddenSort(1)
+    task.generate(Random(0))
+    assert (len(task.items), task.budget) == (5, 8)
 
 
 def test_a_comparison_reads_the_same_either_way_round():

@@ -73,7 +73,7 @@ def test_a_sibling_in_a_new_skin_is_a_copy(cases):
 
 
 def test_other_knobs_make_a_relative_but_no_new_environment(cases):
-    smaller = changed(cases["nouns replaced"], "Smaller", {"(4, 5, 6, 7, 8, 10,": "(3, 4, 5, 6, 7, 8,"})
+    smaller = changed(cases["nouns replaced"], "Smaller", {"(5, 6, 7, 8, 9, 10,": "(3, 4, 5, 6, 7, 8,"})
     assert neighbours().environment_copied(smaller, [], SORT) == ""
     assert "texts and numbers" in neighbours().environment_copied(smaller, [])
 
