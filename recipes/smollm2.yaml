@@ -1,4 +1,5 @@
-# A pretrained model on a CPU, in under an hour.
+# A starting point for a pretrained model on a CPU. After this warm start it won none of 32 episodes, and RL needs wins,
+# so raise warm_start_episodes or choose an easier task.
 model: HuggingFaceTB/SmolLM2-135M-Instruct
 envs: [GymVerse/HornProof-v0]
 output_dir: runs/smollm2

@@ -4,7 +4,6 @@ import json
 
 import pytest
 
-from envrl_trl import EnvRLConfig
 from envrl_trl.config.command_line import make_parser
 from envrl_trl.study.design import read_design
 from envrl_trl.study.jobs import plan_jobs
@@ -15,17 +14,7 @@ from tests.benchmark_data import write_kitchen
 from tests.pages import ROOT
 
 FILES = sorted(ROOT.glob("studies/*.yaml"))
-UNDER_THE_PAPERS_RULES = ("advantage", "correctness", "feedback", "scaling")
-
-
-def as_options_today(settings, kind):
-    """A result holds what differs from the defaults of the commit that it names, where the papers' rules were those."""
-    has_heads = kind == "arm" or settings.get("warm_start_heads")
-    rules = {"prompt_layout": "window"} | ({"require_signal": False, "dynamics_limit": 0} if kind == "arm" else {})
-    changed = ("sp_coef", "id_coef", "warm_start_heads")
-    settings = json.loads(json.dumps(settings).replace("studies/faulty.py", "envrl_trl.study.faulty"))
-    whole = rules | ({"sp_coef": 0.2, "id_coef": 0.2} if has_heads else {}) | settings
-    return {name: value for name, value in whole.items() if name not in changed or value != getattr(EnvRLConfig, name)}
+AT_THE_PAPERS_SCALE = [*FILES, *sorted(ROOT.glob("studies/paper/*.yaml"))]
 
 
 @pytest.fixture
@@ -50,10 +39,10 @@ def test_every_arm_runs_at_the_papers_scale(tiny, tmp_path, capsys):
         "eval_episodes": 1,
         "eval_on_start": False,
     }
-    for file in FILES:
+    for file in AT_THE_PAPERS_SCALE:
         smaller = {"extends": str(file), "seeds": [1], "scales": {"paper": {"launch": None, "options": sizes}}}
         (tmp_path / file.name).write_text(json.dumps(smaller))
-    files = [str(tmp_path / file.name) for file in FILES]
+    files = [str(tmp_path / file.name) for file in AT_THE_PAPERS_SCALE]
     assert main(["study", *files, "--scale=paper", f"--runs={tmp_path}/runs", "--jobs=2", "--json"]) == 0
     for result in json.loads(capsys.readouterr().out):
         runs = {arm["origin"][0]["run"] for arm in result["arms"].values()}
@@ -75,10 +64,7 @@ def test_the_published_results_are_those_of_the_file(file):
     for name, (job, *_) in plan_jobs(design, "small", {}, ROOT / "runs", actions).items():
         settings = result["arms"][name]["settings"]
         for kind, options in (("arm", job.options), ("start", job.base.options)):
-            recorded = (
-                settings[kind] if file.stem not in UNDER_THE_PAPERS_RULES else as_options_today(settings[kind], kind)
-            )
-            assert recorded | ({"warm_start_mistakes": 0} if kind == "start" else {}) == options
+            assert settings[kind] | ({"warm_start_mistakes": 0} if kind == "start" else {}) == options
 
 
 @pytest.mark.parametrize("file", FILES, ids=lambda file: file.stem)
@@ -86,6 +72,16 @@ def test_the_manual_reports_every_arm(file):
     page = (ROOT / "docs/results/studies.md").read_text()
     for name, arm in json.loads((file.parent / f"results/{file.stem}.json").read_text())["arms"].items():
         assert f"| `{name}` | {points(arm['summary']['success'])} |" in page
+
+
+def test_the_studies_of_the_mixture_share_their_unchanged_arm(tmp_path):
+    _, actions = make_parser()
+    unchanged = {"mixture": "default", "advantage": "perpo", "feedback": "informative", "correctness": "sound"}
+    folders = set()
+    for study, arm in unchanged.items():
+        design = read_design(str(ROOT / f"studies/{study}.yaml"), actions)
+        folders.add(plan_jobs(design, "small", {}, tmp_path, actions)[arm][0].folder)
+    assert len(folders) == 1
 
 
 def test_the_planted_faults_pay_for_nonsense():
