@@ -225,7 +225,7 @@ def test_another_run_is_never_overwritten_unasked(build, tmp_path):
     with pytest.raises(UsageError, match="would delete the model"):
         build(model=folder / "checkpoint-2", overwrite_output_dir=True).train()
     assert contents() == before
-    assert json.loads(before[folder / "checkpoint-2/envrl_state.json"])["format"] == 4
+    assert json.loads(before[folder / "checkpoint-2/envrl_state.json"])["format"] == 5
 
     build(num_rollouts=1, overwrite_output_dir=True).train()
     assert {path.name for path in contents()} == {
