@@ -11,8 +11,6 @@ from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Self
 from weakref import WeakValueDictionary
 
-from filelock import FileLock
-
 from gymverse_envs.core.deadlines import untimed
 from gymverse_envs.core.errors import UsageError, describe
 
@@ -91,6 +89,8 @@ def built_once(kind: str, version: int, recipe: object, build: Callable[[Path], 
     """The cache's folder for a recipe. One process fills it while the others wait, and it appears whole."""
     digest = hashlib.sha256(json.dumps(recipe, default=str).encode()).hexdigest()[:16]
     folder = cache_folder() / "built" / f"{kind}-v{version}-{digest}"
+    from filelock import FileLock  # kept out of `import gymverse_envs`
+
     if not folder.is_dir():
         folder.parent.mkdir(parents=True, exist_ok=True)
         with untimed(), FileLock(f"{folder}.lock"):
