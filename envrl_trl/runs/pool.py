@@ -73,8 +73,8 @@ class Pool(Mapping[str, Member]):
         """
         stored, joining = _storable(entry), {}
         for env in (envs := self._load(stored)):
-            if known := self._envs.get(env.name):
-                if not is_same(known, env):
+            if env.name in self._members:
+                if not is_same(self.env(env.name), env):
                     raise UsageError(
                         f'The pool has another {env.name}. Give this one a name: {{"id": ..., "name": ...}}.'
                     )

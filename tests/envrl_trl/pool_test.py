@@ -90,6 +90,16 @@ def test_a_resumed_run_has_its_pool_and_its_notes_in_a_folder_that_has_moved(bui
     assert (resumed.pool.notes, resumed.pool["Ladder"].first_level) == ({"mine": [1]}, 3)
 
 
+def test_adding_again_does_not_bring_back_what_a_resumed_run_had_retired(build):
+    first = build(save_strategy="steps")
+    first.pool.retire(*first.pool.add(Sign))
+    first.train()
+    resumed = build(num_rollouts=4)
+    Changes(resumed, {3: lambda pool: pool.add(Sign)})
+    resumed.train(True)
+    assert (resumed.pool.active, players(resumed)[3].keys()) == (["Walk"], {"Walk"})
+
+
 @pytest.mark.parametrize("envs_per_rollout", [1, 2])
 def test_one_on_probation_is_retired_at_its_first_error_and_not_learnt_from(build, envs_per_rollout):
     trainer = build(num_rollouts=3, episodes_per_rollout=16, envs_per_rollout=envs_per_rollout)
