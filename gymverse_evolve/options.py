@@ -35,7 +35,9 @@ class EvolveOptions:
     count: int = _number(8, "environments to try in each round")
     advice: str = _option("", "what the writer should know of your agent or your aim", metavar="TEXT")
     token_budget: int | None = _number(None, "ask nothing new once the replies of the whole run have cost this many")
-    time_limit: float = _option(7200, "the longest that the writer may work on a round", type=float, metavar="SECONDS")
+    time_limit: float = _option(
+        7200, "training waits for the writer until this long after a round's start", type=float, metavar="SECONDS"
+    )
     max_tokens: int | None = _number(None, "the most tokens in one reply (default: the endpoint's own)")
     repairs: int = _number(3, "repairs allowed for a concept, and as many for its code")
     gate_seeds: int = _number(CERTIFICATE_SEEDS, "the gate's seeds for each level; a certificate needs 200")
