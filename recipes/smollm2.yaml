@@ -1,16 +1,15 @@
-# A starting point for a pretrained model on a CPU. After this warm start it won none of 32 episodes, and RL needs wins,
-# so raise warm_start_episodes or choose an easier task.
+# A pretrained model on a CPU. docs/results/studies.md has what it gave.
 model: HuggingFaceTB/SmolLM2-135M-Instruct
-envs: [GymVerse/HornProof-v0]
+envs: [GymVerse/CounterfeitCoin-v0]
 output_dir: runs/smollm2
 
-warm_start_episodes: 96
+warm_start_episodes: 240
 warm_start_mistakes: 0
 warm_start_batch_size: 4
 warm_start_learning_rate: 3e-4
 
 advantage: grpo
-num_rollouts: 50
+num_rollouts: 90
 episodes_per_rollout: 32
 num_generations: 4
 replace_groups: false
@@ -22,6 +21,8 @@ curriculum: false
 
 max_completion_length: 12
 max_tokens_per_pass: 1024
-eval_episodes: 128
-eval_steps: 25
+eval_episodes: 192
+eval_steps: 90
+eval_on_start: false
+max_turns: 5
 save_total_limit: 1

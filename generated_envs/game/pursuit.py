@@ -128,11 +128,11 @@ class Pursuit(Task):
 
     revision = 2
     levels = Levels(
-        places=(7, 8, 9, 10, 11, 12, 14, 16, 20, 24),
+        places=(9, 9, 9, 10, 11, 12, 14, 16, 20, 24),
         loops=(2, 2, 3, 3, 3, 3, 4, 5, 6, 7),
-        fewest_moves=(4, 4, 5, 5, 6, 6, 7, 8, 10, 12),
-        habits=(2, 2, 3, 3, 3, 3, 3, 5, 5, 5),  # how many of HABITS a start is tried against
-        luck=(34, 34, 8, 8, 6, 6, 1, 1, 1, 1),  # the percentage of its games that each may win
+        fewest_moves=(4, 5, 5, 5, 6, 6, 7, 8, 10, 12),
+        habits=(3, 3, 3, 3, 3, 3, 3, 5, 5, 5),  # how many of HABITS a start is tried against
+        luck=(8, 8, 8, 8, 6, 6, 1, 1, 1, 1),  # the percentage of its games that each may win
         traps=(0, 0, 0, 0, 0, 0, 1, 1, 2, 3),  # turns at which looking one reply ahead misleads
         turns=(8, 18),
     )

@@ -122,7 +122,12 @@ class TravelDesk(Task):
         rise = total(cheapest_chain(self.flights.values(), self.layovers)) - floor
         pages = [1 + sum(last.fare < leg[0].fare + rise for last in leg[size - 1 : -1 : size]) for leg in legs]
         self.budget = sum(pages)
-        return max(pages) - min(pages) >= 2 and 3 * self.budget <= 2 * level.legs * level.pages
+        if max(pages) - min(pages) < 2 or 3 * self.budget > 2 * level.legs * level.pages:
+            return False
+        # A flight of the best trip can tie with the last fare that a proof needs, and stand on the next page.
+        listed = sorted(self.flights.values())
+        read = [flight for leg, count in enumerate(pages) for flight in listed[leg * rows :][: count * size]]
+        return total(cheapest_chain(read, self.layovers)) == floor + rise
 
     def contenders(self, rng: Random, bases: list[int], numbers: list[int]) -> list[list[Flight]]:
         """For each leg, this many flights that are priced by the tolls, cheapest first. Two or more leave each wave."""

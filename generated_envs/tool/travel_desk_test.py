@@ -2,6 +2,10 @@ from itertools import product
 from random import Random
 from types import SimpleNamespace
 
+import gymnasium as gym
+
+from gymverse_envs import solver
+
 from .travel_desk import Flight, TravelDesk, cheapest_chain, connects, total
 
 
@@ -126,3 +130,12 @@ def test_the_top_rows_never_connect_and_the_budget_cannot_read_everything():
             assert total(tops) < total(cheapest_chain(flights, task.layovers))
             assert 3 * task.budget <= 2 * task.level.legs * task.level.pages
             assert all(0 < flight.departs < flight.arrives < 24 * 60 for flight in flights)
+
+
+def test_a_best_flight_is_never_hidden_behind_a_tie():
+    env = gym.make("GymVerse/TravelDesk-v0")
+    (observation, info), player = env.reset(seed=1510007), solver("GymVerse/TravelDesk-v0")
+    is_over = False
+    while not is_over:
+        observation, _, is_over, _, info = env.step(player(observation))
+    assert info["success"]
