@@ -15,7 +15,7 @@ from tqdm import tqdm
 from transformers import TrainerCallback, TrainerControl, TrainerState
 
 from envrl_trl import EnvRLConfig, EnvRLTrainer
-from envrl_trl.interface import Ranks
+from envrl_trl.interface import Ranks, highest_level
 from generated_envs.synthesis import Diagnosis
 from gymverse_envs import UsageError
 from gymverse_envs.core import write_record
@@ -149,9 +149,7 @@ class Rounds(TrainerCallback):
         except UsageError as error:
             return calibration.Calibration({}, str(error))
         play = partial(self._trainer.play, [entry], calibration.EPISODES)
-        return calibration.calibrate(
-            play, self._args.min_complexity, min(env.top, self._args.max_complexity or env.top)
-        )
+        return calibration.calibrate(play, self._args.min_complexity, highest_level(env, self._args))
 
     def _note_faults(self) -> bool:
         """The trainer has retired them already."""
