@@ -24,7 +24,7 @@ _FORMAT = 1
 
 
 def provenance() -> dict[str, Any]:
-    return {"commit": _commit(), "hardware": _hardware()}
+    return {"commit": commit_of(Path(__file__).parents[2]), "hardware": _hardware()}
 
 
 def save_record(job: Job, origin: dict[str, Any]) -> None:
@@ -71,13 +71,15 @@ def _figures(job: Job, seen: set[str]) -> dict[str, Any]:
     }
 
 
-def _commit() -> str | None:
-    """Of GymVerse itself; None unless it runs from a checkout."""
-    root = Path(__file__).parents[2]
-    if not (root / ".git").exists():
+def commit_of(root: Path) -> str | None:
+    """None unless it is a checkout. It is marked as dirty for any edit but the results that studies write."""
+
+    def git(*arguments: str) -> str:
+        return subprocess.run(["git", *arguments], cwd=root, capture_output=True, text=True, check=False).stdout.strip()
+
+    if not ((root / ".git").exists() and (commit := git("describe", "--always", "--abbrev=12"))):
         return None
-    command = ["git", "describe", "--always", "--dirty", "--abbrev=12"]
-    return subprocess.run(command, cwd=root, capture_output=True, text=True, check=False).stdout.strip() or None
+    return commit + "-dirty" * bool(git("status", "--porcelain", "--untracked-files=no", "--", ":!studies/results"))
 
 
 def _hardware() -> str:

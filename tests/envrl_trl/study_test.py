@@ -13,6 +13,7 @@ import psutil
 import pytest
 from transformers import AutoTokenizer
 
+from envrl_trl.study.records import commit_of
 from envrl_trl.study.results import _against, estimate
 from gymverse_envs import read_episodes
 from gymverse_envs.cli.main import main
@@ -220,3 +221,19 @@ def test_intervals_are_students_and_differences_are_paired():
     found = _against(arm([0.3, 0.9], [0] * 3 + [1] * 7), arm([0.2, 0.8], [0] * 7 + [1] * 3))
     assert found["difference"] == pytest.approx({"mean": 0.1, "margin": 0})
     assert found["rollouts_to_baseline"] == 0.6  # three wins among the last five rollouts
+
+
+def test_a_rewritten_result_does_not_make_the_commit_dirty_but_edited_code_does(tmp_path):
+    assert commit_of(tmp_path) is None
+    result, code = tmp_path / "studies/results/mixture.json", tmp_path / "trainer.py"
+    result.parent.mkdir(parents=True)
+    result.touch()
+    code.touch()
+    author = ["-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"]
+    for command in (["init"], ["add", "."], [*author, "commit", "-m", "Begin"]):
+        subprocess.run(["git", *command], cwd=tmp_path, check=True, capture_output=True)
+    clean = commit_of(tmp_path)
+    result.write_text("{}")
+    assert commit_of(tmp_path) == clean
+    code.write_text("pass")
+    assert commit_of(tmp_path) == f"{clean}-dirty"
