@@ -19,7 +19,7 @@ learning_rate: 1e-3
 lr_scheduler_type: linear
 warmup_steps: 3
 
-max_turns: 5
+max_turns: 6
 max_completion_length: 12
 max_tokens_per_pass: 2048
 eval_episodes: 500

@@ -5,7 +5,8 @@ open paths ends in a maximum flow, and the nodes that s then reaches are a cut. 
 of this, and runs that break ties in other ways.
 
 Every path from s to t is equally long, and the pipes are laid before the cut is drawn. So the list of pipes does not
-tell where the cut lies, nor which pipes enter it and tempt flow that must later be cancelled.
+tell where the cut lies, nor which pipes enter it and tempt flow that must later be cancelled. Even in the
+smallest networks the number of pushes varies, so counting them does not tell when to stop.
 """
 
 import re
@@ -74,20 +75,22 @@ class MaxFlow(Task):
         links=(2, 2, 3, 4, 6, 8, 8, 14, 22, 36),  # this many, or one fewer
         planted=(0, 0, 1, 1, 1, 1, 1, 1, 1, 1),  # in a small network, a planted cut is just the full pipes
         reroutes=(0, 0, 0, 1, 1, 1, 1, 2, 2, 4),
+        longer=(25, 0, 0, 0, 0, 0, 0, 0, 0, 0),  # the percentage of networks that are drawn to take over three pushes
         narrow=(3, 7),
         slack=(2, 1),
-        turns=(8, 40),
+        turns=(9, 12, 15, 19, 22, 26, 29, 33, 36, 40),
     ).up_to(20, lanes=7, layers=7, links=84, reroutes=9, narrow=12, turns=100)
 
     def generate(self, rng: Random) -> None:
         level, most_reroutes = self.level, -1
+        fewest = 4 if level.longer and rng.randrange(100) < level.longer else 3
         for draw in count(1):
             capacity = self.lay_pipes(rng)
             paths, total = shortest_pushes(capacity)
             end_cuts = [sum(size for pipe, size in capacity.items() if end in pipe) for end in "st"]
             reroutes = sum(any(step not in capacity for step in pairwise(path)) for path in paths)
             is_inner = total < min(end_cuts)
-            if is_inner and 3 <= len(paths) <= level.turns - 3 - level.slack and reroutes > most_reroutes:
+            if is_inner and fewest <= len(paths) <= level.turns - 3 - level.slack and reroutes > most_reroutes:
                 self.capacity, self.maximum, most_reroutes = capacity, total, reroutes
             if most_reroutes >= level.reroutes or (most_reroutes >= 0 and draw >= DRAWS):
                 break

@@ -71,3 +71,12 @@ def test_every_path_is_equally_long_so_none_stands_out():
         assert "t" not in layer
         layer = {head for tail, head in task.capacity if tail in layer}
     assert layer == {"t"}
+
+
+def test_many_first_levels_take_more_than_three_pushes():
+    pushes = []
+    for seed in range(100):
+        task = MaxFlow(1)
+        task.generate(Random(seed))
+        pushes.append(len(shortest_pushes(task.capacity)[0]))
+    assert min(pushes.count(3), pushes.count(4)) >= 25
