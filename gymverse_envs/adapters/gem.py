@@ -7,9 +7,12 @@ from typing import Any
 
 from gymverse_envs.adapters.generators import OwnGenerators
 from gymverse_envs.core.errors import UsageError, require_extra, suggestion
+from gymverse_envs.core.outcome import is_win
 from gymverse_envs.core.replies import without_reasoning
 
 _MARKS = ("\\boxed", "<answer>", "```")
+_GAMES = "gem.envs.game_env."
+"""These are known to pay 1 for a win, so an agent that never wins has a success rate too."""
 
 
 def make_gem(env_id: str, **arguments: Any) -> Any:
@@ -35,9 +38,10 @@ class GemEnv:
     def __init__(self, env: Any, make: Callable[..., Any]) -> None:
         self._env, self._make = env, make
         self._generators = OwnGenerators()
+        self._rewards: list[float] = []
 
     def reset(self, *, seed: int, options: Mapping[str, Any] | None = None) -> tuple[str, dict[str, Any]]:
-        self._generators = OwnGenerators(seed)
+        self._generators, self._rewards = OwnGenerators(seed), []
         with self._generators.in_use():
             if options and options["complexity"] != self._env.complexity:
                 self._env = self._make(complexity=options["complexity"])
@@ -51,6 +55,9 @@ class GemEnv:
             observation, reward, terminated, truncated, info = self._env.step(
                 action if any(mark in action for mark in _MARKS) else f"\\boxed{{{action}}}"
             )
+        if type(self._env).__module__.startswith(_GAMES):
+            self._rewards.append(reward)
+            info = {"success": is_win(None, self._rewards), **info}
         return _whole(observation, {} if terminated or truncated else info), reward, terminated, truncated, info
 
     def sample_random_action(self) -> str:

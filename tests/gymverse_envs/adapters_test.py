@@ -45,6 +45,17 @@ def test_a_near_miss_is_no_win(name):
     assert [one.success for one in episodes] == ["Congratulations" in one.final_observation for one in episodes]
 
 
+@pytest.mark.parametrize("name", GUESSING)
+def test_an_agent_that_never_wins_has_a_rate_of_zero(name):
+    assert evaluate(name, lambda messages: "I give up.", episodes=3).overall.success_rate == 0
+
+
+def test_a_game_that_pays_its_win_in_parts_is_won_just_when_it_says_so():
+    episodes = evaluate("gem:game:Mastermind-v0-easy", "random", episodes=40).episodes
+    assert {one.success for one in episodes} == {False, True}
+    assert [one.success for one in episodes] == ["Congratulations" in one.final_observation for one in episodes]
+
+
 def test_gems_board_reaches_the_prompt_however_the_environment_is_named():
     from gymverse_envs.adapters.gem import make_gem
 
