@@ -84,8 +84,11 @@ def slide_codes(floor: int, origin: State) -> tuple[int, list[int], list[tuple[i
 
 
 @lru_cache(maxsize=16)
-def reachable(floor: int, origin: State) -> tuple[list[State], list[list[int]]]:
-    """The states that the origin can reach and each one's neighbours by number, or nothing if there are too many."""
+def reachable(floor: int, origin: State, is_hasty: bool = False) -> tuple[list[State], list[list[int]]]:
+    """The states that the origin can reach and each one's neighbours by number, or nothing if there are too many.
+
+    A hasty search also gives up when it finds new states so fast that there will nearly always be too many.
+    """
     first, changes, moves = slide_codes(floor, origin)
     codes, numbers, links, arrivals, width = [first], {first: 0}, list[list[int]](), [], len(moves)
     for code in codes:
@@ -98,7 +101,7 @@ def reachable(floor: int, origin: State) -> tuple[list[State], list[list[int]]]:
                 arrivals.append((len(links), moves[slide]))
             neighbours.append(number)
         links.append(neighbours)
-        if len(codes) > MOST_STATES:
+        if len(codes) > MOST_STATES or (is_hasty and len(codes) > 20 + 1.5 * len(links)):
             return [], []
     states = [origin]
     for before, (index, spot) in arrivals:
@@ -109,9 +112,9 @@ def reachable(floor: int, origin: State) -> tuple[list[State], list[list[int]]]:
 
 
 @lru_cache(maxsize=16)
-def distances(floor: int, finish: int, origin: State) -> dict[State, int]:
+def distances(floor: int, finish: int, origin: State, is_hasty: bool = False) -> dict[State, int]:
     """The fewest slides that bring X to the finish, from each state that the origin can reach."""
-    states, links = reachable(floor, origin)
+    states, links = reachable(floor, origin, is_hasty)
     wins = [number for number, state in enumerate(states) if state[0] == finish]
     found = steps_from(wins, links.__getitem__)
     return {states[number]: distance for number, distance in found.items()}
@@ -146,6 +149,7 @@ def errands_done(errands: Sequence[Errand], done: int, state: State) -> int:
     return done
 
 
+@cache
 def cells_of(mask: int) -> str:
     return " ".join(str(divmod(bit, ROW_BITS)) for bit in range(mask.bit_length()) if mask >> bit & 1)
 
@@ -280,8 +284,9 @@ class Gridlock(Task):
             self.errands, tables = (), [last_leg]
             for _ in range(self.level.errands):
                 rest: dict[Errand, int] = {}
-                for state in reversed(tables[0]):  # the nearest to a win comes last
-                    rest |= dict.fromkeys(enumerate(state), tables[0][state])
+                for index, spots in enumerate(zip(*reversed(tables[0]), strict=True)):
+                    nearest = dict(zip(spots, reversed(tables[0].values()), strict=True))  # to a win, as it comes last
+                    rest |= {(index, spot): left for spot, left in nearest.items()}
                 options = [errand for errand in rng.sample(list(rest), len(rest)) if errand not in self.errands]
                 errand = rng.choice(sorted(options, key=rest.__getitem__)[-3:])
                 self.errands, tables = (errand, *self.errands), [by_way_of(self.floor, errand, tables[0]), *tables]
@@ -321,11 +326,14 @@ class Gridlock(Task):
         for spot in rng.sample(spots, len(spots)):
             if spot & free == spot and len(parked) < self.level.vehicles:
                 parked, free = [*parked, spot], free ^ spot
-        return distances(self.floor, self.finish, tuple(parked))
+        return distances(self.floor, self.finish, tuple(parked), is_hasty=True)
 
     def symbol(self, cell: Cell) -> str:
-        bit = cell_mask([cell])
-        return next((name for name, mask in self.vehicles.items() if mask & bit), "." if self.floor & bit else "#")
+        bit = 1 << cell[0] * ROW_BITS + cell[1]
+        for name, mask in self.vehicles.items():
+            if mask & bit:
+                return name
+        return "." if self.floor & bit else "#"
 
     def goal(self) -> str:
         if not self.errands:

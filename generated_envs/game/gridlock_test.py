@@ -1,6 +1,6 @@
 from random import Random
 
-from .gridlock import Gridlock, blind_chance, distances, read_park, sides_needed, solve
+from .gridlock import Gridlock, blind_chance, distances, reachable, read_park, sides_needed, solve
 
 BOARD = """\
 1| . . . .
@@ -116,3 +116,15 @@ def test_a_blind_player_moves_the_blocker_first_and_else_trusts_to_luck():
         start = tuple(vehicles.values())
         chances.append(blind_chance(floor, distances(floor, finish, start), start))
     assert chances == [0.5, 0.5, 0]
+
+
+def test_a_hasty_search_finds_all_the_states_or_none():
+    outcomes = set()
+    for seed in range(30):
+        task = Gridlock(1)
+        task.generate(Random(seed))
+        fewer = task.start[:-1]
+        hasty, whole = reachable(task.floor, fewer, is_hasty=True), reachable(task.floor, fewer)
+        assert hasty in (whole, ([], []))
+        outcomes.add(hasty == whole)
+    assert outcomes == {False, True}
