@@ -4,6 +4,7 @@ Each rank is forked from this process, which saves importing torch again. No lau
 one fails.
 """
 
+import faulthandler
 import json
 import multiprocessing
 import os
@@ -35,6 +36,7 @@ def first_token(completion_ids):
     return [ids[0] / 10 for ids in completion_ids]
 
 
+PATIENCE = 200
 ENVS = [Walk, {"id": Walk, "name": "halls", "kwargs": {"word": "hall", "padding": 30}}, partial(Ladder, 3)]
 USUAL = {
     "num_rollouts": 2,
@@ -80,6 +82,7 @@ def start(processes, work):
         if processes > 1:
             place = {"RANK": rank, "LOCAL_RANK": rank, "WORLD_SIZE": processes, "LOCAL_WORLD_SIZE": processes}
             os.environ.update({name: str(value) for name, value in (address | place).items()})
+        faulthandler.dump_traceback_later(PATIENCE - 5)  # a process that is given up on says where it waited
         work()
 
     ranks = [multiprocessing.get_context("fork").Process(target=as_rank, args=(rank,)) for rank in range(processes)]
@@ -90,7 +93,7 @@ def start(processes, work):
 
 def finish(ranks):
     for rank in ranks:
-        rank.join(200)
+        rank.join(PATIENCE)
         rank.kill()
     return [rank.exitcode for rank in ranks]
 
