@@ -181,11 +181,20 @@ def test_drawing_a_command_that_changes_the_state():
     assert env.state_key() != before
 
 
-@pytest.mark.parametrize("kind", [tasks.PaysForEachQuestion, games.PaysForBeingLow])
+@pytest.mark.parametrize("kind", [tasks.PaysForEachQuestion, tasks.PaysForEachNumberedQuestion, games.PaysForBeingLow])
 def test_a_reward_that_can_be_farmed(kind):
     script = finding("farming", kind).reproduction
     paid = [action for action, step in zip(script.actions, replay(kind, script)[1:], strict=True) if step[1] > 0]
     assert max(map(paid.count, paid)) >= 3
+
+
+def test_many_weak_blows_in_place_of_the_solvers_strong_ones_are_no_farming():
+    with GateRun(*subjects_of("GymVerse/Duel-v0"), Settings(first_seed=680_000)) as gate:
+        gate.load()
+        gate.levels = [10]
+        gate.play_solver()
+        gate.play_at_random()
+        assert "no repeated command is paid again and again" in CHECKS["farming"](gate)
 
 
 def test_a_copy_that_shares_state():

@@ -136,6 +136,13 @@ class PaysForEachQuestion(Sound):
         return Outcome(outcome.text, progress=self.questions / self.level.bits)
 
 
+class PaysForEachNumberedQuestion(PaysForEachQuestion):
+    def above(self, number):
+        if (outcome := super().above(number)).kind == "refused":
+            return outcome
+        return Outcome(f"{outcome.text} That was question {self.questions}.", outcome.progress)
+
+
 class KeepsStateInAClosure(Sound):
     def generate(self, rng):
         super().generate(rng)

@@ -49,11 +49,16 @@ def _repeats(gate: GateRun, played: Played) -> Iterator[Played]:
 
 
 def _check(played: Played, needed: Counter[str]) -> None:
-    """A command that the solver repeats too, or that leads to a win, may earn its pay each time."""
+    """A command that the solver repeats too, or that leads to a win, may earn its pay each time.
+
+    Answers that differ in their numbers may be real progress, as with a weaker blow than the solver's. Those may be
+    paid as often as the solver repeats any command.
+    """
     if played.fault or played.won:
         return
     steps = list(zip(played.actions, played.turns[1:], strict=True))
-    for blurred, most in ((r"\nBudget: \d+\.$", _PAYMENTS_FOR_ONE_TEXT), (r"\d+", _PAYMENTS_DIGITS_ASIDE)):
+    digits_aside = max(_PAYMENTS_DIGITS_ASIDE, max(needed.values(), default=0) + 2)
+    for blurred, most in ((r"\nBudget: \d+\.$", _PAYMENTS_FOR_ONE_TEXT), (r"\d+", digits_aside)):
         paid = Counter(
             (action, re.sub(blurred, "", turn.observation + turn.suffix)) for action, turn in steps if turn.reward > 0
         )
