@@ -136,10 +136,10 @@ class Duel(Task):
 
     revision = 2
     levels = Levels(
-        shortest=(2, 2, 3, 3, 3, 4, 4, 5, 6, 8),
-        longest=(3, 3, 4, 4, 5, 5, 6, 7, 8, 10),
-        rounds=(5, 6, 7, 8, 9, 10, 14, 20, 28, 40),
-        strongest=(2, 2, 3, 3, 3, 3, 4, 4, 4, 4),
+        shortest=(3, 3, 3, 3, 3, 4, 4, 5, 6, 8),
+        longest=(5, 5, 5, 5, 5, 5, 6, 7, 8, 10),  # with fewer cycles, the enemy's health gives the plan away
+        rounds=(6, 6, 7, 8, 9, 10, 14, 20, 28, 40),
+        strongest=(2, 3, 3, 3, 3, 3, 4, 4, 4, 4),
         health=(6, 6, 6, 6, 6, 6, 7, 9, 12, 16),  # the most that you start with
         cooldown=(1, 1, 1, 1, 1, 2, 2, 2, 2, 2),
         skips=(0, 0, 0, 1, 1, 1, 1, 1, 1, 1),
@@ -147,7 +147,7 @@ class Duel(Task):
         lucky_wins=(2, 2, 0, 0, 0, 0, 0, 0, 0, 0),
         sight=(0, 0, 0, 0, 0, 0, 0, 2, 3, 6),  # the rounds of look-ahead that must not be enough
         shortfall=(0, 0, 0, 0, 0, 0, 0, 1, 2, 3),  # the least health that it must leave the enemy
-        turns=(12, 13, 16, 17, 20, 21, 27, 35, 45, 61),
+        turns=(17, 17, 18, 19, 20, 21, 27, 35, 45, 61),
     ).up_to(20, shortest=13, longest=16, rounds=60, health=24, turns=95)
 
     def generate(self, rng: Random) -> None:

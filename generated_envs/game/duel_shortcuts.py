@@ -112,3 +112,39 @@ def naive_short_lookahead(opening):
     while True:
         view = yield best(place, *map(int, re.findall(r"\d+", re.findall("Health: .*", view)[0])), 4)[1]
         place += 1 + ("skips" in view)
+
+
+def blind_table(opening):
+    """Spend the watches unread, then play a script chosen by energy and enemy health. Never reads an enemy move."""
+    import re
+
+    foe, e = map(int, re.findall("enemy (\\d+)\\. Energy: (\\d+)", opening)[0])
+    for _ in range(int(re.findall("Budget: (\\d+)", opening)[0])):
+        yield "watch"
+    if e >= 3:
+        plan = "srkrs" if foe >= 23 else "srrgs" if (e, foe) == (3, 20) else "srrsk"
+    elif foe <= 14:
+        plan = "krrgs"
+    else:
+        plan = "rrsrs" if e == 1 else "rsrrs"
+    names = {"s": "smash", "r": "rest", "k": "strike", "g": "guard"}
+    for m in plan + "rrs" * 30:
+        yield names[m]
+
+
+def script_with_one_branch(opening):
+    """Spend the watches unread, then play a script with one reflex. It works out no cycle and no plan."""
+    import re
+
+    foe, e = map(int, re.findall("enemy (\\d+)\\. Energy: (\\d+)", opening)[0])
+    for _ in range(int(re.findall("Budget: (\\d+)", opening)[0])):
+        yield "watch"
+    if e >= 3:
+        plan = "srkrs" if foe >= 23 else "srrgs" if (e, foe) == (3, 20) else "srrsk"
+    elif foe <= 14:
+        plan = "krrgs"
+    else:
+        plan = "rsrs" if "Enemy: open" in (yield "rest") else "srrs"
+    names = {"s": "smash", "r": "rest", "k": "strike", "g": "guard"}
+    for m in plan + "rrs" * 30:
+        yield names[m]

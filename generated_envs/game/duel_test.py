@@ -1,3 +1,4 @@
+from collections import Counter, defaultdict
 from random import Random
 
 from .duel import Arena, Duel, Planner, Stance
@@ -73,3 +74,19 @@ def test_a_plan_must_leave_you_alive():
     arena = Arena(["swing 3", "open"], 1, False)
     assert [Planner(arena, health, 2).most_damage(Stance(0, 4, 0, health), 2) for health in (3, 4)] == [10, 12]
     assert Planner(arena, 3, 2).best_moves(Stance(0, 4, 0, 3), 2) == ["guard", "smash"]
+
+
+def test_the_opening_does_not_tell_which_plan_wins():
+    """A table of plans by energy and the enemy's health is made from some fights, and tried on others."""
+    table, wins = defaultdict(Counter), 0
+    for seed in range(300):
+        task = Duel(1)
+        task.generate(Random(seed))
+        watched = task.stance._replace(position=task.budget % len(task.arena.cycle))
+        plans = table[watched.energy, task.enemy_health]
+        if seed < 200:
+            planner = Planner(task.arena, watched.health, task.rounds_left)
+            plans[tuple(planner.best_moves(watched, task.rounds_left))] += 1
+        else:
+            wins += any(task.wins(watched, ([move] for move in plan)) for plan, _ in plans.most_common(1))
+    assert wins < 40
