@@ -11,7 +11,8 @@ At level 10, shoving the blockers aside one by one goes wrong in at least two of
 import re
 from collections import defaultdict
 from collections.abc import Callable, Generator, Sequence
-from functools import cache, lru_cache
+from dataclasses import dataclass
+from functools import cache, cached_property, lru_cache
 from itertools import pairwise, product
 from random import Random
 from typing import Literal
@@ -21,6 +22,7 @@ from gymverse_envs.toolkit import ROW_BITS, Cell, cell_mask, draw_grid, grid_cel
 
 State = tuple[int, ...]  # each vehicle's cells as a bit mask, with X first
 Errand = tuple[int, int]  # a vehicle's place in the state, and the cells on which it must stand
+Table = dict[int, int]  # from a state's number to its fewest slides, nearest first
 MOST_STATES = 400
 PROMISING = 8  # slides
 LETTERS = "ABCDEFGHJKLMNP"
@@ -36,14 +38,17 @@ def slid(mask: int, direction: str) -> int:
 
 
 @cache
-def slides_of(mask: int) -> list[tuple[str, int]]:
-    return [(way, slid(mask, way)) for way in ways_of(mask)]
+def all_spots(size: int, longest: int) -> list[int]:
+    shapes = product(grid_cells(size, size), ("right", "down"), range(2, longest + 1))
+    spots = (cell_mask(shifted(cell, way, step) for step in range(length)) for cell, way, length in shapes)
+    return [spot for spot in spots if spot & cell_mask(grid_cells(size, size)) == spot]
 
 
 @cache
-def all_spots(size: int, longest: int) -> list[int]:
-    shapes = product(grid_cells(size, size), ("right", "down"), range(2, longest + 1))
-    return [cell_mask(shifted(cell, way, step) for step in range(length)) for cell, way, length in shapes]
+def split_at(size: int, row: int) -> tuple[int, list[int]]:
+    """The cells of one row as one mask, and each of the other cells."""
+    cells = grid_cells(size, size)
+    return cell_mask(cell for cell in cells if cell[0] == row), [cell_mask([cell]) for cell in cells if cell[0] != row]
 
 
 def track(floor: int, mask: int) -> list[int]:
@@ -83,9 +88,40 @@ def slide_codes(floor: int, origin: State) -> tuple[int, list[int], list[tuple[i
     return code | sum(bits for cell, bits in entering.items() if not cell & taken) << width, changes, moves
 
 
-@lru_cache(maxsize=16)
-def reachable(floor: int, origin: State, is_hasty: bool = False) -> tuple[list[State], list[list[int]]]:
-    """The states that the origin can reach and each one's neighbours by number, or nothing if there are too many.
+@dataclass
+class Layout:
+    """The states that slides can reach in one car park, and each one's neighbours by number."""
+
+    floor: int
+    states: list[State]
+    links: list[list[int]]
+
+    @cached_property
+    def numbers(self) -> dict[State, int]:
+        return {state: number for number, state in enumerate(self.states)}
+
+    def distances(self, finish: int) -> Table:
+        """The fewest slides that bring X to the finish."""
+        wins = [number for number, state in enumerate(self.states) if state[0] == finish]
+        return steps_from(wins, self.links.__getitem__)
+
+    def by_way_of(self, errand: Errand, table: Table) -> Table:
+        """The fewest slides, if an errand comes before what the table measures."""
+        (index, spot), stops = errand, defaultdict[int, list[int]](list)
+        for number, left in table.items():
+            if self.states[number][index] == spot:
+                stops[left].append(number)
+        found: Table = {}
+        distance, layer = min(stops), list[int]()
+        while len(found) < len(table):
+            fresh = {number: distance for number in layer + stops[distance] if number not in found}
+            found |= fresh
+            distance, layer = distance + 1, [after for number in fresh for after in self.links[number]]
+        return found
+
+
+def explore(floor: int, origin: State, is_hasty: bool = False) -> Layout:
+    """What the origin can reach, or nothing if there are too many states.
 
     A hasty search also gives up when it finds new states so fast that there will nearly always be too many.
     """
@@ -102,45 +138,23 @@ def reachable(floor: int, origin: State, is_hasty: bool = False) -> tuple[list[S
             neighbours.append(number)
         links.append(neighbours)
         if len(codes) > MOST_STATES or (is_hasty and len(codes) > 20 + 1.5 * len(links)):
-            return [], []
+            return Layout(floor, [], [])
     states = [origin]
     for before, (index, spot) in arrivals:
         state = list(states[before])
         state[index] = spot
         states.append(tuple(state))
-    return states, links
-
-
-@lru_cache(maxsize=16)
-def distances(floor: int, finish: int, origin: State, is_hasty: bool = False) -> dict[State, int]:
-    """The fewest slides that bring X to the finish, from each state that the origin can reach."""
-    states, links = reachable(floor, origin, is_hasty)
-    wins = [number for number, state in enumerate(states) if state[0] == finish]
-    found = steps_from(wins, links.__getitem__)
-    return {states[number]: distance for number, distance in found.items()}
-
-
-def by_way_of(floor: int, errand: Errand, table: dict[State, int]) -> dict[State, int]:
-    """The fewest slides from each state, if an errand comes before what the table measures."""
-    states, links = reachable(floor, min(table))
-    stops = {number: table[state] for number, state in enumerate(states) if state[errand[0]] == errand[1]}
-    found: dict[int, int] = {}
-    distance, layer = min(stops.values()), list[int]()
-    while len(found) < len(states):
-        layer += [number for number, left in stops.items() if left == distance]
-        fresh = {number: distance for number in layer if number not in found}
-        found |= fresh
-        distance, layer = distance + 1, [after for number in fresh for after in links[number]]
-    return {states[number]: left for number, left in found.items()}
+    return Layout(floor, states, links)
 
 
 @lru_cache(maxsize=16)
 def legs(floor: int, finish: int, origin: State, errands: tuple[Errand, ...]) -> list[dict[State, int]]:
     """For each number of errands done, the fewest slides to a win from each state."""
-    tables = [distances(floor, finish, origin)]
+    layout = explore(floor, origin)
+    tables = [layout.distances(finish)]
     for errand in reversed(errands):
-        tables.insert(0, by_way_of(floor, errand, tables[0]))
-    return tables
+        tables.insert(0, layout.by_way_of(errand, tables[0]))
+    return [{layout.states[number]: left for number, left in table.items()} for table in tables]
 
 
 def errands_done(errands: Sequence[Errand], done: int, state: State) -> int:
@@ -174,65 +188,62 @@ def shoved(floor: int, state: State, errand: Errand) -> State:
     return state
 
 
-def tangled_legs(floor: int, stops: Sequence[Errand], tables: list[dict[State, int]], state: State) -> int:
+def tangled_legs(layout: Layout, stops: Sequence[Errand], tables: list[Table], number: int) -> int:
     """In how many legs of a shortest way shoving wastes a slide other than by undoing the last one."""
-    states, links = reachable(floor, min(tables[0]))
     tangled: set[int] = set()
-    done, before = 0, state
-    while (done := errands_done(stops, done, state)) < len(stops):
-        table, after = tables[done], shoved(floor, state, stops[done])
-        if table[after] >= table[state]:
+    done, before = 0, number
+    while (done := errands_done(stops, done, layout.states[number])) < len(stops):
+        table, after = tables[done], layout.numbers[shoved(layout.floor, layout.states[number], stops[done])]
+        if table[after] >= table[number]:
             tangled |= {done} if after != before else set()
-            after = min((states[number] for number in links[states.index(state)]), key=table.__getitem__)
-        before, state = state, after
+            after = min(layout.links[number], key=table.__getitem__)
+        before, number = number, after
     return len(tangled)
 
 
-def sides_needed(table: dict[State, int]) -> Callable[[State], set[str]]:
+def sides_needed(layout: Layout, table: Table) -> Callable[[int], set[str]]:
     """For a state, which of left and right some vehicle other than X slides in every shortest win."""
 
     @cache
-    def sides(state: State) -> set[str]:
-        taken, nearer = sum(state), table[state] - 1
-        needed = {"left", "right"} if table[state] else set()
-        for index, mask in enumerate(state):
-            for way, moved in slides_of(mask):
-                if moved & ~taken and table.get(after := (*state[:index], moved, *state[index + 1 :])) == nearer:
-                    needed &= sides(after) | ({way} if index else set())
-                    if not needed:
-                        return needed
+    def sides(number: int) -> set[str]:
+        needed = {"left", "right"} if table[number] else set()
+        for after in layout.links[number]:
+            if needed and table[after] < table[number]:
+                state, then = layout.states[number], layout.states[after]
+                (mask,), (moved,) = set(state) - set(then), set(then) - set(state)
+                needed &= sides(after) | ({ways_of(mask)[moved > mask]} if mask != state[0] else set())
         return needed
 
     return sides
 
 
-def blind_chance(floor: int, table: dict[State, int], start: State) -> float:
+def blind_chance(layout: Layout, table: Table, first: int) -> float:
     """How often a player wins who slides at random, but reverses a vehicle only if it must, and favours X's lane.
 
     It drives X right when it can, and else moves a vehicle that stands in X's way, if one is free.
     """
+    start = layout.states[first]
     lane = sum(start[0] << step for step in range(2, 7, 2))
 
     @cache
-    def chance(state: State) -> float:
-        if not table[state]:
+    def chance(number: int) -> float:
+        if not table[number]:
             return 1
-        free = floor ^ sum(state)
         ranks = {
-            (*state[:index], moved, *state[index + 1 :]): (
+            after: (
                 mask != start[index] and (moved > mask) != (mask > start[index]),
                 not (moved > mask if index == 0 else mask & lane),
                 bool(index) and bool(mask & lane),
             )
-            for index, mask in enumerate(state)
-            for _, moved in slides_of(mask)
-            if moved & free
+            for after in layout.links[number]
+            for index, (mask, moved) in enumerate(zip(layout.states[number], layout.states[after], strict=True))
+            if moved != mask
         }
         best = min(ranks.values())
         options = [after for after in ranks if ranks[after] == best]
-        return sum(chance(after) for after in options if table[after] < table[state]) / len(options)
+        return sum(chance(after) for after in options if table[after] < table[number]) / len(options)
 
-    return chance(start)
+    return chance(first)
 
 
 class Gridlock(Task):
@@ -259,74 +270,82 @@ class Gridlock(Task):
     )
 
     def generate(self, rng: Random) -> None:
-        level = self.level
         self.errands: tuple[Errand, ...] = ()
-        starts: list[State] = []
-        while not starts:
-            table = self.design_park(rng)
-            sides = sides_needed(table)
-            for depth in range(min(max(table.values(), default=0), level.most_slides), level.least_slides - 1, -1):
-                starts = [state for state, distance in table.items() if distance == depth]
-                starts = [state for state in starts if len(sides(state)) >= level.sides]
-                if level.luck < 100:
-                    starts = [state for state in starts if 100 * blind_chance(self.floor, table, state) <= level.luck]
-                if starts:
-                    break
-            if starts and level.errands:
-                table, starts = self.set_errands(rng, table)
-        self.start, self.done = rng.choice(starts), 0
+        start = None
+        while start is None:
+            layout, table = self.design_park(rng)
+            start = self.choose_start(rng, layout, table)
+            if start is not None and self.level.errands:
+                table, start = self.set_errands(rng, layout, table)
+        self.start, self.done = layout.states[start], 0
         self.vehicles = dict(zip(["X", *rng.sample(LETTERS, len(self.start) - 1)], self.start, strict=True))
-        self.budget = table[self.start]
+        self.budget = table[start]
 
-    def set_errands(self, rng: Random, last_leg: dict[State, int]) -> tuple[dict[State, int], list[State]]:
+    def choose_start(self, rng: Random, layout: Layout, table: Table) -> int | None:
+        """One of the states farthest from a win, among those that the level allows."""
+        level = self.level
+        if not (
+            starts := [number for number, left in table.items() if level.least_slides <= left <= level.most_slides]
+        ):
+            return None
+        sides = sides_needed(layout, table)
+        for start in sorted(starts, key=lambda number: rng.random() - table[number]):
+            if len(sides(start)) >= level.sides and (
+                level.luck == 100 or 100 * blind_chance(layout, table, start) <= level.luck
+            ):
+                return start
+        return None
+
+    def set_errands(self, rng: Random, layout: Layout, last_leg: Table) -> tuple[Table, int | None]:
         """Choose errands from the last to the first. Return the distances and a start, if enough legs are tangled."""
         for _ in range(4):
             self.errands, tables = (), [last_leg]
             for _ in range(self.level.errands):
                 rest: dict[Errand, int] = {}
-                for index, spots in enumerate(zip(*reversed(tables[0]), strict=True)):
+                states = [layout.states[number] for number in reversed(tables[0])]
+                for index, spots in enumerate(zip(*states, strict=True)):
                     nearest = dict(zip(spots, reversed(tables[0].values()), strict=True))  # to a win, as it comes last
                     rest |= {(index, spot): left for spot, left in nearest.items()}
-                options = [errand for errand in rng.sample(list(rest), len(rest)) if errand not in self.errands]
-                errand = rng.choice(sorted(options, key=rest.__getitem__)[-3:])
-                self.errands, tables = (errand, *self.errands), [by_way_of(self.floor, errand, tables[0]), *tables]
+                options = [errand for errand in rest if errand not in self.errands]
+                errand = rng.choice(sorted(options, key=lambda errand: rest[errand] + rng.random())[-3:])
+                self.errands, tables = (errand, *self.errands), [layout.by_way_of(errand, tables[0]), *tables]
             start = next(reversed(tables[0]))
             stops = [*self.errands, (0, self.finish)]
             if (
                 tables[0][start] <= self.level.turns
-                and not errands_done(stops, 0, start)
-                and tangled_legs(self.floor, stops, tables, start) >= self.level.tangled
+                and not errands_done(stops, 0, layout.states[start])
+                and tangled_legs(layout, stops, tables, start) >= self.level.tangled
             ):
-                return tables[0], [start]
-        return {}, []
+                return tables[0], start
+        return {}, None
 
-    def design_park(self, rng: Random) -> dict[State, int]:
+    def design_park(self, rng: Random) -> tuple[Layout, Table]:
         """Lay out a car park in which X can back away and let others close in, then deepen it if it shows promise."""
-        level, cells = self.level, grid_cells(self.level.size, self.level.size)
+        level = self.level
         row = rng.randint(2, level.size - 1)
-        lane = cell_mask(cell for cell in cells if cell[0] == row)
-        pillars = rng.sample([cell for cell in cells if cell[0] != row], level.pillars)
-        self.floor = cell_mask(cells) ^ cell_mask(pillars)
+        lane, others = split_at(level.size, row)
+        self.floor = lane + sum(others) - sum(rng.sample(others, level.pillars))
         self.finish = cell_mask([(row, level.size - 1), (row, level.size)])
         spots = [spot for spot in all_spots(level.size, level.longest) if spot & lane != spot]
-        table = self.survey(rng, [self.finish], [spot for spot in spots if not spot & lane])
+        layout, table = self.survey(rng, [self.finish], [spot for spot in spots if not spot & lane])
         depth, work = max(table.values(), default=0), 0
         while PROMISING <= depth < level.most_slides and work < level.effort:
-            solved = rng.choice([state for state, distance in table.items() if not distance])
+            solved = layout.states[rng.choice([number for number, left in table.items() if not left])]
             kept = [self.finish, *rng.sample(solved[1:], len(solved) - 2)]  # one vehicle is parked anew
-            trial = self.survey(rng, kept, [spot for spot in spots if spot not in solved])
-            work += 10 + (len(trial) or MOST_STATES)
-            if (trial_depth := max(trial.values(), default=0)) >= depth:
-                table, depth = trial, trial_depth
-        return table
+            trial, found = self.survey(rng, kept, [spot for spot in spots if spot not in solved])
+            work += 10 + (len(found) or MOST_STATES)
+            if (trial_depth := max(found.values(), default=0)) >= depth:
+                layout, table, depth = trial, found, trial_depth
+        return layout, table
 
-    def survey(self, rng: Random, parked: list[int], spots: list[int]) -> dict[State, int]:
+    def survey(self, rng: Random, parked: list[int], spots: list[int]) -> tuple[Layout, Table]:
         """Fill the car park with vehicles from some spots, and measure the layout."""
         free = self.floor ^ sum(parked)
-        for spot in rng.sample(spots, len(spots)):
+        for spot in sorted([spot for spot in spots if spot & free == spot], key=lambda _: rng.random()):
             if spot & free == spot and len(parked) < self.level.vehicles:
                 parked, free = [*parked, spot], free ^ spot
-        return distances(self.floor, self.finish, tuple(parked), is_hasty=True)
+        layout = explore(self.floor, tuple(parked), is_hasty=True)
+        return layout, layout.distances(self.finish)
 
     def symbol(self, cell: Cell) -> str:
         bit = 1 << cell[0] * ROW_BITS + cell[1]

@@ -1,6 +1,6 @@
 from random import Random
 
-from .gridlock import Gridlock, blind_chance, distances, reachable, read_park, sides_needed, solve
+from .gridlock import Gridlock, blind_chance, explore, read_park, sides_needed, solve
 
 BOARD = """\
 1| . . . .
@@ -99,8 +99,8 @@ def test_the_solver_runs_the_errands_by_the_shortest_way():
 def test_a_side_is_needed_only_if_every_shortest_win_slides_another_vehicle_that_way():
     for board, needed in [(BOARD, {"left"}), (BOARD.replace(". B B .", "B B . ."), set())]:
         floor, finish, vehicles = read_park(board)
-        start = tuple(vehicles.values())
-        assert sides_needed(distances(floor, finish, start))(start) == needed
+        layout = explore(floor, tuple(vehicles.values()))
+        assert sides_needed(layout, layout.distances(finish))(0) == needed
 
 
 def test_level_one_needs_slides_to_both_sides():
@@ -113,8 +113,8 @@ def test_a_blind_player_moves_the_blocker_first_and_else_trusts_to_luck():
     chances = []
     for board in (BOARD.replace("1| . . . .", "1| . . # ."), BOARD.replace(". B B .", "B B . ."), BOARD):
         floor, finish, vehicles = read_park(board)
-        start = tuple(vehicles.values())
-        chances.append(blind_chance(floor, distances(floor, finish, start), start))
+        layout = explore(floor, tuple(vehicles.values()))
+        chances.append(blind_chance(layout, layout.distances(finish), 0))
     assert chances == [0.5, 0.5, 0]
 
 
@@ -124,7 +124,7 @@ def test_a_hasty_search_finds_all_the_states_or_none():
         task = Gridlock(1)
         task.generate(Random(seed))
         fewer = task.start[:-1]
-        hasty, whole = reachable(task.floor, fewer, is_hasty=True), reachable(task.floor, fewer)
-        assert hasty in (whole, ([], []))
+        hasty, whole = explore(task.floor, fewer, is_hasty=True), explore(task.floor, fewer)
+        assert hasty == whole or not hasty.states
         outcomes.add(hasty == whole)
     assert outcomes == {False, True}
