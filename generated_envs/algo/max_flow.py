@@ -5,8 +5,9 @@ open paths ends in a maximum flow, and the nodes that s then reaches are a cut. 
 of this, and runs that break ties in other ways.
 
 Every path from s to t is equally long, and the pipes are laid before the cut is drawn. So the list of pipes does not
-tell where the cut lies, nor which pipes enter it and tempt flow that must later be cancelled. Even in the
-smallest networks the number of pushes varies, so counting them does not tell when to stop.
+tell where the cut lies, nor which pipes enter it and tempt flow that must later be cancelled. Networks that need such
+cancelling are chosen by trying the pipes in a random order, so the paths listed first are no worse than the others.
+Even in the smallest networks the number of pushes varies, so counting them does not tell when to stop.
 """
 
 import re
@@ -59,6 +60,15 @@ def shortest_pushes(capacity: Amounts) -> tuple[list[list[str]], int]:
     return paths, total
 
 
+def count_reroutes(capacity: Amounts) -> int:
+    """How many of those paths cancel flow."""
+    return sum(any(step not in capacity for step in pairwise(path)) for path in shortest_pushes(capacity)[0])
+
+
+def shuffled(rng: Random, capacity: Amounts) -> Amounts:
+    return dict(rng.sample(list(capacity.items()), len(capacity)))
+
+
 class MaxFlow(Task):
     """Send as much flow as possible from s to t through one-way pipes. Each starts empty and has a hidden whole
     capacity of at least 1. A push sends all that fits along a path that repeats no node. Each step goes forwards
@@ -88,15 +98,14 @@ class MaxFlow(Task):
             capacity = self.lay_pipes(rng)
             paths, total = shortest_pushes(capacity)
             end_cuts = [sum(size for pipe, size in capacity.items() if end in pipe) for end in "st"]
-            reroutes = sum(any(step not in capacity for step in pairwise(path)) for path in paths)
-            is_inner = total < min(end_cuts)
-            if is_inner and fewest <= len(paths) <= level.turns - 3 - level.slack and reroutes > most_reroutes:
-                self.capacity, self.maximum, most_reroutes = capacity, total, reroutes
+            if total < min(end_cuts) and fewest <= len(paths) <= level.turns - 3 - level.slack:
+                reroutes = count_reroutes(shuffled(rng, capacity)) if level.reroutes else 0
+                if reroutes > most_reroutes:
+                    self.capacity, self.maximum, most_reroutes = capacity, total, reroutes
             if most_reroutes >= level.reroutes or (most_reroutes >= 0 and draw >= DRAWS):
                 break
-        pipes = list(self.capacity.items())
-        orders = [pipes, *(rng.sample(pipes, len(pipes)) for _ in range(3))]
-        most_pushes = max(len(shortest_pushes(dict(order))[0]) for order in orders)
+        orders = [self.capacity, *(shuffled(rng, self.capacity) for _ in range(3))]
+        most_pushes = max(len(shortest_pushes(order)[0]) for order in orders)
         self.budget = min(most_pushes + level.slack, level.turns - 3)
         self.flow = dict.fromkeys(self.capacity, 0)
         self.nodes = sorted({node for pipe in self.capacity for node in pipe})

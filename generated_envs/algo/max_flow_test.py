@@ -1,6 +1,6 @@
 from random import Random
 
-from .max_flow import MaxFlow, shortest_pushes
+from .max_flow import MaxFlow, count_reroutes, shortest_pushes
 
 
 def diamond():
@@ -80,3 +80,14 @@ def test_many_first_levels_take_more_than_three_pushes():
         task.generate(Random(seed))
         pushes.append(len(shortest_pushes(task.capacity)[0]))
     assert min(pushes.count(3), pushes.count(4)) >= 25
+
+
+def test_the_listed_order_is_no_more_of_a_trap_than_its_reverse():
+    listed = reverse = 0
+    for seed in range(200):
+        task = MaxFlow(7)
+        task.generate(Random(seed))
+        listed += count_reroutes(task.capacity) > 0
+        reverse += count_reroutes(dict(reversed(task.capacity.items()))) > 0
+    assert min(listed, reverse) > 50
+    assert abs(listed - reverse) < 30
