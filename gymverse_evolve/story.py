@@ -1,5 +1,6 @@
 """What the loop remembers. It lives in the pool's notes, and so in each checkpoint, and is shown as evolve.json."""
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,11 @@ if TYPE_CHECKING:
 
 _NOTES = "evolve"
 _GIVEN = {"kind": "given", "parent": "", "reason": "", "summary": "", "certificate": "", "round": 0, "calibration": {}}
+
+
+def success_by_env(metrics: Mapping[str, float]) -> dict[str, float]:
+    """From what the trainer logs for an evaluation."""
+    return {found[1]: rate for name, rate in metrics.items() if (found := re.fullmatch("eval_env/(.+)/success", name))}
 
 
 class Story:
@@ -55,8 +61,7 @@ class Story:
         self.rounds.append({"round": len(self.rounds) + 1, "began": rollout, **changes, **rest})
 
     def add_evaluation(self, rollout: int, metrics: Mapping[str, float]) -> None:
-        by_env = {name[9:-8]: value for name, value in metrics.items() if name.startswith("eval_env/")}
-        held_out = {"success": metrics.get("eval_success_rate"), "by_env": by_env}
+        held_out = {"success": metrics.get("eval_success_rate"), "by_env": success_by_env(metrics)}
         if self.rounds:
             self.rounds[-1]["held_out"] = held_out
         else:

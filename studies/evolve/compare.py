@@ -14,6 +14,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from gymverse_evolve.story import success_by_env
+
 HERE = Path(__file__).parent
 SEEDS = (1, 2, 3)
 LOOP = ["--rounds=5", "--count=4", "--gate-seeds=20", "--time-limit=1020"]
@@ -28,13 +30,9 @@ def train(folder: Path, seed: int, *argv: object) -> None:
 def outcome(folder: Path) -> dict[str, Any]:
     """Success by level at each evaluation, and the episodes that training played."""
     history = json.loads((folder / "metrics.json").read_bytes())["history"]
-    evaluations = {
-        logs["step"]: {name[9:-8]: value for name, value in logs.items() if name.startswith("eval_env/")}
-        for logs in history
-        if "eval_runtime" in logs
-    }
-    return {"episodes_per_rollout": sorted({logs["episodes"] for logs in history if "episodes" in logs})} | {
-        "evaluations": evaluations
+    return {
+        "episodes_per_rollout": sorted({logs["episodes"] for logs in history if "episodes" in logs}),
+        "evaluations": {logs["step"]: success_by_env(logs) for logs in history if "eval_runtime" in logs},
     }
 
 
