@@ -62,10 +62,10 @@ study: .venv/can-train
 	.venv-inspect/bin/python $(PIP_INSTALL) --no-compile --constraint constraints.txt --editable ".[inspect]"
 	touch $@
 
-# This is verifiers[openenv] without Gradio.
+# This is verifiers[openenv] without Gradio. It cannot be imported with renderers 0.5, although it allows that version.
 .venv-verifiers/installed:
 	$(PYTHON) -m venv .venv-verifiers
-	.venv-verifiers/bin/python $(PIP_INSTALL) --no-compile verifiers==0.4.0 fastapi fastmcp==4.1.1 websockets
+	.venv-verifiers/bin/python $(PIP_INSTALL) --no-compile verifiers==0.4.0 renderers==0.4.1 fastapi fastmcp==4.1.1 websockets
 	.venv-verifiers/bin/python $(PIP_INSTALL) --no-compile --no-deps openenv==0.4.1
 	touch $@
 
