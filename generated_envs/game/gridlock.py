@@ -14,6 +14,7 @@ from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from itertools import pairwise, product
+from operator import ne
 from random import Random
 from typing import Literal
 
@@ -99,6 +100,12 @@ class Layout:
     @cached_property
     def numbers(self) -> dict[State, int]:
         return {state: number for number, state in enumerate(self.states)}
+
+    def slide(self, number: int, after: int) -> tuple[int, int, int]:
+        """Which vehicle moves between two neighbours, with its cells before and after."""
+        state, then = self.states[number], self.states[after]
+        index = list(map(ne, state, then)).index(True)
+        return index, state[index], then[index]
 
     def distances(self, finish: int) -> Table:
         """The fewest slides that bring X to the finish."""
@@ -209,9 +216,8 @@ def sides_needed(layout: Layout, table: Table) -> Callable[[int], set[str]]:
         needed = {"left", "right"} if table[number] else set()
         for after in layout.links[number]:
             if needed and table[after] < table[number]:
-                state, then = layout.states[number], layout.states[after]
-                (mask,), (moved,) = set(state) - set(then), set(then) - set(state)
-                needed &= sides(after) | ({ways_of(mask)[moved > mask]} if mask != state[0] else set())
+                index, mask, moved = layout.slide(number, after)
+                needed &= sides(after) | ({ways_of(mask)[moved > mask]} if index else set())
         return needed
 
     return sides
@@ -229,16 +235,14 @@ def blind_chance(layout: Layout, table: Table, first: int) -> float:
     def chance(number: int) -> float:
         if not table[number]:
             return 1
-        ranks = {
-            after: (
+        ranks = {}
+        for after in layout.links[number]:
+            index, mask, moved = layout.slide(number, after)
+            ranks[after] = (
                 mask != start[index] and (moved > mask) != (mask > start[index]),
                 not (moved > mask if index == 0 else mask & lane),
                 bool(index) and bool(mask & lane),
             )
-            for after in layout.links[number]
-            for index, (mask, moved) in enumerate(zip(layout.states[number], layout.states[after], strict=True))
-            if moved != mask
-        }
         best = min(ranks.values())
         options = [after for after in ranks if ranks[after] == best]
         return sum(chance(after) for after in options if table[after] < table[number]) / len(options)
@@ -283,12 +287,8 @@ class Gridlock(Task):
 
     def choose_start(self, rng: Random, layout: Layout, table: Table) -> int | None:
         """One of the states farthest from a win, among those that the level allows."""
-        level = self.level
-        if not (
-            starts := [number for number, left in table.items() if level.least_slides <= left <= level.most_slides]
-        ):
-            return None
-        sides = sides_needed(layout, table)
+        level, sides = self.level, sides_needed(layout, table)
+        starts = [number for number, left in table.items() if level.least_slides <= left <= level.most_slides]
         for start in sorted(starts, key=lambda number: rng.random() - table[number]):
             if len(sides(start)) >= level.sides and (
                 level.luck == 100 or 100 * blind_chance(layout, table, start) <= level.luck

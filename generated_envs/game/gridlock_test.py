@@ -1,6 +1,6 @@
 from random import Random
 
-from .gridlock import Gridlock, blind_chance, explore, read_park, sides_needed, solve
+from .gridlock import Gridlock, Layout, blind_chance, explore, read_park, sides_needed, solve
 
 BOARD = """\
 1| . . . .
@@ -125,6 +125,6 @@ def test_a_hasty_search_finds_all_the_states_or_none():
         task.generate(Random(seed))
         fewer = task.start[:-1]
         hasty, whole = explore(task.floor, fewer, is_hasty=True), explore(task.floor, fewer)
-        assert hasty == whole or not hasty.states
+        assert hasty in (whole, Layout(task.floor, [], []))
         outcomes.add(hasty == whole)
     assert outcomes == {False, True}
