@@ -2,6 +2,9 @@
 
 Each rank is forked from this process, which saves importing torch again. No launcher stands by to end the others when
 one fails.
+
+This process must show no progress bar before it forks. The first bar makes a lock that all forks would share, and one
+that is killed while it holds the lock would block every later one.
 """
 
 import faulthandler
@@ -18,6 +21,7 @@ from random import Random
 import torch
 from peft import LoraConfig
 from torch.distributed.tensor import DTensor
+from tqdm.std import TqdmDefaultWriteLock
 from transformers import AutoModelForCausalLM, TrainerCallback
 
 from envrl_trl import EnvRLConfig, EnvRLTrainer
@@ -76,6 +80,7 @@ def trainer_for(folder, name, callbacks=(), lora=False, envs=ENVS, **options):
 
 
 def start(processes, work):
+    assert not hasattr(TqdmDefaultWriteLock, "mp_lock"), "the ranks would share the lock of the progress bars"
     address = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": free_port(), "GLOO_SOCKET_IFNAME": "lo"}
 
     def as_rank(rank):
@@ -85,7 +90,8 @@ def start(processes, work):
         faulthandler.dump_traceback_later(PATIENCE - 5)  # a process that is given up on says where it waited
         work()
 
-    ranks = [multiprocessing.get_context("fork").Process(target=as_rank, args=(rank,)) for rank in range(processes)]
+    forking = multiprocessing.get_context("fork")
+    ranks = [forking.Process(target=as_rank, args=(rank,), daemon=True) for rank in range(processes)]
     for rank in ranks:
         rank.start()
     return ranks
@@ -167,9 +173,10 @@ def kills(folder, layout):
             assert not any(finish(ranks))
         else:
             saved = draft_in(folder / "killed", "checkpoint") / f"checkpoint-{newest + 2}"
-            wanted = 1 if moment == "rollout" else 2
+            wanted, deadline = 1 if moment == "rollout" else 2, time.monotonic() + PATIENCE
             while not (saved.exists() if moment == "save" else len(diary.read_text().split()) >= wanted):
                 assert all(rank.is_alive() for rank in ranks)
+                assert time.monotonic() < deadline, f"life {len(lives)} has stalled"
                 time.sleep(0.001)
             time.sleep(rng.uniform(0, 0.003 if moment == "save" else 0.15))
             for rank in ranks:
@@ -227,5 +234,5 @@ if __name__ == "__main__":
     torch.set_num_threads(1)
     name, folder, argument = sys.argv[1], Path(sys.argv[2]), sys.argv[3]
     USUAL["prompt_layout"] = sys.argv[4]
-    save_model(folder / "model", tie_word_embeddings=argument != "ddp")
+    assert finish(start(1, partial(save_model, folder / "model", tie_word_embeddings=argument != "ddp"))) == [0]
     (folder / "result.json").write_text(json.dumps(globals()[name](folder, argument)))
