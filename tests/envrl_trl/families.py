@@ -136,6 +136,11 @@ def train(folder, name, processes):
         (folder / f"{name}-{processes}.json").write_text(json.dumps(result))
 
 
+def save_all(folder):
+    for name, family in FAMILIES.items():
+        save(family, folder / name)
+
+
 def train_all(folder, processes):
     for name in sys.argv[2:] or FAMILIES:
         train(folder, name, processes)
@@ -144,8 +149,6 @@ def train_all(folder, processes):
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     torch.set_num_threads(1)
-    for name, family in FAMILIES.items():
-        save(family, Path(sys.argv[1], name))
-    sys.exit(
-        any(code for count in (1, 2) for code in finish(start(count, partial(train_all, Path(sys.argv[1]), count))))
-    )
+    folder = Path(sys.argv[1])
+    assert finish(start(1, partial(save_all, folder))) == [0]
+    sys.exit(any(code for count in (1, 2) for code in finish(start(count, partial(train_all, folder, count)))))
